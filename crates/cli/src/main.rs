@@ -87,7 +87,9 @@ fn main() -> ExitCode {
         Some("glslc") => with_deep_stack(|| compile::main(words, Identity::Glslc)),
         Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
         Some("dxc") => with_deep_stack(|| dxc::main(words)),
-        _ if words.first().is_some_and(|command| command == "dxc") => with_deep_stack(|| dxc::main(words.drain(1..))),
+        _ if words.first().is_some_and(|command| command == "dxc") => {
+            with_deep_stack(|| dxc::main(words.drain(1..)))
+        }
         // clap would first describe every other command.
         _ if words.first().is_some_and(|command| command == "compile") => {
             with_deep_stack(|| compile::main(words.drain(1..), Identity::Glisten))

@@ -184,9 +184,14 @@ impl Printer<'_> {
             && let Some(place) = place
         {
             let file = &self.sources.files[place.file];
-            let line = file.text[file.physical_line(span.start).1..].lines().next().unwrap_or("");
+            let line = file.text[file.physical_line(span.start).1..]
+                .lines()
+                .next()
+                .unwrap_or("");
             let before = line.chars().take(place.column as usize - 1);
-            let indent: String = before.map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
+            let indent: String = before
+                .map(|letter| if letter == '\t' { letter } else { ' ' })
+                .collect();
             if line.len() <= LONGEST_QUOTED_LINE {
                 let _ = writeln!(self.text, "{line}\n{indent}^");
             }

@@ -50,7 +50,10 @@ impl Compilation {
     ) -> Option<Shader> {
         if units[0].is_hlsl(options) {
             let module = self.lower_hlsl(units, stage, options, includer)?;
-            return Some(Shader { module, origin: Origin::Source(Vec::new()) });
+            return Some(Shader {
+                module,
+                origin: Origin::Source(Vec::new()),
+            });
         }
         let program = self.linked(units, stage, options, includer)?;
         let shader = self.shader_of(&program, options)?;

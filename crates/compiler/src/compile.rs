@@ -125,7 +125,9 @@ impl Compilation {
         includer: &dyn Includer,
     ) -> Option<Listing> {
         if unit.is_hlsl(options) {
-            return self.preprocess_hlsl(unit, options, includer).map(|text| Listing { text, stage: None });
+            return self
+                .preprocess_hlsl(unit, options, includer)
+                .map(|text| Listing { text, stage: None });
         }
         let step = |session: &mut Session, files: &[FileId]| glsl::list(session, stage, files[0]);
         self.in_session(std::slice::from_ref(unit), options, includer, step)
@@ -517,7 +519,8 @@ pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> 
 /// The stage that `#pragma shader_stage` names, or else the unit's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
     if unit.is_hlsl(options) {
-        return glisten_hlsl::stage_of_file(&unit.name).or_else(|| named_stage(unit, options, includer));
+        return glisten_hlsl::stage_of_file(&unit.name)
+            .or_else(|| named_stage(unit, options, includer));
     }
     let by_name = Stage::from_file_name(&unit.name);
     let may_say = by_name.is_none() || mentions_stage(unit, includer);

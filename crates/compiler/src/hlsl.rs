@@ -3,8 +3,9 @@
 use glisten_base::{Code, FileId, Span, limits};
 use glisten_caps::{Atom, Profile, Stage};
 use glisten_glsl::Includer;
+use glisten_grammar::{Decoration, StorageClass};
 use glisten_hlsl::{self as hlsl, Session, Shift};
-use glisten_ir::{Module, ResourceClass};
+use glisten_ir::{Module, ResourceClass, TypeKind};
 use glisten_targets::uses::{Ask, Detail, scan};
 
 use crate::{Compilation, Input, Options};
@@ -15,41 +16,100 @@ impl Input {
     }
 }
 
-pub(crate) fn stated_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
-    Compilation::default().in_hlsl_session(unit, &options.hlsl, options, includer, hlsl::stated_stage)
+pub(crate) fn stated_stage(
+    unit: &Input,
+    options: &Options,
+    includer: &dyn Includer,
+) -> Option<Stage> {
+    Compilation::default().in_hlsl_session(
+        unit,
+        &options.hlsl,
+        options,
+        includer,
+        hlsl::stated_stage,
+    )
 }
 
 impl Compilation {
-    fn in_hlsl_session<T>(&mut self, unit: &Input, own: &hlsl::Options, options: &Options, includer: &dyn Includer, step: impl FnOnce(&mut Session, FileId) -> Option<T>) -> Option<T> {
-        let file = self.sources.add(unit.name.clone(), unit.text.clone(), Span::NONE);
-        let file = self.report(file.ok_or_else(|| Code::TooLarge.error(Span::NONE, limits::SOURCE_BYTES)))?;
+    fn in_hlsl_session<T>(
+        &mut self,
+        unit: &Input,
+        own: &hlsl::Options,
+        options: &Options,
+        includer: &dyn Includer,
+        step: impl FnOnce(&mut Session, FileId) -> Option<T>,
+    ) -> Option<T> {
+        let file = self
+            .sources
+            .add(unit.name.clone(), unit.text.clone(), Span::NONE);
+        let file = self
+            .report(file.ok_or_else(|| Code::TooLarge.error(Span::NONE, limits::SOURCE_BYTES)))?;
         let known = self.diagnostics.len();
-        let Compilation { sources, diagnostics, .. } = self;
-        let mut session = Session { options: own, macros: &options.glsl.macros, includer, runner: &options.runner, sources, diagnostics };
+        let Compilation {
+            sources,
+            diagnostics,
+            ..
+        } = self;
+        let mut session = Session {
+            options: own,
+            macros: &options.glsl.macros,
+            includer,
+            runner: &options.runner,
+            sources,
+            diagnostics,
+        };
         let result = step(&mut session, file);
         // Bodies are checked in the order in which they are called.
-        diagnostics[known..].sort_by_cached_key(|diagnostic| sources.reading_order(diagnostic.span));
+        diagnostics[known..]
+            .sort_by_cached_key(|diagnostic| sources.reading_order(diagnostic.span));
         result
     }
 
-    pub fn preprocess_hlsl(&mut self, unit: &Input, options: &Options, includer: &dyn Includer) -> Option<String> {
-        let text = self.in_hlsl_session(unit, &options.hlsl, options, includer, |session, file| Some(hlsl::list(session, file)))?;
+    pub fn preprocess_hlsl(
+        &mut self,
+        unit: &Input,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<String> {
+        let text =
+            self.in_hlsl_session(unit, &options.hlsl, options, includer, |session, file| {
+                Some(hlsl::list(session, file))
+            })?;
         self.unless_failed(text)
     }
 
     /// The module for any target, under HLSL's own options alone.
-    pub fn read_hlsl(&mut self, unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Module> {
+    pub fn read_hlsl(
+        &mut self,
+        unit: &Input,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Module> {
         self.in_hlsl_session(unit, &options.hlsl, options, includer, hlsl::compile)
     }
 
     /// The same for one stage, under the options that HLSL shares with GLSL too.
-    pub(crate) fn lower_hlsl(&mut self, units: &[Input], stage: Stage, options: &Options, includer: &dyn Includer) -> Option<Module> {
+    pub(crate) fn lower_hlsl(
+        &mut self,
+        units: &[Input],
+        stage: Stage,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Module> {
         let [unit] = units else {
-            return self.report(Err(Code::Unsupported.refusal(Span::NONE, "HLSL cannot be linked with other units; use `#include`")));
+            return self.report(Err(Code::Unsupported.refusal(
+                Span::NONE,
+                "HLSL cannot be linked with other units; use `#include`",
+            )));
         };
         let mut own = hlsl::Options {
             stage: Some(stage),
-            entry: options.hlsl.entry.clone().or(options.glsl.entry_function.clone()).or(options.entry_name.clone()),
+            entry: options
+                .hlsl
+                .entry
+                .clone()
+                .or(options.glsl.entry_function.clone())
+                .or(options.entry_name.clone()),
             entry_name: options.entry_name.clone(),
             keeps_resources: true,
             keeps_varyings: true,
@@ -65,37 +125,87 @@ impl Compilation {
                 _ => continue,
             };
             if shift.stage.is_none_or(|only| only == stage) {
-                own.bindings.shifts.push(Shift { class, space: shift.set, amount: shift.amount });
+                own.bindings.shifts.push(Shift {
+                    class,
+                    space: shift.set,
+                    amount: shift.amount,
+                });
             }
         }
         self.in_hlsl_session(unit, &own, options, includer, hlsl::compile)
     }
 
-    /// Reports the first use of each extension that is not allowed, as `-fspv-extension` asks.
-    pub fn forbid_extensions(&mut self, module: &Module, options: &Options, is_allowed: impl Fn(&str) -> bool) -> Option<()> {
-        let stage = module.entry_points.first().map_or(Stage::Compute, |entry| entry.stage);
-        let mut seen = Vec::new();
-        scan(module, &module.roots().collect::<Vec<_>>(), Detail::Spirv, |ask, site| {
-            let mut check = |need| {
-                if seen.contains(&need) {
-                    return;
-                }
-                seen.push(need);
-                let mut profile = Profile::spirv(options.spirv_version());
-                // What no profile can meet is reported when the module is written.
-                _ = profile.raise(&[need], stage, &[&module.header.preferred]);
-                for extension in profile.named.iter().filter_map(Atom::as_extension) {
-                    if !is_allowed(extension.name()) {
-                        let message = format!("this needs {}, which no `-fspv-extension` allows", extension.name());
-                        self.diagnostics.push(Code::Capability.error(site.span, message));
-                    }
-                }
-            };
-            match ask {
-                Ask::Feature(feature) => glisten_targets::spirv::needs(feature, stage, &mut check),
-                Ask::Spirv(need) => check(need),
+    /// DXC keeps the older spelling of storage buffers for one version longer than glslang, and never gives it to a
+    /// shader record. Programs that reflect on its modules may know only that.
+    pub fn spell_buffers_as_dxc(&mut self, module: &mut Module, options: &Options) -> Option<()> {
+        if options.spirv_version() == 3 {
+            self.report(glisten_spirv::legalize(
+                module,
+                glisten_spirv::Forms {
+                    version: 2,
+                    discard_terminates: true,
+                },
+            ))?;
+        }
+        for id in module.globals.ids() {
+            if let (StorageClass::ShaderRecordBufferKHR, TypeKind::Struct(block)) = (
+                module.globals[id].class,
+                module.types.kind(module.global_type(id)),
+            ) {
+                let decorations = &mut module.types.structs[block].decorations;
+                decorations.remove(Decoration::BufferBlock);
+                decorations.add(Decoration::Block, &[]);
             }
-        });
+        }
+        Some(())
+    }
+
+    /// Reports the first use of each extension that is not allowed, as `-fspv-extension` asks.
+    pub fn forbid_extensions(
+        &mut self,
+        module: &Module,
+        options: &Options,
+        is_allowed: impl Fn(&str) -> bool,
+    ) -> Option<()> {
+        let stage = module
+            .entry_points
+            .first()
+            .map_or(Stage::Compute, |entry| entry.stage);
+        let mut seen = Vec::new();
+        scan(
+            module,
+            &module.roots().collect::<Vec<_>>(),
+            Detail::Spirv,
+            |ask, site| {
+                let mut check = |need| {
+                    if seen.contains(&need) {
+                        return;
+                    }
+                    seen.push(need);
+                    let mut profile = Profile::spirv(options.spirv_version());
+                    // What no profile can meet is reported when the module is written.
+                    _ = profile.raise(&[need], stage, &[&module.header.preferred]);
+                    for extension in profile.named.iter().filter_map(Atom::as_extension) {
+                        if !is_allowed(extension.name()) {
+                            let message = format!(
+                                "this needs {}, which no `-fspv-extension` allows",
+                                extension.name()
+                            );
+                            let span = site
+                                .global
+                                .map_or(site.span, |global| module.globals[global].span);
+                            self.diagnostics.push(Code::Capability.error(span, message));
+                        }
+                    }
+                };
+                match ask {
+                    Ask::Feature(feature) => {
+                        glisten_targets::spirv::needs(feature, stage, &mut check)
+                    }
+                    Ask::Spirv(need) => check(need),
+                }
+            },
+        );
         self.unless_failed(())
     }
 }

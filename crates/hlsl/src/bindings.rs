@@ -28,7 +28,13 @@ pub struct Request {
 impl Request {
     /// For something that only a flag can place.
     pub fn at(slot: Option<Slot>) -> Request {
-        Request { binding: slot.map(|slot| slot.binding), set: slot.map(|slot| slot.set), count: 1, is_implicit: true, ..Request::default() }
+        Request {
+            binding: slot.map(|slot| slot.binding),
+            set: slot.map(|slot| slot.set),
+            count: 1,
+            is_implicit: true,
+            ..Request::default()
+        }
     }
 }
 
@@ -45,7 +51,11 @@ pub fn assign(requests: &[Request], options: &Bindings) -> Result<Vec<Slot>, Box
     let fill = |(request, slot): (&Request, Option<Slot>)| {
         slot.unwrap_or_else(|| {
             let set = request.set.unwrap_or(options.default_space);
-            let least = if options.shifts_all { shift(request, request.class, set, options) } else { 0 };
+            let least = if options.shifts_all {
+                shift(request, request.class, set, options)
+            } else {
+                0
+            };
             let slot = taken.first_free(set, least, request.count);
             taken.take(slot, request.count);
             slot
@@ -57,21 +67,48 @@ pub fn assign(requests: &[Request], options: &Bindings) -> Result<Vec<Slot>, Box
 fn stated_slot(request: &Request, options: &Bindings) -> Result<Option<Slot>, Box<Diagnostic>> {
     let set = request.set.unwrap_or(options.default_space);
     if !options.registers.is_empty() && !request.is_implicit {
-        let register = request.register.map(|(class, number)| Register { class, number, space: set });
-        return match options.registers.iter().find(|pair| Some(pair.0) == register) {
+        let register = request.register.map(|(class, number)| Register {
+            class,
+            number,
+            space: set,
+        });
+        return match options
+            .registers
+            .iter()
+            .find(|pair| Some(pair.0) == register)
+        {
             Some(pair) => Ok(Some(pair.1)),
-            None => Err(Box::new(Code::Numbering.error(request.span, "this resource has no register that `-fvk-bind-register` names"))),
+            None => Err(Box::new(Code::Numbering.error(
+                request.span,
+                "this resource has no register that `-fvk-bind-register` names",
+            ))),
         };
     }
-    let shifted = request.register.map(|(class, number)| number.saturating_add(shift(request, class, set, options)));
-    Ok(request.binding.or(shifted).map(|binding| Slot { set, binding }))
+    let shifted = request
+        .register
+        .map(|(class, number)| number.saturating_add(shift(request, class, set, options)));
+    Ok(request
+        .binding
+        .or(shifted)
+        .map(|binding| Slot { set, binding }))
 }
 
 /// A shift for one space goes before one for all.
 fn shift(request: &Request, class: char, set: u32, options: &Bindings) -> u32 {
-    let class = if request.is_shifted_as_texture { 't' } else { class };
-    let find = |space| options.shifts.iter().rfind(|shift| shift.class == class && shift.space == space);
-    find(Some(set)).or(find(None)).map_or(0, |shift| shift.amount)
+    let class = if request.is_shifted_as_texture {
+        't'
+    } else {
+        class
+    };
+    let find = |space| {
+        options
+            .shifts
+            .iter()
+            .rfind(|shift| shift.class == class && shift.space == space)
+    };
+    find(Some(set))
+        .or(find(None))
+        .map_or(0, |shift| shift.amount)
 }
 
 #[derive(Default)]
@@ -83,7 +120,8 @@ struct Taken {
 
 impl Taken {
     fn take(&mut self, slot: Slot, count: u32) {
-        self.bindings.extend((0..count).map(|index| (slot.set, slot.binding.saturating_add(index))));
+        self.bindings
+            .extend((0..count).map(|index| (slot.set, slot.binding.saturating_add(index))));
     }
 
     fn first_free(&mut self, set: u32, least: u32, count: u32) -> Slot {

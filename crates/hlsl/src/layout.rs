@@ -35,7 +35,11 @@ impl Rules {
     }
 
     pub fn for_texture_buffers(packing: Packing) -> Rules {
-        if packing == Packing::Direct3d { Rules::Registers } else { Rules::for_storage(packing) }
+        if packing == Packing::Direct3d {
+            Rules::Registers
+        } else {
+            Rules::for_storage(packing)
+        }
     }
 
     pub fn for_storage(packing: Packing) -> Rules {
@@ -48,29 +52,57 @@ impl Rules {
     }
 
     fn aggregate_align(self, align: u64) -> u64 {
-        if matches!(self, Rules::Std140 | Rules::RelaxedStd140 | Rules::Registers) { align.max(16) } else { align }
+        if matches!(
+            self,
+            Rules::Std140 | Rules::RelaxedStd140 | Rules::Registers
+        ) {
+            align.max(16)
+        } else {
+            align
+        }
     }
 
     fn vector(self, base: Base, count: u8) -> Extent {
         let bytes = u64::from(base.scalar().bytes());
-        let aligned = if matches!(self, Rules::Registers | Rules::Natural | Rules::Scalar) { 1 } else { count.next_power_of_two() };
-        Extent { size: bytes * u64::from(count), align: bytes * u64::from(aligned) }
+        let aligned = if matches!(self, Rules::Registers | Rules::Natural | Rules::Scalar) {
+            1
+        } else {
+            count.next_power_of_two()
+        };
+        Extent {
+            size: bytes * u64::from(count),
+            align: bytes * u64::from(aligned),
+        }
     }
 
     pub fn stride(self, element: Extent) -> u64 {
-        round_up(element.size, self.aggregate_align(element.align))
+        // SPIR-V allows no stride of 0.
+        round_up(element.size.max(1), self.aggregate_align(element.align))
     }
 
     fn array(self, element: Extent, length: u32) -> Extent {
         let stride = self.stride(element);
-        let padding = if self == Rules::Registers && length > 0 { stride - element.size } else { 0 };
-        Extent { size: stride.saturating_mul(length.into()).saturating_sub(padding), align: self.aggregate_align(element.align) }
+        let padding = if self == Rules::Registers && length > 0 {
+            stride - element.size
+        } else {
+            0
+        };
+        Extent {
+            size: stride.saturating_mul(length.into()).saturating_sub(padding),
+            align: self.aggregate_align(element.align),
+        }
     }
 
     /// The vectors of a matrix that lies in memory as an array of them, and how many there are.
     fn matrix_vectors(self, numeric: Numeric, major: Major) -> Option<(Extent, u8)> {
-        let Shape::Matrix(rows, columns) = numeric.shape else { return None };
-        let (count, length) = if major == Major::Row { (rows, columns) } else { (columns, rows) };
+        let Shape::Matrix(rows, columns) = numeric.shape else {
+            return None;
+        };
+        let (count, length) = if major == Major::Row {
+            (rows, columns)
+        } else {
+            (columns, rows)
+        };
         let is_array = numeric.shape.as_grid().is_some() || (self == Rules::Registers && count > 1);
         is_array.then(|| (self.vector(numeric.base, length), count))
     }
@@ -91,14 +123,21 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn new(rules: Rules) -> Cursor {
-        Cursor { rules, end: 0, align: 1 }
+        Cursor {
+            rules,
+            end: 0,
+            align: 1,
+        }
     }
 
     pub fn place(&mut self, types: &Types, member: &Member) -> u64 {
         let extent = extent(types, member.ty, self.rules, member.major);
         let mut offset = round_up(self.end, extent.align);
         if let Some(numeric) = types.numeric(member.ty)
-            && matches!(self.rules, Rules::RelaxedStd140 | Rules::RelaxedStd430 | Rules::Registers)
+            && matches!(
+                self.rules,
+                Rules::RelaxedStd140 | Rules::RelaxedStd430 | Rules::Registers
+            )
             && self.rules.matrix_vectors(numeric, member.major).is_none()
         {
             if numeric.base.bits() <= 32 {
@@ -123,9 +162,14 @@ pub fn extent(types: &Types, ty: Ty, rules: Rules, major: Major) -> Extent {
         };
     }
     if let Some(array) = types.as_array(ty) {
-        return rules.array(extent(types, array.element, rules, major), array.length.unwrap_or(0));
+        return rules.array(
+            extent(types, array.element, rules, major),
+            array.length.unwrap_or(0),
+        );
     }
-    let Ty::Struct(id) = ty else { return Extent { size: 8, align: 8 } };
+    let Ty::Struct(id) = ty else {
+        return Extent { size: 8, align: 8 };
+    };
     let mut cursor = Cursor::new(rules);
     let members = &types.structs[id].members;
     for member in members {
@@ -136,7 +180,14 @@ pub fn extent(types: &Types, ty: Ty, rules: Rules, major: Major) -> Extent {
     }
     let align = rules.aggregate_align(cursor.align);
     let is_padded = !matches!(rules, Rules::Registers | Rules::Scalar);
-    Extent { size: if is_padded { round_up(cursor.end, align) } else { cursor.end }, align }
+    Extent {
+        size: if is_padded {
+            round_up(cursor.end, align)
+        } else {
+            cursor.end
+        },
+        align,
+    }
 }
 
 /// Makes the IR types that state their layout. A `bool` is a `uint` in them.
@@ -146,7 +197,14 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    pub fn lower(&mut self, types: &mut Types, module: &mut Module, ty: Ty, rules: Rules, major: Major) -> ir::Type {
+    pub fn lower(
+        &mut self,
+        types: &mut Types,
+        module: &mut Module,
+        ty: Ty,
+        rules: Rules,
+        major: Major,
+    ) -> ir::Type {
         if let Some(mut numeric) = types.numeric(ty) {
             if numeric.base == Base::Bool {
                 numeric.base = Base::Uint;
@@ -154,12 +212,24 @@ impl Layouts {
             return match rules.matrix_vectors(numeric, major) {
                 Some((vector, count)) if numeric.shape.as_grid().is_none() => {
                     let element = ir::Type::scalar(numeric.base.scalar());
-                    array_type(module, element, Some(count.into()), Some(rules.stride(vector) as u32))
+                    array_type(
+                        module,
+                        element,
+                        Some(count.into()),
+                        Some(rules.stride(vector) as u32),
+                    )
                 }
                 Some(_) if !numeric.base.is_float() => {
                     // An array of rows cannot be column-major. DXC lays it out by rows whatever it is declared as.
-                    let (row, rows) = rules.matrix_vectors(numeric, Major::Row).expect("it is a grid");
-                    array_type(module, numeric.row(), Some(rows.into()), Some(rules.stride(row) as u32))
+                    let (row, rows) = rules
+                        .matrix_vectors(numeric, Major::Row)
+                        .expect("it is a grid");
+                    array_type(
+                        module,
+                        numeric.row(),
+                        Some(rows.into()),
+                        Some(rules.stride(row) as u32),
+                    )
                 }
                 _ => lower_numeric(module, numeric),
             };
@@ -169,7 +239,9 @@ impl Layouts {
             let stride = rules.stride(extent(types, array.element, rules, major));
             return array_type(module, element, array.length, Some(stride as u32));
         }
-        let Ty::Struct(id) = ty else { return types.lower(module, ty) };
+        let Ty::Struct(id) = ty else {
+            return types.lower(module, ty);
+        };
         if let Some(&known) = self.structs.get(&(id, rules)) {
             return known;
         }
@@ -179,19 +251,37 @@ impl Layouts {
         lowered
     }
 
-    pub fn structure(&mut self, types: &mut Types, module: &mut Module, id: StructId, rules: Rules) -> ir::Struct {
+    pub fn structure(
+        &mut self,
+        types: &mut Types,
+        module: &mut Module,
+        id: StructId,
+        rules: Rules,
+    ) -> ir::Struct {
         let mut cursor = Cursor::new(rules);
         let mut members = Vec::new();
         for member in types.structs[id].members.clone() {
             let mut lowered = self.member(types, module, &member, rules);
-            lowered.decorations.add(Decoration::Offset, &[cursor.place(types, &member) as u32]);
+            lowered
+                .decorations
+                .add(Decoration::Offset, &[cursor.place(types, &member) as u32]);
             members.push(lowered);
         }
-        ir::Struct { name: types.structs[id].name, members, ..Default::default() }
+        ir::Struct {
+            name: types.structs[id].name,
+            members,
+            ..Default::default()
+        }
     }
 
     /// A member with all that its layout needs but its offset.
-    pub fn member(&mut self, types: &mut Types, module: &mut Module, member: &Member, rules: Rules) -> ir::Member {
+    pub fn member(
+        &mut self,
+        types: &mut Types,
+        module: &mut Module,
+        member: &Member,
+        rules: Rules,
+    ) -> ir::Member {
         let ty = self.lower(types, module, member.ty, rules, member.major);
         let mut decorations = ir::Decorations::default();
         if let Ty::Numeric(numeric) = types.without_arrays(member.ty)
@@ -201,21 +291,40 @@ impl Layouts {
         {
             decorations.add(Decoration::MatrixStride, &[rules.stride(vector) as u32]);
             // HLSL's rows are the IR's columns.
-            decorations.add(if member.major == Major::Row { Decoration::ColMajor } else { Decoration::RowMajor }, &[]);
+            decorations.add(
+                if member.major == Major::Row {
+                    Decoration::ColMajor
+                } else {
+                    Decoration::RowMajor
+                },
+                &[],
+            );
         }
-        ir::Member { name: member.name.map(|name| name.symbol), ty, decorations }
+        ir::Member {
+            name: member.name.map(|name| name.symbol),
+            ty,
+            decorations,
+        }
     }
 }
 
 /// Calls `visit` with the type and offset of each scalar that a value has in a `ByteAddressBuffer`, in the order of
 /// the IR's value.
-pub fn for_each_scalar(types: &Types, ty: Ty, major: Major, start: u64, visit: &mut impl FnMut(Scalar, u64)) {
+pub fn for_each_scalar(
+    types: &Types,
+    ty: Ty,
+    major: Major,
+    start: u64,
+    visit: &mut impl FnMut(Scalar, u64),
+) {
     let rules = Rules::Natural;
     if let Some(numeric) = types.numeric(ty) {
         let scalar = numeric.base.scalar();
         for index in 0..numeric.count() {
             let place = match numeric.shape {
-                Shape::Matrix(rows, columns) if major == Major::Column => index % columns * rows + index / columns,
+                Shape::Matrix(rows, columns) if major == Major::Column => {
+                    index % columns * rows + index / columns
+                }
                 _ => index,
             };
             visit(scalar, start + u64::from(place) * u64::from(scalar.bytes()));
@@ -223,7 +332,13 @@ pub fn for_each_scalar(types: &Types, ty: Ty, major: Major, start: u64, visit: &
     } else if let Some(array) = types.as_array(ty) {
         let stride = rules.stride(extent(types, array.element, rules, major));
         for index in 0..array.length.unwrap_or(0) {
-            for_each_scalar(types, array.element, major, start + u64::from(index) * stride, visit);
+            for_each_scalar(
+                types,
+                array.element,
+                major,
+                start + u64::from(index) * stride,
+                visit,
+            );
         }
     } else if let Ty::Struct(id) = ty {
         let mut cursor = Cursor::new(rules);

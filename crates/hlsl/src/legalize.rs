@@ -15,7 +15,12 @@ pub(crate) fn legalize(module: &mut Module, runner: &Runner) -> Result<(), Diagn
     if module.functions.values().any(needs_inlining) {
         runner.try_run("inline-handles", module, inline)?;
     }
-    let has = |module: &Module, op| module.functions.values().any(|func| func.insts.values().any(|inst| inst.op == op));
+    let has = |module: &Module, op| {
+        module
+            .functions
+            .values()
+            .any(|func| func.insts.values().any(|inst| inst.op == op))
+    };
     if has(module, ops::RESOURCE) || has(module, ops::RESOURCE_ID) {
         runner.try_run("resolve-resources", module, passes::resolve_resources)?;
     }
@@ -29,24 +34,41 @@ pub(crate) fn legalize(module: &mut Module, runner: &Runner) -> Result<(), Diagn
 }
 
 fn needs_inlining(func: &Function) -> bool {
-    let asks = |inst: &Inst| matches!(inst.op, ops::RESOURCE_ID | ops::INTERPOLANT) || (inst.op == ops::RESOURCE && inst.value(0).as_inst().is_some()) || computed_offset(inst).is_some();
+    let asks = |inst: &Inst| {
+        matches!(inst.op, ops::RESOURCE_ID | ops::INTERPOLANT)
+            || (inst.op == ops::RESOURCE && inst.value(0).as_inst().is_some())
+            || computed_offset(inst).is_some()
+    };
     func.control == FunctionControl::Inline || func.insts.values().any(asks)
 }
 
 /// The position of the mask of a sampling instruction whose offset is not constant. Only gathers may have such.
 fn computed_offset(inst: &Inst) -> Option<usize> {
     let samples = (Op::ImageSampleImplicitLod..=Op::ImageSampleDrefExplicitLod).contains(&inst.op)
-        || (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseSampleDrefExplicitLod).contains(&inst.op);
+        || (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseSampleDrefExplicitLod)
+            .contains(&inst.op);
     if !samples {
         return None;
     }
-    inst.args.iter().position(|arg| arg.as_literal().is_some_and(|mask| mask & ImageOperands::Offset.0 != 0))
+    inst.args.iter().position(|arg| {
+        arg.as_literal()
+            .is_some_and(|mask| mask & ImageOperands::Offset.0 != 0)
+    })
 }
 
 fn inline(module: &mut Module) -> Result<(), Diagnostic> {
-    let choose = |_: &Module, func: &Function| if needs_inlining(func) { Inlining::Always } else { Inlining::Never };
+    let choose = |_: &Module, func: &Function| {
+        if needs_inlining(func) {
+            Inlining::Always
+        } else {
+            Inlining::Never
+        }
+    };
     if let Err(id) = passes::inline(module, 0, choose) {
-        return Err(Code::TooLarge.error(module.functions[id].span, glisten_base::limits::INLINED_INSTRUCTIONS));
+        return Err(Code::TooLarge.error(
+            module.functions[id].span,
+            glisten_base::limits::INLINED_INSTRUCTIONS,
+        ));
     }
     passes::localize(module);
     let mut outcome = Ok(());
@@ -55,7 +77,10 @@ fn inline(module: &mut Module) -> Result<(), Diagnostic> {
             func.control = FunctionControl::None;
             passes::tidy(module, func, 0);
             // An index that has become constant lets an array of handles be promoted too.
-            let has_offsets = func.live_insts().any(|id| computed_offset(&func.insts[id]).is_some_and(|at| offset_of(&func.insts[id], at).as_const().is_none()));
+            let has_offsets = func.live_insts().any(|id| {
+                computed_offset(&func.insts[id])
+                    .is_some_and(|at| offset_of(&func.insts[id], at).as_const().is_none())
+            });
             passes::tidy(module, func, if has_offsets { UNROLL_BUDGET } else { 0 });
             if has_offsets {
                 passes::tidy(module, func, 0);
@@ -76,11 +101,17 @@ fn offset_of(inst: &Inst, mask_at: usize) -> Value {
 fn fix_offsets(func: &mut Function) -> Result<(), Diagnostic> {
     for id in func.live_insts().collect::<Vec<_>>() {
         let inst = &mut func.insts[id];
-        let Some(at) = computed_offset(inst) else { continue };
+        let Some(at) = computed_offset(inst) else {
+            continue;
+        };
         if offset_of(inst, at).as_const().is_none() {
-            return Err(Code::NotConstant.error(inst.span, "the offset of a sample must be constant"));
+            return Err(
+                Code::NotConstant.error(inst.span, "the offset of a sample must be constant")
+            );
         }
-        inst.args[at] = Operand::Literal(inst.literal(at) ^ ImageOperands::Offset.0 ^ ImageOperands::ConstOffset.0);
+        inst.args[at] = Operand::Literal(
+            inst.literal(at) ^ ImageOperands::Offset.0 ^ ImageOperands::ConstOffset.0,
+        );
     }
     Ok(())
 }
@@ -88,8 +119,14 @@ fn fix_offsets(func: &mut Function) -> Result<(), Diagnostic> {
 /// Gives the `groupshared` variable that `DispatchMesh` takes the class of a payload.
 fn move_payload(module: &mut Module) {
     let class = StorageClass::TaskPayloadWorkgroupEXT;
-    let insts = module.functions.values().flat_map(|func| func.insts.values());
-    let payloads: Vec<Value> = insts.filter(|inst| inst.op == Op::EmitMeshTasksEXT).filter_map(|inst| inst.values().nth(3)).collect();
+    let insts = module
+        .functions
+        .values()
+        .flat_map(|func| func.insts.values());
+    let payloads: Vec<Value> = insts
+        .filter(|inst| inst.op == Op::EmitMeshTasksEXT)
+        .filter_map(|inst| inst.values().nth(3))
+        .collect();
     for &payload in &payloads {
         if let Value::Global(id) = payload {
             module.globals[id].ty = module.types.pointer(class, module.global_type(id));

@@ -47,10 +47,17 @@ pub fn compile(session: &mut Session, file: FileId) -> Option<Module> {
     let tree = runner.time("parse", || {
         let unit = preprocess::preprocess(session, &mut names, file)?;
         let parsed = parse::parse(&unit, &mut names);
-        parsed.map_err(|error| session.diagnostics.push(*error)).ok()
+        parsed
+            .map_err(|error| session.diagnostics.push(*error))
+            .ok()
     })?;
-    let mut module = Module { names: names.clone(), ..Module::default() };
-    let found = runner.time("lower", || check::check(&tree, &names, session.options, &mut module));
+    let mut module = Module {
+        names: names.clone(),
+        ..Module::default()
+    };
+    let found = runner.time("lower", || {
+        check::check(&tree, &names, session.options, &mut module)
+    });
     session.diagnostics.extend(found);
     if has_errors(session.diagnostics) {
         return None;
@@ -71,10 +78,14 @@ pub fn stated_stage(session: &mut Session, file: FileId) -> Option<glisten_caps:
     let unit = preprocess::preprocess(session, &mut names, file)?;
     let tree = parse::parse(&unit, &mut names).ok()?;
     let entry = names.get(session.options.entry.as_deref().unwrap_or("main"))?;
-    tree.declarations.iter().find_map(|declaration| match declaration {
-        syntax::Declaration::Function(function) if function.path.last.name.symbol == entry => interface::stated_stage(function, &tree, &names),
-        _ => None,
-    })
+    tree.declarations
+        .iter()
+        .find_map(|declaration| match declaration {
+            syntax::Declaration::Function(function) if function.path.last.name.symbol == entry => {
+                interface::stated_stage(function, &tree, &names)
+            }
+            _ => None,
+        })
 }
 
 /// A problem has been reported, so whatever depends on the construct is given up in silence.

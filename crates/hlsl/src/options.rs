@@ -42,6 +42,8 @@ pub struct Options {
     pub is_precise: bool,
     /// `discard` demotes the invocation to a helper under any target.
     pub discard_demotes: bool,
+    /// The built-in `HelperInvocation` changes when an invocation is demoted, so `IsHelperLane` can read it.
+    pub built_in_tells_helpers: bool,
     pub reconverges_maximally: bool,
     pub denormals: Option<Denormals>,
     pub mesh_shading: Vendor,
@@ -158,23 +160,40 @@ pub(crate) static STAGES: &[(Stage, &str, &str)] = &[
 
 /// What HLSL calls a stage.
 pub(crate) fn stage_name(stage: Stage) -> &'static str {
-    STAGES.iter().find(|row| row.0 == stage).map_or("", |row| row.2)
+    STAGES
+        .iter()
+        .find(|row| row.0 == stage)
+        .map_or("", |row| row.2)
 }
 
 /// The stage that a name such as `sky.frag.hlsl` or `sky.ps.hlsl` tells.
 pub fn stage_of_file(name: &str) -> Option<Stage> {
-    let (_, ending) = name.strip_suffix(".hlsl").unwrap_or(name).rsplit_once('.')?;
-    Stage::from_suffix(ending).or_else(|| STAGES.iter().find(|row| row.1 == ending && ending != "lib").map(|row| row.0))
+    let (_, ending) = name
+        .strip_suffix(".hlsl")
+        .unwrap_or(name)
+        .rsplit_once('.')?;
+    Stage::from_suffix(ending).or_else(|| {
+        STAGES
+            .iter()
+            .find(|row| row.1 == ending && ending != "lib")
+            .map(|row| row.0)
+    })
 }
 
 impl Options {
     /// Takes the stage and the shader model from a target profile such as `ps_6_0`. Says whether it is one.
     pub fn set_profile(&mut self, profile: &str) -> bool {
         let parts: Vec<&str> = profile.split('_').collect();
-        let [prefix, major, minor] = parts[..] else { return false };
+        let [prefix, major, minor] = parts[..] else {
+            return false;
+        };
         let minor = if minor == "x" { Ok(8) } else { minor.parse() };
-        let (Ok(major @ 4..=6), Ok(minor @ 0..=9)) = (major.parse(), minor) else { return false };
-        let Some(row) = STAGES.iter().find(|row| row.1 == prefix) else { return false };
+        let (Ok(major @ 4..=6), Ok(minor @ 0..=9)) = (major.parse(), minor) else {
+            return false;
+        };
+        let Some(row) = STAGES.iter().find(|row| row.1 == prefix) else {
+            return false;
+        };
         self.is_library = prefix == "lib";
         self.stage = (!self.is_library).then_some(row.0);
         // DXC raises the older models to its first.

@@ -62,7 +62,17 @@ impl ObjectKind {
     /// Whether its values are handles.
     pub fn is_resource(self) -> bool {
         use ObjectKind::*;
-        matches!(self, Texture(_) | Sampler | ComparisonSampler | Structured(_) | Append | Consume | Bytes(_) | AccelerationStructure)
+        matches!(
+            self,
+            Texture(_)
+                | Sampler
+                | ComparisonSampler
+                | Structured(_)
+                | Append
+                | Consume
+                | Bytes(_)
+                | AccelerationStructure
+        )
     }
 
     pub fn is_sampler(self) -> bool {
@@ -71,14 +81,21 @@ impl ObjectKind {
 
     pub fn access(self) -> Access {
         match self {
-            ObjectKind::Texture(Texture { access, .. }) | ObjectKind::Structured(access) | ObjectKind::Bytes(access) => access,
+            ObjectKind::Texture(Texture { access, .. })
+            | ObjectKind::Structured(access)
+            | ObjectKind::Bytes(access) => access,
             ObjectKind::Append | ObjectKind::Consume => Access::Write,
             _ => Access::Read,
         }
     }
 
     pub fn has_counter(self) -> bool {
-        matches!(self, ObjectKind::Structured(Access::Write | Access::Ordered) | ObjectKind::Append | ObjectKind::Consume)
+        matches!(
+            self,
+            ObjectKind::Structured(Access::Write | Access::Ordered)
+                | ObjectKind::Append
+                | ObjectKind::Consume
+        )
     }
 
     /// The letter of the registers that it is bound to.
@@ -102,7 +119,15 @@ const MULTISAMPLED: u8 = 2;
 const fn texture(name: &'static str, dim: Dim, traits: u8, access: Access) -> Object {
     let is_arrayed = traits & ARRAYED != 0;
     let is_multisampled = traits & MULTISAMPLED != 0;
-    object(name, ObjectKind::Texture(Texture { dim, is_arrayed, is_multisampled, access }))
+    object(
+        name,
+        ObjectKind::Texture(Texture {
+            dim,
+            is_arrayed,
+            is_multisampled,
+            access,
+        }),
+    )
 }
 
 static OBJECTS: &[Object] = {
@@ -188,7 +213,10 @@ pub fn generic(name: &str) -> Option<Generic> {
         _ if name.starts_with(|first: char| first.is_ascii_uppercase()) => name,
         _ => return None,
     };
-    OBJECTS.iter().find(|object| object.name == name).map(Generic::Object)
+    OBJECTS
+        .iter()
+        .find(|object| object.name == name)
+        .map(Generic::Object)
 }
 
 /// The same for the namespace `vk`.
@@ -198,7 +226,10 @@ pub fn vulkan_generic(name: &str) -> Option<Generic> {
         "SpirvOpaqueType" => Some(Generic::SpirvOpaqueType),
         "ext_result_id" => Some(Generic::ResultId),
         "SubpassInput" | "SubpassInputMS" => generic(name),
-        _ => VULKAN_OBJECTS.iter().find(|object| object.name == name).map(Generic::Object),
+        _ => VULKAN_OBJECTS
+            .iter()
+            .find(|object| object.name == name)
+            .map(Generic::Object),
     }
 }
 
@@ -232,7 +263,12 @@ static SCALARS: &[(&str, Option<Base>, Base)] = &[
 /// The type of a name such as `float3x4`.
 pub fn numeric(name: &str, has_16_bit_types: bool) -> Option<Numeric> {
     let (stem, shape) = match *name.as_bytes() {
-        [ref stem @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => (stem, Shape::Matrix(rows - b'0', columns - b'0')),
+        [
+            ref stem @ ..,
+            rows @ b'1'..=b'4',
+            b'x',
+            columns @ b'1'..=b'4',
+        ] => (stem, Shape::Matrix(rows - b'0', columns - b'0')),
         [ref stem @ .., count @ b'1'..=b'4'] => (stem, Shape::Vector(count - b'0')),
         ref stem => (stem, Shape::Scalar),
     };
@@ -276,16 +312,40 @@ pub fn constant(name: &str) -> Option<u32> {
 
 /// The same for the namespace `vk`.
 pub fn vulkan_constant(name: &str) -> Option<u32> {
-    let scopes = ["CrossDeviceScope", "DeviceScope", "WorkgroupScope", "SubgroupScope", "InvocationScope", "QueueFamilyScope"];
-    scopes.iter().position(|&scope| scope == name).map(|index| index as u32)
+    let scopes = [
+        "CrossDeviceScope",
+        "DeviceScope",
+        "WorkgroupScope",
+        "SubgroupScope",
+        "InvocationScope",
+        "QueueFamilyScope",
+    ];
+    scopes
+        .iter()
+        .position(|&scope| scope == name)
+        .map(|index| index as u32)
 }
 
 pub(crate) fn role(name: &str) -> Role {
     if generic(name).or_else(|| vulkan_generic(name)).is_some() {
-        return Role { is_type: true, is_template: true };
+        return Role {
+            is_type: true,
+            is_template: true,
+        };
     }
     Role {
-        is_type: numeric(name, true).is_some() || structure(name).is_some() || is_flag_type(name) || name == "void",
-        is_template: matches!(name, "Load" | "Store" | "RawBufferLoad" | "RawBufferStore" | "static_pointer_cast" | "reinterpret_pointer_cast"),
+        is_type: numeric(name, true).is_some()
+            || structure(name).is_some()
+            || is_flag_type(name)
+            || name == "void",
+        is_template: matches!(
+            name,
+            "Load"
+                | "Store"
+                | "RawBufferLoad"
+                | "RawBufferStore"
+                | "static_pointer_cast"
+                | "reinterpret_pointer_cast"
+        ),
     }
 }

@@ -14,9 +14,16 @@ pub(crate) struct Unit {
     pub edition: Edition,
 }
 
-pub(crate) fn preprocess(session: &mut Session, names: &mut Interner, file: FileId) -> Option<Unit> {
-    let mut dialect = Hlsl { options: session.options };
-    let mut tokens = glisten_preprocess::preprocess(context(session, &mut dialect, names), file).tokens;
+pub(crate) fn preprocess(
+    session: &mut Session,
+    names: &mut Interner,
+    file: FileId,
+) -> Option<Unit> {
+    let mut dialect = Hlsl {
+        options: session.options,
+    };
+    let mut tokens =
+        glisten_preprocess::preprocess(context(session, &mut dialect, names), file).tokens;
     if has_errors(session.diagnostics) {
         return None;
     }
@@ -27,19 +34,39 @@ pub(crate) fn preprocess(session: &mut Session, names: &mut Interner, file: File
             kept += 1;
             return true;
         };
-        majors.push((kept, if number == Major::Row as u32 { Major::Row } else { Major::Column }));
+        majors.push((
+            kept,
+            if number == Major::Row as u32 {
+                Major::Row
+            } else {
+                Major::Column
+            },
+        ));
         false
     });
-    Some(Unit { tokens, majors, edition: session.options.edition })
+    Some(Unit {
+        tokens,
+        majors,
+        edition: session.options.edition,
+    })
 }
 
 /// A file after preprocessing alone.
 pub fn list(session: &mut Session, file: FileId) -> String {
-    let mut dialect = Hlsl { options: session.options };
-    glisten_preprocess::list(context(session, &mut dialect, &mut Interner::default()), file)
+    let mut dialect = Hlsl {
+        options: session.options,
+    };
+    glisten_preprocess::list(
+        context(session, &mut dialect, &mut Interner::default()),
+        file,
+    )
 }
 
-fn context<'a>(session: &'a mut Session, dialect: &'a mut dyn Dialect, names: &'a mut Interner) -> Context<'a> {
+fn context<'a>(
+    session: &'a mut Session,
+    dialect: &'a mut dyn Dialect,
+    names: &'a mut Interner,
+) -> Context<'a> {
     Context {
         dialect,
         includer: session.includer,
@@ -84,7 +111,10 @@ impl Dialect for Hlsl<'_> {
             "HLSL_ENABLE_16_BIT" if options.has_16_bit_types => 1,
             "SHADER_TARGET_MAJOR" => options.model.major.into(),
             "SHADER_TARGET_MINOR" => options.model.minor.into(),
-            "SHADER_TARGET_STAGE" => STAGE_MACROS.iter().find(|row| row.1 == options.stage).map_or(6, |row| row.2),
+            "SHADER_TARGET_STAGE" => STAGE_MACROS
+                .iter()
+                .find(|row| row.1 == options.stage)
+                .map_or(6, |row| row.2),
             other => {
                 let stage = other.strip_prefix("SHADER_STAGE_")?;
                 STAGE_MACROS.iter().find(|row| row.0 == stage)?.2
@@ -93,7 +123,11 @@ impl Dialect for Hlsl<'_> {
     }
 
     fn switches(&self) -> Switches {
-        Switches { numbers_next_line: true, names_files: true, keeps_continuations: true }
+        Switches {
+            numbers_next_line: true,
+            names_files: true,
+            keeps_continuations: true,
+        }
     }
 
     fn objection(&self, _: Construct, _: Span) -> Option<Diagnostic> {
@@ -104,7 +138,10 @@ impl Dialect for Hlsl<'_> {
         if line.name != "pragma" {
             return Outcome::Unknown;
         }
-        let mut words = line.tokens.iter().filter_map(|token| Some(&line.names[token.word()?]));
+        let mut words = line
+            .tokens
+            .iter()
+            .filter_map(|token| Some(&line.names[token.word()?]));
         match (words.next(), words.next()) {
             (Some("pack_matrix"), Some("row_major")) => Outcome::PassedOn(Major::Row as u32),
             (Some("pack_matrix"), Some("column_major")) => Outcome::PassedOn(Major::Column as u32),

@@ -56,6 +56,8 @@ pub struct Scope {
     pub imports: Vec<ScopeId>,
     /// The struct whose members these are.
     pub owner: Option<StructId>,
+    /// It is in the body of a function.
+    pub is_block: bool,
     pub entries: HashMap<Symbol, Entry>,
 }
 
@@ -64,12 +66,24 @@ pub struct Scopes(pub Arena<ScopeId, Scope>);
 
 impl Scopes {
     pub fn open(&mut self, parent: Option<ScopeId>) -> ScopeId {
-        self.0.push(Scope { parent, ..Scope::default() })
+        self.0.push(Scope {
+            parent,
+            ..Scope::default()
+        })
+    }
+
+    pub fn open_block(&mut self, parent: ScopeId) -> ScopeId {
+        self.0.push(Scope {
+            parent: Some(parent),
+            is_block: true,
+            ..Scope::default()
+        })
     }
 
     /// What a name means in a scope or in those that enclose it.
     pub fn find(&self, scope: ScopeId, name: Symbol, horizon: Position) -> Option<Entity> {
-        self.enclosing(scope).find_map(|scope| self.find_member(scope, name, horizon))
+        self.enclosing(scope)
+            .find_map(|scope| self.find_member(scope, name, horizon))
     }
 
     /// What a name means in a scope or in those that it imports.
@@ -90,7 +104,9 @@ impl Scopes {
             let import = imports[next];
             next += 1;
             match (&mut found, self.own(import, name, horizon)) {
-                (Some(Entity::Functions(known)), Some(Entity::Functions(more))) if import != id => known.extend(more),
+                (Some(Entity::Functions(known)), Some(Entity::Functions(more))) if import != id => {
+                    known.extend(more)
+                }
                 (None, entity) => found = entity,
                 _ => {}
             }

@@ -35,7 +35,15 @@ pub struct Segment {
 
 impl Path {
     pub fn of(name: Name) -> Path {
-        Path { is_rooted: false, qualifiers: Vec::new(), last: Segment { name, arguments: None }, span: name.span }
+        Path {
+            is_rooted: false,
+            qualifiers: Vec::new(),
+            last: Segment {
+                name,
+                arguments: None,
+            },
+            span: name.span,
+        }
     }
 
     pub fn is_qualified(&self) -> bool {
@@ -313,7 +321,12 @@ pub struct Expr {
 #[derive(Clone, Copy, Debug)]
 pub enum Literal {
     Bool(bool),
-    Integer { value: u64, is_unsigned: bool, is_long: bool, is_decimal: bool },
+    Integer {
+        value: u64,
+        is_unsigned: bool,
+        is_long: bool,
+        is_decimal: bool,
+    },
     /// With its suffix in lower case.
     Float(f64, Option<char>),
 }

@@ -108,8 +108,16 @@ impl Base {
         if self.is_float() != other.is_float() {
             return if self.is_float() { self } else { other };
         }
-        let wider = if self.rank() >= other.rank() { self } else { other };
-        if self.is_unsigned() || other.is_unsigned() { wider.unsigned() } else { wider }
+        let wider = if self.rank() >= other.rank() {
+            self
+        } else {
+            other
+        };
+        if self.is_unsigned() || other.is_unsigned() {
+            wider.unsigned()
+        } else {
+            wider
+        }
     }
 
     pub fn ty(self) -> Ty {
@@ -118,7 +126,11 @@ impl Base {
 
     /// A scalar if the count is 1.
     pub fn vector(self, count: u8) -> Numeric {
-        self.shaped(if count == 1 { Shape::Scalar } else { Shape::Vector(count) })
+        self.shaped(if count == 1 {
+            Shape::Scalar
+        } else {
+            Shape::Vector(count)
+        })
     }
 
     pub const fn shaped(self, shape: Shape) -> Numeric {
@@ -196,7 +208,10 @@ impl Numeric {
 
     /// The IR's type of one row of a grid, or of the whole of anything else.
     pub fn row(self) -> ir::Type {
-        let count = self.shape.as_grid().map_or(self.count(), |(_, columns)| columns);
+        let count = self
+            .shape
+            .as_grid()
+            .map_or(self.count(), |(_, columns)| columns);
         ir::Type::vector(self.base.scalar(), count)
     }
 }
@@ -232,8 +247,19 @@ pub struct Array {
 pub struct Instance {
     pub class: &'static Object,
     pub element: Ty,
-    /// The length of a patch, the flags of a ray query, the alignment of a pointer, or the value of a constant.
+    /// The length of a patch, the flags of a ray query, the alignment of a pointer, or the value of a constant. For a buffer
+    /// of matrices, their [`Major`].
     pub number: u32,
+}
+
+impl Instance {
+    pub fn major(self) -> Major {
+        if self.number == Major::Row as u32 {
+            Major::Row
+        } else {
+            Major::Column
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -291,7 +317,15 @@ pub struct Member<'a> {
 
 impl Member<'_> {
     pub fn plain(name: Option<Name>, ty: Ty) -> Self {
-        Member { name, ty, major: Major::Column, offset: None, modifiers: Modifiers::default(), semantic: None, attributes: &[] }
+        Member {
+            name,
+            ty,
+            major: Major::Column,
+            offset: None,
+            modifiers: Modifiers::default(),
+            semantic: None,
+            attributes: &[],
+        }
     }
 }
 
@@ -319,7 +353,11 @@ impl Types<'_> {
     }
 
     pub fn object(&mut self, class: &'static Object, element: Ty, number: u32) -> Ty {
-        Ty::Object(self.objects.intern(Instance { class, element, number }))
+        Ty::Object(self.objects.intern(Instance {
+            class,
+            element,
+            number,
+        }))
     }
 
     /// An enum counts as the integer under it.
@@ -337,12 +375,22 @@ impl Types<'_> {
             return Some(self.arrays[id]);
         }
         let instance = self.as_object(ty)?;
-        let is_patch = matches!(instance.class.kind, ObjectKind::InputPatch | ObjectKind::OutputPatch);
-        is_patch.then_some(Array { element: instance.element, length: Some(instance.number) })
+        let is_patch = matches!(
+            instance.class.kind,
+            ObjectKind::InputPatch | ObjectKind::OutputPatch
+        );
+        is_patch.then_some(Array {
+            element: instance.element,
+            length: Some(instance.number),
+        })
     }
 
     pub fn as_object(&self, ty: Ty) -> Option<Instance> {
-        if let Ty::Object(id) = ty { Some(self.objects[id]) } else { None }
+        if let Ty::Object(id) = ty {
+            Some(self.objects[id])
+        } else {
+            None
+        }
     }
 
     pub fn object_kind(&self, ty: Ty) -> Option<ObjectKind> {
@@ -350,7 +398,8 @@ impl Types<'_> {
     }
 
     pub fn as_resource(&self, ty: Ty) -> Option<Instance> {
-        self.as_object(ty).filter(|instance| instance.class.kind.is_resource())
+        self.as_object(ty)
+            .filter(|instance| instance.class.kind.is_resource())
     }
 
     /// A `ConstantBuffer<T>` is a `T` wherever it is not being bound.
@@ -361,7 +410,14 @@ impl Types<'_> {
                 let element = self.without_buffers(element);
                 self.array(element, length)
             }
-            Ty::Object(id) if matches!(self.objects[id].class.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => self.objects[id].element,
+            Ty::Object(id)
+                if matches!(
+                    self.objects[id].class.kind,
+                    ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer
+                ) =>
+            {
+                self.objects[id].element
+            }
             _ => ty,
         }
     }
@@ -376,7 +432,10 @@ impl Types<'_> {
     /// Whether any part that is neither an array nor a struct passes a test.
     pub fn holds(&self, ty: Ty, test: &impl Fn(Ty) -> bool) -> bool {
         match self.without_arrays(ty) {
-            Ty::Struct(id) => self.structs[id].members.iter().any(|member| self.holds(member.ty, test)),
+            Ty::Struct(id) => self.structs[id]
+                .members
+                .iter()
+                .any(|member| self.holds(member.ty, test)),
             leaf => test(leaf),
         }
     }
@@ -388,12 +447,16 @@ impl Types<'_> {
     /// How many scalars and objects a value flattens to; saturates.
     pub fn leaf_count(&self, ty: Ty) -> u32 {
         if let Some(array) = self.as_array(ty) {
-            return self.leaf_count(array.element).saturating_mul(array.length.unwrap_or(1));
+            return self
+                .leaf_count(array.element)
+                .saturating_mul(array.length.unwrap_or(1));
         }
         match ty {
             Ty::Void => 0,
             Ty::Numeric(numeric) => numeric.count().into(),
-            Ty::Struct(id) => self.structs[id].fields.iter().fold(0, |sum, field| sum.saturating_add(self.leaf_count(field.ty))),
+            Ty::Struct(id) => self.structs[id].fields.iter().fold(0, |sum, field| {
+                sum.saturating_add(self.leaf_count(field.ty))
+            }),
             _ => 1,
         }
     }
@@ -404,12 +467,17 @@ impl Types<'_> {
             return Some(Vec::new());
         }
         let definition = &self.structs[from];
-        definition.fields[..definition.bases].iter().enumerate().find_map(|(index, field)| {
-            let Ty::Struct(base) = field.ty else { return None };
-            let mut path = self.path_to_base(base, to)?;
-            path.insert(0, index);
-            Some(path)
-        })
+        definition.fields[..definition.bases]
+            .iter()
+            .enumerate()
+            .find_map(|(index, field)| {
+                let Ty::Struct(base) = field.ty else {
+                    return None;
+                };
+                let mut path = self.path_to_base(base, to)?;
+                path.insert(0, index);
+                Some(path)
+            })
     }
 
     /// The IR's type for a value, which has no layout.
@@ -419,7 +487,9 @@ impl Types<'_> {
         }
         if let Some(array) = self.as_array(ty) {
             // Only resources come in arrays without a length. Such an array is the handle of its first element.
-            let Some(length) = array.length else { return HANDLE };
+            let Some(length) = array.length else {
+                return HANDLE;
+            };
             let element = self.lower(module, array.element);
             return array_type(module, element, Some(length), None);
         }
@@ -429,7 +499,9 @@ impl Types<'_> {
             Ty::Object(id) => match self.objects[id].class.kind {
                 ObjectKind::RayQuery => module.types.other(Op::TypeRayQueryKHR, Vec::new()),
                 ObjectKind::Pointer => ir::Type::U64,
-                ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => self.lower(module, self.objects[id].element),
+                ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+                    self.lower(module, self.objects[id].element)
+                }
                 kind if kind.is_resource() => HANDLE,
                 _ => ir::Type::U32,
             },
@@ -445,9 +517,17 @@ impl Types<'_> {
         let mut members = Vec::new();
         for member in self.structs[id].members.clone() {
             let ty = self.lower(module, member.ty);
-            members.push(ir::Member { name: member.name.map(|name| name.symbol), ty, decorations: Default::default() });
+            members.push(ir::Member {
+                name: member.name.map(|name| name.symbol),
+                ty,
+                decorations: Default::default(),
+            });
         }
-        let ty = module.types.add_struct(ir::Struct { name: self.structs[id].name, members, ..Default::default() });
+        let ty = module.types.add_struct(ir::Struct {
+            name: self.structs[id].name,
+            members,
+            ..Default::default()
+        });
         if self.structs[id].state != Definition::Pending {
             self.lowered.insert(id, ty);
         }
@@ -455,7 +535,8 @@ impl Types<'_> {
     }
 
     pub fn spell(&self, ty: Ty, names: &Interner) -> String {
-        let named = |name: Option<Symbol>| name.map_or("(anonymous)", |name| &names[name]).to_string();
+        let named =
+            |name: Option<Symbol>| name.map_or("(anonymous)", |name| &names[name]).to_string();
         match ty {
             Ty::Void => "void".into(),
             Ty::String => "string".into(),
@@ -469,19 +550,29 @@ impl Types<'_> {
                 let mut text = self.spell(self.without_arrays(ty), names);
                 let mut inner = ty;
                 while let Ty::Array(id) = inner {
-                    text += &self.arrays[id].length.map_or("[]".into(), |length| format!("[{length}]"));
+                    text += &self.arrays[id]
+                        .length
+                        .map_or("[]".into(), |length| format!("[{length}]"));
                     inner = self.arrays[id].element;
                 }
                 text
             }
             Ty::Enum(id) => named(self.enums[id].name),
             Ty::Struct(id) => match &self.structs[id].origin {
-                Some((_, arguments)) => named(self.structs[id].name) + &self.spell_arguments(arguments, names),
+                Some((_, arguments)) => {
+                    named(self.structs[id].name) + &self.spell_arguments(arguments, names)
+                }
                 None => named(self.structs[id].name),
             },
             Ty::Object(id) => match self.objects[id] {
-                Instance { class, element: Ty::Void, .. } => class.name.into(),
-                Instance { class, element, .. } => format!("{}<{}>", class.name, self.spell(element, names)),
+                Instance {
+                    class,
+                    element: Ty::Void,
+                    ..
+                } => class.name.into(),
+                Instance { class, element, .. } => {
+                    format!("{}<{}>", class.name, self.spell(element, names))
+                }
             },
         }
     }
@@ -490,24 +581,44 @@ impl Types<'_> {
     pub fn spell_arguments(&self, arguments: &[TemplateArgument], names: &Interner) -> String {
         let spell = |argument: &TemplateArgument| match *argument {
             TemplateArgument::Type(Ty::Struct(id)) if self.structs[id].origin.is_some() => {
-                format!("{}<...>", self.structs[id].name.map_or("", |name| &names[name]))
+                format!(
+                    "{}<...>",
+                    self.structs[id].name.map_or("", |name| &names[name])
+                )
             }
             TemplateArgument::Type(ty) => self.spell(ty, names),
             TemplateArgument::Value(value) => value.to_string(),
         };
-        format!("<{}>", arguments.iter().map(spell).collect::<Vec<_>>().join(", "))
+        format!(
+            "<{}>",
+            arguments.iter().map(spell).collect::<Vec<_>>().join(", ")
+        )
     }
 }
 
 pub fn lower_numeric(module: &mut Module, numeric: Numeric) -> ir::Type {
     match numeric.shape.as_grid() {
         None => numeric.row(),
-        Some((rows, columns)) if numeric.base.is_float() => ir::Shape { scalar: numeric.base.scalar(), rows: columns, columns: rows }.ty(),
+        Some((rows, columns)) if numeric.base.is_float() => ir::Shape {
+            scalar: numeric.base.scalar(),
+            rows: columns,
+            columns: rows,
+        }
+        .ty(),
         Some((rows, _)) => array_type(module, numeric.row(), Some(rows.into()), None),
     }
 }
 
-pub fn array_type(module: &mut Module, element: ir::Type, length: Option<u32>, stride: Option<u32>) -> ir::Type {
+pub fn array_type(
+    module: &mut Module,
+    element: ir::Type,
+    length: Option<u32>,
+    stride: Option<u32>,
+) -> ir::Type {
     let length: Option<ConstId> = length.map(|length| module.u32(length));
-    module.types.intern(ir::TypeKind::Array { element, length, stride })
+    module.types.intern(ir::TypeKind::Array {
+        element,
+        length,
+        stride,
+    })
 }

@@ -13,7 +13,8 @@ use crate::pass_log::PassFlags;
 #[derive(Default)]
 pub struct Args {
     pub options: Options,
-    inputs: Vec<String>,
+    /// As in DXC, only the last counts.
+    pub inputs: Vec<String>,
     has_profile: bool,
     is_spirv: bool,
     is_unoptimized: bool,
@@ -51,23 +52,36 @@ impl Args {
             }
         }
         for index in 0..expanded.len() {
-            if is_slashed_flag(&expanded[index], index.checked_sub(1).map(|before| &expanded[before][..])) {
+            if is_slashed_flag(
+                &expanded[index],
+                index.checked_sub(1).map(|before| &expanded[before][..]),
+            ) {
                 expanded[index].replace_range(..1, "-");
             }
         }
         let mut args = Args::default();
         args.options.glsl.client = Some(Client::Vulkan { minor: 0 });
-        flags::parse(expanded, &flags::spellings(FLAGS), LongFlags::Exact, &mut args, |args, word| args.inputs.push(word))?;
+        flags::parse(
+            expanded,
+            &flags::spellings(FLAGS),
+            LongFlags::Exact,
+            &mut args,
+            |args, word| args.inputs.push(word),
+        )?;
         args.finish();
         Ok(args)
     }
 
     fn finish(&mut self) {
-        let has = |extension: Extension| self.extensions.iter().any(|name| name == extension.name());
+        let has =
+            |extension: Extension| self.extensions.iter().any(|name| name == extension.name());
         let options = &mut self.options;
         let has_no_choice = options.spirv_version() < 4 && !has(Extension::SPV_EXT_mesh_shader);
+        options.hlsl.built_in_tells_helpers = options.spirv_version() >= 6;
         let hlsl = &mut options.hlsl;
-        if has_no_choice || (has(Extension::SPV_NV_mesh_shader) && !has(Extension::SPV_EXT_mesh_shader)) {
+        if has_no_choice
+            || (has(Extension::SPV_NV_mesh_shader) && !has(Extension::SPV_EXT_mesh_shader))
+        {
             hlsl.mesh_shading = Vendor::Nvidia;
         }
         if has(Extension::SPV_NV_ray_tracing) {
@@ -83,7 +97,14 @@ impl Args {
         if self.preprocesses && self.preprocessed_file.is_none() && self.inputs.len() == 2 {
             self.preprocessed_file = Some(self.inputs.remove(0));
         }
-        let beside_input = |ending| self.inputs.first().map(|name| Path::new(name).with_extension(ending).to_string_lossy().into_owned());
+        let beside_input = |ending| {
+            self.inputs.first().map(|name| {
+                Path::new(name)
+                    .with_extension(ending)
+                    .to_string_lossy()
+                    .into_owned()
+            })
+        };
         if self.preprocesses && self.preprocessed_file.is_none() {
             self.preprocessed_file = beside_input("i");
         }
@@ -94,33 +115,57 @@ impl Args {
         }
     }
 
-    /// The one input, if the flags make sense together.
+    /// The input, if the flags make sense together.
     pub fn input(&self) -> Result<&str, &'static str> {
         let compiles = !self.preprocesses && !self.only_dependencies;
         match &self.inputs[..] {
-            [] => Err("Required input file argument is missing. use -help to get more information."),
-            [_, _, ..] => Err("only one input file can be given"),
+            [] => {
+                Err("Required input file argument is missing. use -help to get more information.")
+            }
             _ if compiles && !self.has_profile => Err("Target profile argument is missing"),
             _ if compiles && !self.is_spirv => Err("DXIL is not supported; pass -spirv"),
-            [only] => Ok(only),
+            [.., last] => Ok(last),
         }
     }
 
     pub fn allows(&self, extension: &str) -> bool {
-        self.extensions.iter().any(|name| name == extension || (name == "KHR" && extension.starts_with("SPV_KHR_")))
+        self.extensions
+            .iter()
+            .any(|name| name == extension || (name == "KHR" && extension.starts_with("SPV_KHR_")))
     }
 
     fn shift(&mut self, class: char, amount: &str, words: &mut Words) -> Applied {
         let space = words.text()?;
-        let space = if space == "all" { None } else { Some(flags::number(&space)?) };
-        push(&mut self.options.hlsl.bindings.shifts, Shift { class, space, amount: flags::number(amount)? })
+        let space = if space == "all" {
+            None
+        } else {
+            Some(flags::number(&space)?)
+        };
+        push(
+            &mut self.options.hlsl.bindings.shifts,
+            Shift {
+                class,
+                space,
+                amount: flags::number(amount)?,
+            },
+        )
     }
 
     fn bind_register(&mut self, register: &str, words: &mut Words) -> Applied {
         let mut letters = register.chars();
-        let class = letters.next().filter(|class| "bstu".contains(*class)).ok_or("expected a register such as t0")?;
-        let register = Register { class, number: flags::number(letters.as_str())?, space: words.number()? };
-        push(&mut self.options.hlsl.bindings.registers, (register, slot(&words.text()?, words)?))
+        let class = letters
+            .next()
+            .filter(|class| "bstu".contains(*class))
+            .ok_or("expected a register such as t0")?;
+        let register = Register {
+            class,
+            number: flags::number(letters.as_str())?,
+            space: words.number()?,
+        };
+        push(
+            &mut self.options.hlsl.bindings.registers,
+            (register, slot(&words.text()?, words)?),
+        )
     }
 
     fn target_environment(&mut self, name: &str) -> Applied {
@@ -129,11 +174,18 @@ impl Args {
             "universal1.5" => (2, None),
             _ => match Client::from_name(name) {
                 Ok(Client::Vulkan { minor }) => (minor, None),
-                _ => return Err("expected vulkan1.0 to vulkan1.4, vulkan1.1spirv1.4 or universal1.5".into()),
+                _ => {
+                    return Err(
+                        "expected vulkan1.0 to vulkan1.4, vulkan1.1spirv1.4 or universal1.5".into(),
+                    );
+                }
             },
         };
         self.options.spirv_version = spirv;
-        set(&mut self.options.glsl.client, Some(Client::Vulkan { minor }))
+        set(
+            &mut self.options.glsl.client,
+            Some(Client::Vulkan { minor }),
+        )
     }
 
     fn debug(&mut self, kind: &str) -> Applied {
@@ -154,16 +206,32 @@ impl Args {
 
 /// `/Zi` is a flag, unless it is the value of the word before it, or a file.
 fn is_slashed_flag(word: &str, before: Option<&str>) -> bool {
-    let takes_value = |flag: &str| FLAGS.iter().flat_map(|row| row.0.split(" | ")).any(|spelling| spelling.split_once(" <").is_some_and(|(name, _)| name == flag));
-    let is_start = |name: &str| word[1..].starts_with(name[1..].split([' ', '<']).next().unwrap_or_default());
+    let takes_value = |flag: &str| {
+        FLAGS
+            .iter()
+            .flat_map(|row| row.0.split(" | "))
+            .any(|spelling| {
+                spelling
+                    .split_once(" <")
+                    .is_some_and(|(name, _)| name == flag)
+            })
+    };
+    let is_start =
+        |name: &str| word[1..].starts_with(name[1..].split([' ', '<']).next().unwrap_or_default());
     word.starts_with('/')
         && !before.is_some_and(takes_value)
-        && FLAGS.iter().flat_map(|row| row.0.split(" | ")).any(is_start)
+        && FLAGS
+            .iter()
+            .flat_map(|row| row.0.split(" | "))
+            .any(is_start)
         && !Path::new(word).exists()
 }
 
 fn slot(binding: &str, words: &mut Words) -> Result<Slot, String> {
-    Ok(Slot { binding: flags::number(binding)?, set: words.number()? })
+    Ok(Slot {
+        binding: flags::number(binding)?,
+        set: words.number()?,
+    })
 }
 
 pub fn edition(year: &str) -> Result<Edition, String> {

@@ -12,9 +12,9 @@ use glisten_caps::Atom;
 use glisten_compiler::{Compilation, FileIncluder, Input, name_of};
 use glisten_grammar::Extension;
 
+use crate::files;
 use crate::output::{self, Format};
 use crate::report::{self, Failure, Outcome, Style};
-use crate::files;
 
 /// What DXC exits with when a shader has errors.
 const REJECTED: u8 = 5;
@@ -34,20 +34,40 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn run(args: &Args) -> Outcome {
     match args.query {
         Some(Query::Help) => {
-            let usage = ["glisten dxc [option]... file", "glisten dxc -spirv -T ps_6_0 -E main shader.hlsl -Fo shader.spv"];
+            let usage = [
+                "glisten dxc [option]... file",
+                "glisten dxc -spirv -T ps_6_0 -E main shader.hlsl -Fo shader.spv",
+            ];
             return files::print(&crate::flags::help(usage, flags::FLAGS));
         }
-        Some(Query::Version) => return files::print(&format!("glisten {}, in place of dxcompiler 1.8.2405\n", env!("CARGO_PKG_VERSION"))),
+        Some(Query::Version) => {
+            return files::print(&format!(
+                "glisten {}, in place of dxcompiler 1.8.2405\n",
+                env!("CARGO_PKG_VERSION")
+            ));
+        }
         None => {}
     }
     let name = args.input().map_err(Failure::other)?;
+    for ignored in &args.inputs[..args.inputs.len() - 1] {
+        report::print_error(&format!(
+            "warning: only the last input is compiled, and not {ignored}\n"
+        ));
+    }
     let unit = files::read_glsl(name)?;
     let mut compilation = Compilation::default();
     let outputs = outputs(args, &unit, &mut compilation);
     args.warnings.apply(&mut compilation.diagnostics);
-    let Compilation { sources, diagnostics, .. } = &compilation;
+    let Compilation {
+        sources,
+        diagnostics,
+        ..
+    } = &compilation;
     let write = |path: &str, bytes: &[u8]| {
-        files::check_not_input(Path::new(path), [name].into_iter().chain(sources.included()))?;
+        files::check_not_input(
+            Path::new(path),
+            [name].into_iter().chain(sources.included()),
+        )?;
         files::write(Path::new(path), bytes)
     };
     let messages = report::render(Style::Dxc, name, sources, diagnostics);
@@ -68,11 +88,23 @@ fn run(args: &Args) -> Outcome {
 }
 
 /// The name and the content of each output but the dependencies.
-fn outputs<'a>(args: &'a Args, unit: &Input, compilation: &mut Compilation) -> Outcome<Vec<(&'a str, Vec<u8>)>> {
-    let includer = FileIncluder { folders: args.include_folders.clone() };
+fn outputs<'a>(
+    args: &'a Args,
+    unit: &Input,
+    compilation: &mut Compilation,
+) -> Outcome<Vec<(&'a str, Vec<u8>)>> {
+    let includer = FileIncluder {
+        folders: args.include_folders.clone(),
+    };
     if args.only_dependencies || args.preprocesses {
-        let text = compilation.preprocess_hlsl(unit, &args.options, &includer).ok_or(Failure::Shader)?;
-        return Ok(args.preprocessed_file.iter().map(|path| (path.as_str(), text.clone().into())).collect());
+        let text = compilation
+            .preprocess_hlsl(unit, &args.options, &includer)
+            .ok_or(Failure::Shader)?;
+        return Ok(args
+            .preprocessed_file
+            .iter()
+            .map(|path| (path.as_str(), text.clone().into()))
+            .collect());
     }
     let words = compile(args, unit, &includer, compilation).ok_or(Failure::Shader)?;
     let mut outputs = Vec::new();
@@ -82,19 +114,33 @@ fn outputs<'a>(args: &'a Args, unit: &Input, compilation: &mut Compilation) -> O
     if let Some(path) = &args.header_file {
         outputs.push((path.as_str(), header(args, &words)?.into()));
     }
-    if let Some(path) = args.assembly_file.as_deref().or(outputs.is_empty().then_some("-")) {
+    if let Some(path) = args
+        .assembly_file
+        .as_deref()
+        .or(outputs.is_empty().then_some("-"))
+    {
         outputs.push((path, Format::Assembly.encode(&words)?));
     }
     Ok(outputs)
 }
 
-fn compile(args: &Args, unit: &Input, includer: &FileIncluder, compilation: &mut Compilation) -> Option<Vec<u32>> {
+fn compile(
+    args: &Args,
+    unit: &Input,
+    includer: &FileIncluder,
+    compilation: &mut Compilation,
+) -> Option<Vec<u32>> {
     let options = &args.options;
     let mut module = compilation.read_hlsl(unit, options, includer)?;
-    for extension in args.extensions.iter().filter_map(|name| Extension::from_name(name)) {
+    for extension in args
+        .extensions
+        .iter()
+        .filter_map(|name| Extension::from_name(name))
+    {
         module.header.preferred.insert(Atom::extension(extension));
     }
-    let module = compilation.for_target(module, &[], options)?;
+    let mut module = compilation.for_target(module, &[], options)?;
+    compilation.spell_buffers_as_dxc(&mut module, options)?;
     if !args.extensions.is_empty() {
         compilation.forbid_extensions(&module, options, |name| args.allows(name))?;
     }
@@ -104,10 +150,22 @@ fn compile(args: &Args, unit: &Input, includer: &FileIncluder, compilation: &mut
 /// DXC's header is an array of bytes.
 fn header(args: &Args, words: &[u32]) -> Outcome<String> {
     let entry = args.options.hlsl.entry.as_deref().unwrap_or("main");
-    let name = args.variable_name.clone().unwrap_or_else(|| format!("g_{entry}"));
+    let name = args
+        .variable_name
+        .clone()
+        .unwrap_or_else(|| format!("g_{entry}"));
     Format::header(&name).map_err(Failure::Other)?;
     let bytes = Format::Binary.encode(words)?;
-    let line = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", ");
+    let line = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .map(|byte| format!("{byte:#04x}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let lines: Vec<String> = bytes.chunks(12).map(line).collect();
-    Ok(format!("const unsigned char {name}[] = {{\n  {}\n}};\n", lines.join(",\n  ")))
+    Ok(format!(
+        "const unsigned char {name}[] = {{\n  {}\n}};\n",
+        lines.join(",\n  ")
+    ))
 }

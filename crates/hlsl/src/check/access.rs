@@ -41,14 +41,26 @@ impl<'a> Checker<'a> {
         if let Some(levels) = self.texture_levels(whole, text) {
             return Ok(levels);
         }
-        self.fail(Code::NoMember, name.span, format!("`{}` has no member `{text}`", self.spell(whole.ty)))
+        self.fail(
+            Code::NoMember,
+            name.span,
+            format!("`{}` has no member `{text}`", self.spell(whole.ty)),
+        )
     }
 
     /// The part of a struct that is one of its bases.
     pub fn upcast(&mut self, whole: &Term, base: StructId) -> Checked<Term> {
-        let path = if let Ty::Struct(id) = whole.ty { self.types.path_to_base(id, base) } else { None };
+        let path = if let Ty::Struct(id) = whole.ty {
+            self.types.path_to_base(id, base)
+        } else {
+            None
+        };
         let Some(path) = path else {
-            let message = format!("`{}` is not derived from `{}`", self.spell(whole.ty), self.spell(Ty::Struct(base)));
+            let message = format!(
+                "`{}` is not derived from `{}`",
+                self.spell(whole.ty),
+                self.spell(Ty::Struct(base))
+            );
             return self.fail(Code::TypeMismatch, whole.span, message);
         };
         let mut part = whole.clone();
@@ -59,7 +71,9 @@ impl<'a> Checker<'a> {
     }
 
     pub fn field(&mut self, whole: &Term, index: usize) -> Checked<Term> {
-        let Ty::Struct(id) = whole.ty else { unreachable!("only a struct has fields") };
+        let Ty::Struct(id) = whole.ty else {
+            unreachable!("only a struct has fields")
+        };
         let field = self.types.structs[id].fields[index];
         let member = self.struct_member(whole, field.member)?;
         Ok(match field.bits {
@@ -70,7 +84,9 @@ impl<'a> Checker<'a> {
 
     /// A member of the IR's struct, which several bit-fields may share.
     pub fn struct_member(&mut self, whole: &Term, index: u32) -> Checked<Term> {
-        let Ty::Struct(id) = whole.ty else { unreachable!("only a struct has members") };
+        let Ty::Struct(id) = whole.ty else {
+            unreachable!("only a struct has members")
+        };
         self.require_complete(whole.ty, whole.span)?;
         let members = &self.types.structs[id].members;
         let ty = members[index as usize].ty;
@@ -80,7 +96,10 @@ impl<'a> Checker<'a> {
                 Form::Pointer(self.chain(pointer, index))
             }
             Form::Descriptors(first) => {
-                let before: u32 = members[..index as usize].iter().map(|member| self.types.leaf_count(member.ty)).sum();
+                let before: u32 = members[..index as usize]
+                    .iter()
+                    .map(|member| self.types.leaf_count(member.ty))
+                    .sum();
                 self.descriptors(ty, first + before)
             }
             Form::Varying(varying, vertex) => self.varying_member(varying, index, vertex),
@@ -96,7 +115,9 @@ impl<'a> Checker<'a> {
     /// Lengthens an access chain rather than starting another at its end.
     fn chain(&mut self, pointer: Value, index: Value) -> Value {
         let longer = self.b.access(pointer, &[index]);
-        if let (Some(shorter), Value::Inst(id)) = (self.b.func.defined_by(pointer, Op::AccessChain), longer) {
+        if let (Some(shorter), Value::Inst(id)) =
+            (self.b.func.defined_by(pointer, Op::AccessChain), longer)
+        {
             let mut args = shorter.args.clone();
             args.push(index.into());
             self.b.func.insts[id].args = args;
@@ -105,7 +126,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn pick(&mut self, whole: &Term, picks: &[u8]) -> Checked<Term> {
-        let numeric = self.types.numeric(whole.ty).expect("only numbers have components");
+        let numeric = self
+            .types
+            .numeric(whole.ty)
+            .expect("only numbers have components");
         let ty = numeric.base.vector(picks.len() as u8).ty();
         let form = match (&whole.form, picks) {
             (Form::Value(value), _) => Form::Value(self.shuffle(*value, numeric.shape, picks)),
@@ -114,7 +138,8 @@ impl<'a> Checker<'a> {
                 return self.pick(&whole, picks);
             }
             (Form::Picked(inner, own), _) => {
-                let picks: SmallVec<[u8; 4]> = picks.iter().map(|&pick| own[usize::from(pick)]).collect();
+                let picks: SmallVec<[u8; 4]> =
+                    picks.iter().map(|&pick| own[usize::from(pick)]).collect();
                 return self.pick(inner, &picks);
             }
             (form, [_]) if numeric.count() == 1 => form.clone(),
@@ -135,31 +160,74 @@ impl<'a> Checker<'a> {
     /// `whole[index]`
     pub(super) fn subscript(&mut self, whole: &Term, index: &Term, span: Span) -> Checked<Term> {
         if let Some(instance) = self.types.as_object(whole.ty)
-            && !matches!(instance.class.kind, ObjectKind::InputPatch | ObjectKind::OutputPatch)
+            && !matches!(
+                instance.class.kind,
+                ObjectKind::InputPatch | ObjectKind::OutputPatch
+            )
         {
             return self.subscript_object(whole, instance, index, span);
         }
-        let is_signed = self.types.numeric(index.ty).is_some_and(|numeric| numeric.base == Base::Int);
-        if self.types.numeric(index.ty).is_none_or(|numeric| numeric.count() > 1) {
-            return self.fail(Code::Index, index.span, format!("an index must be a scalar, but this is `{}`", self.spell(index.ty)));
+        let is_signed = self
+            .types
+            .numeric(index.ty)
+            .is_some_and(|numeric| numeric.base == Base::Int);
+        if self
+            .types
+            .numeric(index.ty)
+            .is_none_or(|numeric| numeric.count() > 1)
+        {
+            return self.fail(
+                Code::Index,
+                index.span,
+                format!(
+                    "an index must be a scalar, but this is `{}`",
+                    self.spell(index.ty)
+                ),
+            );
         }
-        let value = self.convert(index, if is_signed { Ty::INT } else { Ty::UINT }, Cast::Implicit)?;
-        self.element(&Term { span, ..whole.clone() }, value)
+        let value = self.convert(
+            index,
+            if is_signed { Ty::INT } else { Ty::UINT },
+            Cast::Implicit,
+        )?;
+        self.element(
+            &Term {
+                span,
+                ..whole.clone()
+            },
+            value,
+        )
     }
 
     /// The type of an element, and how many there are.
     pub fn elements_of(&self, ty: Ty) -> Option<Array> {
-        let Ty::Numeric(Numeric { base, shape }) = ty else { return self.types.as_array(ty) };
+        let Ty::Numeric(Numeric { base, shape }) = ty else {
+            return self.types.as_array(ty);
+        };
         match shape {
             Shape::Scalar => None,
-            Shape::Vector(count) => Some(Array { element: base.ty(), length: Some(count.into()) }),
-            Shape::Matrix(rows, columns) => Some(Array { element: base.shaped(Shape::Vector(columns)).ty(), length: Some(rows.into()) }),
+            Shape::Vector(count) => Some(Array {
+                element: base.ty(),
+                length: Some(count.into()),
+            }),
+            Shape::Matrix(rows, columns) => Some(Array {
+                element: base.shaped(Shape::Vector(columns)).ty(),
+                length: Some(rows.into()),
+            }),
         }
     }
 
     pub fn element(&mut self, whole: &Term, index: Value) -> Checked<Term> {
-        let Some(Array { element: ty, length }) = self.elements_of(whole.ty) else {
-            return self.fail(Code::Index, whole.span, format!("`{}` cannot be indexed", self.spell(whole.ty)));
+        let Some(Array {
+            element: ty,
+            length,
+        }) = self.elements_of(whole.ty)
+        else {
+            return self.fail(
+                Code::Index,
+                whole.span,
+                format!("`{}` cannot be indexed", self.spell(whole.ty)),
+            );
         };
         let is_numeric = matches!(whole.ty, Ty::Numeric(_));
         let mut known = self.b.module.as_u32(index);
@@ -168,7 +236,11 @@ impl<'a> Checker<'a> {
             && at >= length
         {
             // Templates and macros guard such an index with a condition, so for an array it is no error.
-            let message = format!("index {} is out of range for `{}`", at as i32, self.spell(whole.ty));
+            let message = format!(
+                "index {} is out of range for `{}`",
+                at as i32,
+                self.spell(whole.ty)
+            );
             if is_numeric && self.at.instantiation.is_none() {
                 return self.fail(Code::Index, whole.span, message);
             }
@@ -181,8 +253,12 @@ impl<'a> Checker<'a> {
         }
         let is_open = length.is_none() && self.types.holds_resource(ty);
         let form = match (&whole.form, known) {
-            (&Form::Descriptor(global, outer), _) => Form::Descriptor(global, Some(self.descriptor_index(outer, length, index))),
-            (&Form::Descriptors(first), Some(at)) => self.descriptors(ty, first + at * self.types.leaf_count(ty)),
+            (&Form::Descriptor(global, outer), _) => {
+                Form::Descriptor(global, Some(self.descriptor_index(outer, length, index)))
+            }
+            (&Form::Descriptors(first), Some(at)) => {
+                self.descriptors(ty, first + at * self.types.leaf_count(ty))
+            }
             _ if is_open => {
                 let first = self.load(whole)?;
                 return self.offset_handle(first, ty, index, whole.span);
@@ -203,7 +279,9 @@ impl<'a> Checker<'a> {
 
     /// A variable that holds a value, so that it can be indexed at run time. A constant is stored once.
     fn table(&mut self, value: Value) -> Value {
-        let Value::Const(constant) = value else { return self.temporary(value) };
+        let Value::Const(constant) = value else {
+            return self.temporary(value);
+        };
         let module = &mut *self.b.module;
         Value::Global(*self.globals.tables.entry(constant).or_insert_with(|| {
             let global = module.add_global(StorageClass::Private, module.consts[constant].ty);
@@ -215,7 +293,9 @@ impl<'a> Checker<'a> {
 
 fn vector_swizzle(text: &str, count: u8) -> Option<SmallVec<[u8; 4]>> {
     ["xyzw", "rgba"].into_iter().find_map(|letters| {
-        text.chars().map(|letter| letters[..count.into()].find(letter).map(|at| at as u8)).collect()
+        text.chars()
+            .map(|letter| letters[..count.into()].find(letter).map(|at| at as u8))
+            .collect()
     })
 }
 

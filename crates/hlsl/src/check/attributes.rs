@@ -75,25 +75,46 @@ impl<'a> Checker<'a> {
     }
 
     pub fn attribute(&self, attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
-        attributes.iter().find(|attribute| self.is_attribute(attribute, name))
+        attributes
+            .iter()
+            .find(|attribute| self.is_attribute(attribute, name))
     }
 
     pub fn attribute_argument(&mut self, attribute: &Attribute, index: usize) -> Checked<ExprId> {
         match attribute.arguments.get(index) {
             Some(&argument) => Ok(argument),
-            None => self.fail(Code::Attribute, attribute.name.span, format!("`{}` has too few arguments", self.text(attribute.name.symbol))),
+            None => self.fail(
+                Code::Attribute,
+                attribute.name.span,
+                format!(
+                    "`{}` has too few arguments",
+                    self.text(attribute.name.symbol)
+                ),
+            ),
         }
     }
 
     /// The first argument of an attribute, if that is there.
-    pub fn attribute_number(&mut self, attributes: &'a [Attribute], name: &str) -> Checked<Option<u32>> {
-        let Some(attribute) = self.attribute(attributes, name) else { return Ok(None) };
+    pub fn attribute_number(
+        &mut self,
+        attributes: &'a [Attribute],
+        name: &str,
+    ) -> Checked<Option<u32>> {
+        let Some(attribute) = self.attribute(attributes, name) else {
+            return Ok(None);
+        };
         let argument = self.attribute_argument(attribute, 0)?;
         self.evaluate_u32(argument).map(Some)
     }
 
-    pub fn attribute_text(&mut self, attributes: &'a [Attribute], name: &str) -> Checked<Option<(&'a str, Span)>> {
-        let Some(attribute) = self.attribute(attributes, name) else { return Ok(None) };
+    pub fn attribute_text(
+        &mut self,
+        attributes: &'a [Attribute],
+        name: &str,
+    ) -> Checked<Option<(&'a str, Span)>> {
+        let Some(attribute) = self.attribute(attributes, name) else {
+            return Ok(None);
+        };
         let argument = self.attribute_argument(attribute, 0)?;
         Ok(Some((self.evaluate_string(argument)?, attribute.name.span)))
     }
@@ -108,16 +129,35 @@ impl<'a> Checker<'a> {
 
     pub(super) fn check_attributes(&mut self, attributes: &[Attribute], site: Site) -> Checked<()> {
         for attribute in attributes {
-            if attribute.namespace.is_none_or(|namespace| self.text(namespace) != "vk") {
+            if attribute
+                .namespace
+                .is_none_or(|namespace| self.text(namespace) != "vk")
+            {
                 continue;
             }
             let name = self.text(attribute.name.symbol);
             let span = attribute.name.span;
             match VULKAN.iter().find(|row| row.0 == name) {
                 Some(row) if row.1.contains(&site) => {}
-                Some(_) => return self.fail(Code::Attribute, span, format!("`vk::{name}` does not apply here")),
-                None if name == "ext_type_def" => return self.refuse(span, "`vk::ext_type_def` is not supported; use `vk::SpirvOpaqueType`"),
-                None => _ = self.report(Code::Attribute.warning(span, format!("`vk::{name}` is not known, and is ignored"))),
+                Some(_) => {
+                    return self.fail(
+                        Code::Attribute,
+                        span,
+                        format!("`vk::{name}` does not apply here"),
+                    );
+                }
+                None if name == "ext_type_def" => {
+                    return self.refuse(
+                        span,
+                        "`vk::ext_type_def` is not supported; use `vk::SpirvOpaqueType`",
+                    );
+                }
+                None => {
+                    _ = self.report(
+                        Code::Attribute
+                            .warning(span, format!("`vk::{name}` is not known, and is ignored")),
+                    )
+                }
             }
         }
         Ok(())
@@ -157,14 +197,23 @@ impl<'a> Checker<'a> {
     pub fn inline_decorations(&mut self, attributes: &[Attribute]) -> Checked<Decorations> {
         let mut decorations = Decorations::default();
         for attribute in attributes {
-            let Some(form) = ["vk::ext_decorate", "vk::ext_decorate_id", "vk::ext_decorate_string"].iter().position(|name| self.is_attribute(attribute, name)) else {
+            let Some(form) = [
+                "vk::ext_decorate",
+                "vk::ext_decorate_id",
+                "vk::ext_decorate_string",
+            ]
+            .iter()
+            .position(|name| self.is_attribute(attribute, name)) else {
                 continue;
             };
             let first = self.attribute_argument(attribute, 0)?;
             let kind = Decoration(self.evaluate_u32(first)?);
             let mut args = ir::Operands::new();
             for &argument in &attribute.arguments[1..] {
-                let term = self.without_code(|this| this.expression(argument).and_then(|term| this.concrete(&term)))?;
+                let term = self.without_code(|this| {
+                    this.expression(argument)
+                        .and_then(|term| this.concrete(&term))
+                })?;
                 args.push(match (&term.form, term.as_const()) {
                     (&Form::Text(text), _) => Operand::Text(text),
                     (_, Some(constant)) if form == 1 => constant.into(),
@@ -180,7 +229,11 @@ impl<'a> Checker<'a> {
     pub fn literal_word(&mut self, term: &super::Term) -> Checked<u32> {
         match term.as_const().and_then(|id| self.b.module.as_number(id)) {
             Some(number) => Ok(number.bits as u32),
-            None => self.fail(Code::NotConstant, term.span, "this must be a constant scalar"),
+            None => self.fail(
+                Code::NotConstant,
+                term.span,
+                "this must be a constant scalar",
+            ),
         }
     }
 }

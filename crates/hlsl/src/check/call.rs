@@ -28,7 +28,12 @@ struct Passed {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId], span: Span) -> Checked<Term> {
+    pub(super) fn call(
+        &mut self,
+        callee: ExprId,
+        arguments: &[ExprId],
+        span: Span,
+    ) -> Checked<Term> {
         match &self.tree.exprs[callee].kind {
             ExprKind::Path(path) => match self.find(path)? {
                 Some(Entity::Type(ty, _)) => self.construct_type(ty, arguments, span),
@@ -41,7 +46,9 @@ impl<'a> Checker<'a> {
                 Some(entity) => {
                     let object = self.entity_term(entity, path)?;
                     // A variable may have the name of an intrinsic, such as `distance`, and be given its result.
-                    if !matches!(object.ty, Ty::Struct(_)) && intrinsics::find(self.text(path.last.name.symbol), false).is_some() {
+                    if !matches!(object.ty, Ty::Struct(_))
+                        && intrinsics::find(self.text(path.last.name.symbol), false).is_some()
+                    {
                         return self.call_named(path, &Overloads::new(), None, arguments, span);
                     }
                     self.call_object(&object, arguments, span)
@@ -56,8 +63,15 @@ impl<'a> Checker<'a> {
                 };
                 if let Entity::Functions(overloads) = self.find_in_struct(id, path)? {
                     let given = self.given(path, arguments)?;
-                    let candidates = self.candidates(&overloads, given.stated.as_deref(), &given.terms, span);
-                    let function = self.best(self.text(path.last.name.symbol), &overloads, &candidates, &given.terms, span)?;
+                    let candidates =
+                        self.candidates(&overloads, given.stated.as_deref(), &given.terms, span);
+                    let function = self.best(
+                        self.text(path.last.name.symbol),
+                        &overloads,
+                        &candidates,
+                        &given.terms,
+                        span,
+                    )?;
                     return self.call_given(function, Some(&object), given, span);
                 }
                 let member = self.member(&object, path)?;
@@ -82,22 +96,47 @@ impl<'a> Checker<'a> {
     }
 
     fn call_object(&mut self, object: &Term, arguments: &[ExprId], span: Span) -> Checked<Term> {
-        let arguments = arguments.iter().map(|&argument| self.expression(argument)).collect::<Checked<Vec<Term>>>()?;
+        let arguments = arguments
+            .iter()
+            .map(|&argument| self.expression(argument))
+            .collect::<Checked<Vec<Term>>>()?;
         match self.overloaded_operator("()", object, &arguments, span) {
             Some(result) => result,
-            None => self.fail(Code::Function, object.span, format!("a `{}` cannot be called", self.spell(object.ty))),
+            None => self.fail(
+                Code::Function,
+                object.span,
+                format!("a `{}` cannot be called", self.spell(object.ty)),
+            ),
         }
     }
 
     fn given(&mut self, path: &'a Path, arguments: &[ExprId]) -> Checked<Given> {
-        let stated = path.last.arguments.as_deref().map(|stated| self.template_arguments(stated)).transpose()?;
-        let last_with_effects = arguments.iter().rposition(|&id| self.tree.exprs[id].has_effects).unwrap_or(0);
-        let mut given = Given { terms: Vec::new(), earlier: Vec::new(), stated };
+        let stated = path
+            .last
+            .arguments
+            .as_deref()
+            .map(|stated| self.template_arguments(stated))
+            .transpose()?;
+        let last_with_effects = arguments
+            .iter()
+            .rposition(|&id| self.tree.exprs[id].has_effects)
+            .unwrap_or(0);
+        let mut given = Given {
+            terms: Vec::new(),
+            earlier: Vec::new(),
+            stated,
+        };
         for (index, &argument) in arguments.iter().enumerate() {
             let term = self.expression(argument)?;
             if index < last_with_effects {
-                let may_change = term.is_writable && self.types.numeric(term.ty).is_some() && !matches!(term.form, Form::Texel(_));
-                given.earlier.push(if may_change { self.loaded(&term)? } else { term.clone() });
+                let may_change = term.is_writable
+                    && self.types.numeric(term.ty).is_some()
+                    && !matches!(term.form, Form::Texel(_));
+                given.earlier.push(if may_change {
+                    self.loaded(&term)?
+                } else {
+                    term.clone()
+                });
             }
             given.terms.push(term);
         }
@@ -105,16 +144,29 @@ impl<'a> Checker<'a> {
     }
 
     /// A function of the shader's wins over an intrinsic of its name if it fits exactly, or if the intrinsic does not.
-    fn call_named(&mut self, path: &'a Path, overloads: &Overloads, this: Option<&Term>, arguments: &[ExprId], span: Span) -> Checked<Term> {
+    fn call_named(
+        &mut self,
+        path: &'a Path,
+        overloads: &Overloads,
+        this: Option<&Term>,
+        arguments: &[ExprId],
+        span: Span,
+    ) -> Checked<Term> {
         let name = self.text(path.last.name.symbol);
         let is_vulkan = self.is_vulkan(path);
-        let intrinsic = if is_vulkan || path.qualifiers.is_empty() { intrinsics::find(name, is_vulkan) } else { None };
+        let intrinsic = if is_vulkan || path.qualifiers.is_empty() {
+            intrinsics::find(name, is_vulkan)
+        } else {
+            None
+        };
         if intrinsic.is_none() && overloads.is_empty() {
             return self.undeclared(path);
         }
         let mut given = self.given(path, arguments)?;
         let candidates = self.candidates(overloads, given.stated.as_deref(), &given.terms, span);
-        let is_hidden = candidates.first().is_some_and(|best| best.rank.cost == 0 || self.functions.all[best.function].context.scope != self.root);
+        let is_hidden = candidates.first().is_some_and(|best| {
+            best.rank.cost == 0 || self.functions.all[best.function].context.scope != self.root
+        });
         if let Some(intrinsic) = intrinsic
             && !is_hidden
             && (overloads.is_empty() || intrinsic.may_take(&self.types, &given.terms))
@@ -130,27 +182,51 @@ impl<'a> Checker<'a> {
         self.call_given(function, this, given, span)
     }
 
-    fn call_given(&mut self, function: FunctionId, this: Option<&Term>, mut given: Given, span: Span) -> Checked<Term> {
+    fn call_given(
+        &mut self,
+        function: FunctionId,
+        this: Option<&Term>,
+        mut given: Given,
+        span: Span,
+    ) -> Checked<Term> {
         let callee = &self.functions.all[function];
         for (index, earlier) in given.earlier.into_iter().enumerate() {
-            if callee.parameters[index].direction == Direction::In && self.attribute(&callee.syntax.parameters[index].attributes, "vk::ext_reference").is_none() {
+            if callee.parameters[index].direction == Direction::In
+                && self
+                    .attribute(
+                        &callee.syntax.parameters[index].attributes,
+                        "vk::ext_reference",
+                    )
+                    .is_none()
+            {
                 given.terms[index] = earlier;
             }
         }
         self.call_function(function, this, &given.terms, span)
     }
 
-    pub fn call_function(&mut self, id: FunctionId, this: Option<&Term>, arguments: &[Term], span: Span) -> Checked<Term> {
+    pub fn call_function(
+        &mut self,
+        id: FunctionId,
+        this: Option<&Term>,
+        arguments: &[Term],
+        span: Span,
+    ) -> Checked<Term> {
         let function = &self.functions.all[id];
         let result = function.result;
         let context = function.context;
         let parameters = function.parameters.clone();
-        if self.attribute(&function.syntax.attributes, "vk::ext_instruction").is_some() {
+        if self
+            .attribute(&function.syntax.attributes, "vk::ext_instruction")
+            .is_some()
+        {
             return self.inline_instruction(id, arguments, span);
         }
         let mut passed = Passed::default();
         if let Some(owner) = function.owner {
-            let Some(this) = this else { return self.fail(Code::Function, span, "this method needs an object") };
+            let Some(this) = this else {
+                return self.fail(Code::Function, span, "this method needs an object");
+            };
             let object = self.upcast(this, owner)?;
             self.pass_object(&object, &mut passed)?;
         }
@@ -158,7 +234,8 @@ impl<'a> Checker<'a> {
             self.require_complete(parameter.ty, span)?;
             let Some(argument) = arguments.get(index) else {
                 let default = parameter.default.expect("the call has enough arguments");
-                let value = self.within(context, |this| this.initial_value(parameter.ty, default))?;
+                let value =
+                    self.within(context, |this| this.initial_value(parameter.ty, default))?;
                 self.pass(&value, parameter.ty, parameter.direction, &mut passed)?;
                 continue;
             };
@@ -172,30 +249,57 @@ impl<'a> Checker<'a> {
         for (place, copy) in passed.copies {
             self.assign(&place, &copy)?;
         }
-        Ok(if result == Ty::Void { Term::void(span) } else { Term::value(result, value, span) })
+        Ok(if result == Ty::Void {
+            Term::void(span)
+        } else {
+            Term::value(result, value, span)
+        })
     }
 
     /// `this` is a reference, whatever it refers to.
     fn pass_object(&mut self, object: &Term, passed: &mut Passed) -> Checked<()> {
         match object.form {
-            Form::Pointer(pointer) if object.is_writable && self.can_refer_to(pointer, passed) => self.pass_pointer(pointer, passed),
-            Form::Pointer(pointer) if self.is_read_only_memory(pointer) => self.pass_pointer(pointer, passed),
-            _ => self.pass_copy(object, object.ty, if object.is_writable { Direction::InOut } else { Direction::In }, passed)?,
+            Form::Pointer(pointer) if object.is_writable && self.can_refer_to(pointer, passed) => {
+                self.pass_pointer(pointer, passed)
+            }
+            Form::Pointer(pointer) if self.is_read_only_memory(pointer) => {
+                self.pass_pointer(pointer, passed)
+            }
+            _ => self.pass_copy(
+                object,
+                object.ty,
+                if object.is_writable {
+                    Direction::InOut
+                } else {
+                    Direction::In
+                },
+                passed,
+            )?,
         }
         Ok(())
     }
 
     fn is_read_only_memory(&self, pointer: Value) -> bool {
-        matches!(self.b.pointee(pointer).0, StorageClass::Uniform | StorageClass::PushConstant)
+        matches!(
+            self.b.pointee(pointer).0,
+            StorageClass::Uniform | StorageClass::PushConstant
+        )
     }
 
     /// A local can be passed only whole, and only once.
     fn can_refer_to(&self, pointer: Value, passed: &Passed) -> bool {
         self.b.pointee(pointer).0 != StorageClass::Function
-            || (self.b.func.root_pointer(pointer) == pointer && !passed.operands.contains(&pointer.into()))
+            || (self.b.func.root_pointer(pointer) == pointer
+                && !passed.operands.contains(&pointer.into()))
     }
 
-    fn pass(&mut self, argument: &Term, ty: Ty, direction: Direction, passed: &mut Passed) -> Checked<()> {
+    fn pass(
+        &mut self,
+        argument: &Term,
+        ty: Ty,
+        direction: Direction,
+        passed: &mut Passed,
+    ) -> Checked<()> {
         if let Form::Vertices(varying) = argument.form
             && argument.ty == ty
         {
@@ -212,7 +316,9 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         if self.is_ray_query(ty) {
-            let Form::Pointer(pointer) = argument.form else { return self.refuse(argument.span, "a `RayQuery` must be a variable") };
+            let Form::Pointer(pointer) = argument.form else {
+                return self.refuse(argument.span, "a `RayQuery` must be a variable");
+            };
             self.pass_pointer(pointer, passed);
             return Ok(());
         }
@@ -220,7 +326,9 @@ impl<'a> Checker<'a> {
         let is_bound = matches!(argument.form, Form::Descriptor(..) | Form::Descriptors(_));
         if direction == Direction::In {
             passed.ways.push(Passing::Value);
-            passed.operands.push(self.convert(argument, ty, Cast::Implicit)?.into());
+            passed
+                .operands
+                .push(self.convert(argument, ty, Cast::Implicit)?.into());
             return Ok(());
         } else if is_bound {
             return self.pass_copy(argument, ty, Direction::In, passed);
@@ -234,7 +342,11 @@ impl<'a> Checker<'a> {
         }
         match argument.form {
             // The callee may also name a static, and must then see it as it was.
-            Form::Pointer(pointer) if argument.ty == ty && self.b.pointee(pointer).0 != StorageClass::Private && self.can_refer_to(pointer, passed) => {
+            Form::Pointer(pointer)
+                if argument.ty == ty
+                    && self.b.pointee(pointer).0 != StorageClass::Private
+                    && self.can_refer_to(pointer, passed) =>
+            {
                 self.pass_pointer(pointer, passed);
                 Ok(())
             }
@@ -251,7 +363,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn pass_copy(&mut self, argument: &Term, ty: Ty, direction: Direction, passed: &mut Passed) -> Checked<()> {
+    fn pass_copy(
+        &mut self,
+        argument: &Term,
+        ty: Ty,
+        direction: Direction,
+        passed: &mut Passed,
+    ) -> Checked<()> {
         let copy = self.local(ty, None);
         if direction != Direction::Out {
             self.assign(&copy, argument)?;
@@ -268,6 +386,11 @@ impl<'a> Checker<'a> {
 
 impl Given {
     fn as_arguments<'c>(&'c self, name: &'c str, span: Span) -> Arguments<'c> {
-        Arguments { name, terms: &self.terms, stated: self.stated.as_deref().unwrap_or_default(), span }
+        Arguments {
+            name,
+            terms: &self.terms,
+            stated: self.stated.as_deref().unwrap_or_default(),
+            span,
+        }
     }
 }

@@ -32,11 +32,16 @@ fn base_cost(from: Base, to: Base) -> u64 {
         (Base::LiteralInt, Base::Int) | (Base::LiteralFloat, Base::Float) => 0,
         (Base::LiteralInt, Base::Uint) => cost::LITERAL,
         (Base::LiteralInt, Base::Float) | (Base::LiteralFloat, Base::Int) => cost::CHANGE_CLASS,
-        _ if from.is_float() != to.is_float() => cost::CHANGE_CLASS + if to == Base::Float { 0 } else { cost::LITERAL },
+        _ if from.is_float() != to.is_float() => {
+            cost::CHANGE_CLASS + if to == Base::Float { 0 } else { cost::LITERAL }
+        }
         (_, Base::Bool) => 2 * cost::NARROW,
         _ if from.is_literal() => 2 * cost::LITERAL,
         (Base::Bool, Base::Int) => cost::PROMOTE,
-        _ if from.is_unsigned() == to.is_unsigned() && from != Base::Bool && to.rank() > from.rank() => {
+        _ if from.is_unsigned() == to.is_unsigned()
+            && from != Base::Bool
+            && to.rank() > from.rank() =>
+        {
             cost::PROMOTE + u64::from(to.rank() - from.rank())
         }
         _ => cost::NARROW + u64::from(to.rank() < from.rank()),
@@ -57,7 +62,12 @@ impl Checker<'_> {
                 std::cmp::Ordering::Less => cost::SPREAD,
                 std::cmp::Ordering::Greater => cost::TRUNCATE,
             };
-            return Some(shape + base_cost(own.base, wanted.base) + u64::from(matches!(from, Ty::Enum(_))));
+            return Some(
+                shape + base_cost(own.base, wanted.base) + u64::from(matches!(from, Ty::Enum(_))),
+            );
+        }
+        if matches!((from, to), (Ty::Numeric(own), Ty::Enum(_)) if own.count() == 1) {
+            return Some(cost::AGGREGATE);
         }
         if let (Ty::Struct(derived), Ty::Struct(base)) = (from, to)
             && let Some(path) = self.types.path_to_base(derived, base)
@@ -71,7 +81,8 @@ impl Checker<'_> {
             return Some(cost::RESHAPE);
         }
         let is_heap_element = self.types.object_kind(from) == Some(ObjectKind::HeapElement);
-        let is_converted = (is_heap_element && (self.types.as_resource(to).is_some() || matches!(to, Ty::Struct(_))))
+        let is_converted = (is_heap_element
+            && (self.types.as_resource(to).is_some() || matches!(to, Ty::Struct(_))))
             || self.flattens_alike(from, to)
             || self.conversion_operator(from, to).is_some();
         is_converted.then_some(cost::AGGREGATE)
@@ -81,8 +92,12 @@ impl Checker<'_> {
     fn flattens_alike(&self, from: Ty, to: Ty) -> bool {
         let is_aggregate = |ty| matches!(ty, Ty::Array(_) | Ty::Struct(_));
         let is_of_numbers = |ty| matches!(self.types.without_arrays(ty), Ty::Numeric(_));
-        let is_allowed = self.options.edition < Edition::Hlsl2021 || (is_of_numbers(from) && is_of_numbers(to));
-        is_aggregate(from) && is_aggregate(to) && is_allowed && self.types.leaf_count(from) == self.types.leaf_count(to)
+        let is_allowed =
+            self.options.edition < Edition::Hlsl2021 || (is_of_numbers(from) && is_of_numbers(to));
+        is_aggregate(from)
+            && is_aggregate(to)
+            && is_allowed
+            && self.types.leaf_count(from) == self.types.leaf_count(to)
     }
 
     pub fn convert(&mut self, term: &Term, to: Ty, cast: Cast) -> Checked<Value> {
@@ -91,14 +106,18 @@ impl Checker<'_> {
         }
         if let (Some(from), Some(wanted)) = (self.types.numeric(term.ty), self.types.numeric(to))
             && from.shape.converts_to(wanted.shape)
-            && (cast == Cast::Explicit || !matches!(to, Ty::Enum(_)))
         {
             if cast == Cast::Implicit && wanted.count() < from.count() {
-                let message = format!("`{}` is truncated to `{}`", self.spell(term.ty), self.spell(to));
+                let message = format!(
+                    "`{}` is truncated to `{}`",
+                    self.spell(term.ty),
+                    self.spell(to)
+                );
                 self.report(Code::TypeMismatch.warning(term.span, message));
             }
             if let Form::Choice(condition, yes, no) = term.form {
-                let [yes, no] = [yes, no].map(|literal| self.convert_scalars(literal.into(), wanted.base.scalar()));
+                let [yes, no] = [yes, no]
+                    .map(|literal| self.convert_scalars(literal.into(), wanted.base.scalar()));
                 let chosen = self.select(condition, yes, no);
                 return Ok(self.convert_numeric(chosen, from.with(wanted.base), wanted));
             }
@@ -112,7 +131,15 @@ impl Checker<'_> {
     }
 
     pub(super) fn cannot_convert<T>(&mut self, from: Ty, to: Ty, span: Span) -> Checked<T> {
-        self.fail(Code::TypeMismatch, span, format!("cannot convert `{}` to `{}`", self.spell(from), self.spell(to)))
+        self.fail(
+            Code::TypeMismatch,
+            span,
+            format!(
+                "cannot convert `{}` to `{}`",
+                self.spell(from),
+                self.spell(to)
+            ),
+        )
     }
 
     fn convert_aggregate(&mut self, term: &Term, to: Ty) -> Checked<Value> {
@@ -130,10 +157,18 @@ impl Checker<'_> {
             let resource = self.heap_resource(term, to)?;
             return self.load(&resource);
         }
-        if self.types.as_array(to).is_some_and(|array| array.length.is_none()) && self.types.holds_resource(to) {
+        if self
+            .types
+            .as_array(to)
+            .is_some_and(|array| array.length.is_none())
+            && self.types.holds_resource(to)
+        {
             return match term.form {
                 Form::Descriptor(global, None) => Ok(self.handles(to, global, None)),
-                _ => self.refuse(term.span, "only a whole global array can be passed as an array without a length"),
+                _ => self.refuse(
+                    term.span,
+                    "only a whole global array can be passed as an array without a length",
+                ),
             };
         }
         let is_pointer = |ty| self.types.object_kind(ty) == Some(ObjectKind::Pointer);
@@ -142,7 +177,11 @@ impl Checker<'_> {
         }
         if is_pointer(term.ty) && self.types.numeric(to).is_some() {
             let address = self.load(term)?;
-            return self.convert(&Term::value(Base::Uint64.ty(), address, term.span), to, Cast::Explicit);
+            return self.convert(
+                &Term::value(Base::Uint64.ty(), address, term.span),
+                to,
+                Cast::Explicit,
+            );
         }
         self.flat_cast(term, to)
     }
@@ -153,7 +192,9 @@ impl Checker<'_> {
             if from.base.scalar() == scalar {
                 return value;
             }
-            return self.by_rows(to, &[value], |this, rows| this.convert_scalars(rows[0], scalar));
+            return self.by_rows(to, &[value], |this, rows| {
+                this.convert_scalars(rows[0], scalar)
+            });
         }
         let ty = lower_numeric(self.b.module, to);
         if from.count() == 1 {
@@ -161,11 +202,16 @@ impl Checker<'_> {
             return self.assemble(ty, &mut std::iter::repeat(value));
         }
         let source_of = |index: u8| match (from.shape, to.shape) {
-            (Shape::Matrix(_, own), Shape::Matrix(_, columns)) => index / columns * own + index % columns,
+            (Shape::Matrix(_, own), Shape::Matrix(_, columns)) => {
+                index / columns * own + index % columns
+            }
             _ => index,
         };
         let picks: Vec<u8> = (0..to.count()).map(source_of).collect();
-        let width = to.shape.as_grid().map_or(to.count(), |(_, columns)| columns);
+        let width = to
+            .shape
+            .as_grid()
+            .map_or(to.count(), |(_, columns)| columns);
         let mut rows = Vec::new();
         for picks in picks.chunks(width.into()) {
             let row = self.shuffle(value, from.shape, picks);
@@ -177,16 +223,27 @@ impl Checker<'_> {
     /// The type that a literal takes when nothing asks for another: the first of `int`, `uint` and `int64_t` that
     /// holds it, or `float`.
     pub fn concrete_type(&mut self, term: &Term) -> Ty {
-        let Ty::Numeric(numeric) = term.ty else { return term.ty };
+        let Ty::Numeric(numeric) = term.ty else {
+            return term.ty;
+        };
         if numeric.base != Base::LiteralInt {
-            return if numeric.base.is_literal() { numeric.with(Base::Float).ty() } else { term.ty };
+            return if numeric.base.is_literal() {
+                numeric.with(Base::Float).ty()
+            } else {
+                term.ty
+            };
         }
         let literals = match term.form {
             Form::Value(value @ Value::Const(_)) => self.scalars(value),
             Form::Choice(_, yes, no) => vec![yes.into(), no.into()],
             _ => Vec::new(),
         };
-        let numbers = || literals.iter().filter_map(|&value| self.b.module.as_number(value)).map(|number| number.signed());
+        let numbers = || {
+            literals
+                .iter()
+                .filter_map(|&value| self.b.module.as_number(value))
+                .map(|number| number.signed())
+        };
         let base = if numbers().all(|number| i32::try_from(number).is_ok()) {
             Base::Int
         } else if numbers().all(|number| u32::try_from(number).is_ok()) {
@@ -199,11 +256,19 @@ impl Checker<'_> {
 
     pub fn concrete(&mut self, term: &Term) -> Checked<Term> {
         let ty = self.concrete_type(term);
-        if ty == term.ty { Ok(term.clone()) } else { self.converted(term, ty) }
+        if ty == term.ty {
+            Ok(term.clone())
+        } else {
+            self.converted(term, ty)
+        }
     }
 
     pub fn converted(&mut self, term: &Term, to: Ty) -> Checked<Term> {
-        Ok(Term::value(to, self.convert(term, to, Cast::Implicit)?, term.span))
+        Ok(Term::value(
+            to,
+            self.convert(term, to, Cast::Implicit)?,
+            term.span,
+        ))
     }
 
     pub fn implicit(&mut self, term: &Term, to: Numeric) -> Checked<Value> {
@@ -222,7 +287,10 @@ impl Checker<'_> {
         match self.types.numeric(term.ty) {
             Some(numeric) => Ok(numeric),
             None => {
-                let message = format!("expected a scalar, a vector or a matrix, but this is `{}`", self.spell(term.ty));
+                let message = format!(
+                    "expected a scalar, a vector or a matrix, but this is `{}`",
+                    self.spell(term.ty)
+                );
                 self.fail(Code::TypeMismatch, term.span, message)
             }
         }

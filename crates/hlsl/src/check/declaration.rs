@@ -29,7 +29,11 @@ impl<'a> Checker<'a> {
     }
 
     /// `declare_variable` is what differs between namespaces, structs and functions.
-    pub(super) fn declaration(&mut self, declaration: &'a Declaration, declare_variable: fn(&mut Self, &Declared<'a>) -> Checked<()>) {
+    pub(super) fn declaration(
+        &mut self,
+        declaration: &'a Declaration,
+        declare_variable: fn(&mut Self, &Declared<'a>) -> Checked<()>,
+    ) {
         // Errors have been reported, and the next declaration may well be right.
         _ = match declaration {
             Declaration::Variables(variables) => self.each_declared(variables, declare_variable),
@@ -40,12 +44,18 @@ impl<'a> Checker<'a> {
             Declaration::Namespace(name, members) => self.declare_namespace(*name, members),
             Declaration::UsingNamespace(path) => self.use_namespace(path),
             Declaration::Using(path) => self.use_name(path),
-            Declaration::StaticAssert(condition, message) => self.static_assert(*condition, *message),
+            Declaration::StaticAssert(condition, message) => {
+                self.static_assert(*condition, *message)
+            }
             Declaration::Empty => Ok(()),
         };
     }
 
-    pub(super) fn each_declared(&mut self, variables: &'a Variables, mut declare: impl FnMut(&mut Self, &Declared<'a>) -> Checked<()>) -> Checked<()> {
+    pub(super) fn each_declared(
+        &mut self,
+        variables: &'a Variables,
+        mut declare: impl FnMut(&mut Self, &Declared<'a>) -> Checked<()>,
+    ) -> Checked<()> {
         let base = self.base_type(&variables.ty);
         let mut outcome = base.map(drop);
         self.globals.is_precise |= variables.ty.modifiers.has(Modifier::Precise);
@@ -55,7 +65,17 @@ impl<'a> Checker<'a> {
                 let ty = self.with_dimensions(base, &declarator.dimensions, name.span)?;
                 self.require_complete(ty, name.span)?;
                 let major = self.major_or_default(major, &variables.ty);
-                declare(self, &Declared { name, ty, major, modifiers: variables.ty.modifiers, attributes: &variables.attributes, declarator })
+                declare(
+                    self,
+                    &Declared {
+                        name,
+                        ty,
+                        major,
+                        modifiers: variables.ty.modifiers,
+                        attributes: &variables.attributes,
+                        declarator,
+                    },
+                )
             });
             if declared.is_err() {
                 self.declare_faulty(name);
@@ -66,17 +86,32 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn declare_faulty(&mut self, name: Name) {
-        let entry = Entry { entity: Entity::Faulty, span: name.span, position: 0 };
-        self.scopes.0[self.at.scope].entries.entry(name.symbol).or_insert(entry);
+        let entry = Entry {
+            entity: Entity::Faulty,
+            span: name.span,
+            position: 0,
+        };
+        self.scopes.0[self.at.scope]
+            .entries
+            .entry(name.symbol)
+            .or_insert(entry);
     }
 
     /// The position of what is declared now. Only the members of namespaces have one.
     pub(super) fn position(&self) -> u32 {
-        if self.at.instantiation.is_some() { 0 } else { self.at.horizon }
+        if self.at.instantiation.is_some() {
+            0
+        } else {
+            self.at.horizon
+        }
     }
 
     pub(super) fn declare(&mut self, name: Name, entity: Entity) -> Checked<()> {
-        let entry = Entry { entity, span: name.span, position: self.position() };
+        let entry = Entry {
+            entity,
+            span: name.span,
+            position: self.position(),
+        };
         let scope = self.at.scope;
         if let Some(earlier) = self.scopes.0[scope].entries.get(&name.symbol) {
             let is_harmless = match (&earlier.entity, &entry.entity) {
@@ -85,7 +120,10 @@ impl<'a> Checker<'a> {
                 _ => earlier.span.is_none(),
             };
             if !is_harmless {
-                let error = Code::Redeclared.error(name.span, format!("`{}` is already declared", self.text(name.symbol)));
+                let error = Code::Redeclared.error(
+                    name.span,
+                    format!("`{}` is already declared", self.text(name.symbol)),
+                );
                 return Err(self.report(error.note(earlier.span, "the earlier declaration")));
             }
         }
@@ -97,7 +135,13 @@ impl<'a> Checker<'a> {
         let id = self.variables.push(term);
         // As in C++, a variable may hide a struct of its own scope. The struct moves to a scope that is imported.
         let scope = self.at.scope;
-        if matches!(self.scopes.0[scope].entries.get(&name.symbol), Some(Entry { entity: Entity::Type(Ty::Struct(_), _), .. })) {
+        if matches!(
+            self.scopes.0[scope].entries.get(&name.symbol),
+            Some(Entry {
+                entity: Entity::Type(Ty::Struct(_), _),
+                ..
+            })
+        ) {
             let hidden = self.scopes.open(self.scopes.0[scope].parent);
             let entry = self.scopes.0[scope].entries.remove_entry(&name.symbol);
             self.scopes.0[hidden].entries.extend(entry);
@@ -131,7 +175,10 @@ impl<'a> Checker<'a> {
             return Ok(());
         };
         let scope = match self.scopes.0[outer].entries.get(&name.symbol) {
-            Some(&Entry { entity: Entity::Namespace(scope), .. }) => scope,
+            Some(&Entry {
+                entity: Entity::Namespace(scope),
+                ..
+            }) => scope,
             _ => {
                 let scope = self.scopes.open(Some(outer));
                 self.declare(name, Entity::Namespace(scope))?;
@@ -170,16 +217,31 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         let reason = message.map(|id| self.evaluate_string(id)).transpose()?;
-        let message = reason.map_or("the assertion fails".into(), |reason| format!("the assertion fails: {reason}"));
-        self.fail(Code::ErrorDirective, self.tree.exprs[condition].span, message)
+        let message = reason.map_or("the assertion fails".into(), |reason| {
+            format!("the assertion fails: {reason}")
+        });
+        self.fail(
+            Code::ErrorDirective,
+            self.tree.exprs[condition].span,
+            message,
+        )
     }
 
     pub(super) fn declare_local(&mut self, declared: &Declared<'a>) -> Checked<()> {
-        let Declared { name, modifiers, .. } = *declared;
+        let Declared {
+            name, modifiers, ..
+        } = *declared;
         self.check_attributes(declared.attributes, super::attributes::Site::Local)?;
         self.note_extensions(declared.attributes)?;
-        if [Modifier::GroupShared, Modifier::Extern, Modifier::Uniform].into_iter().any(|modifier| modifiers.has(modifier)) {
-            return self.fail(Code::Qualifier, name.span, "a local variable cannot be `groupshared`, `extern` or `uniform`");
+        if [Modifier::GroupShared, Modifier::Extern, Modifier::Uniform]
+            .into_iter()
+            .any(|modifier| modifiers.has(modifier))
+        {
+            return self.fail(
+                Code::Qualifier,
+                name.span,
+                "a local variable cannot be `groupshared`, `extern` or `uniform`",
+            );
         }
         if modifiers.has(Modifier::Static) || declared.ty == Ty::String {
             return self.declare_local_static(declared);
@@ -198,7 +260,25 @@ impl<'a> Checker<'a> {
             return self.declare_variable(name, other).map(drop);
         }
         let is_const = modifiers.has(Modifier::Const);
-        let first = initializer.map(|initializer| self.initial_value(ty, initializer)).transpose()?;
+        // A variable is in scope in its own initializer, unless that may tell its length or make it a constant.
+        if !is_const
+            && self
+                .types
+                .as_array(ty)
+                .is_none_or(|array| array.length.is_some())
+        {
+            self.require_storable(ty, name)?;
+            let local = self.local(ty, Some(name));
+            self.declare_variable(name, local.clone())?;
+            let Some(initializer) = initializer else {
+                return Ok(());
+            };
+            let first = self.initial_value(ty, initializer)?;
+            return self.assign(&local, &first).map(drop);
+        }
+        let first = initializer
+            .map(|initializer| self.initial_value(ty, initializer))
+            .transpose()?;
         let term = match first {
             Some(first) if is_const && first.as_const().is_some() => first,
             _ => {
@@ -221,7 +301,12 @@ impl<'a> Checker<'a> {
         if self.is_relaxed(ty) {
             self.b.flag(pointer, Flags::RELAXED_PRECISION);
         }
-        Term { ty, form: Form::Pointer(pointer), is_writable: true, span: self.b.span }
+        Term {
+            ty,
+            form: Form::Pointer(pointer),
+            is_writable: true,
+            span: self.b.span,
+        }
     }
 
     pub fn is_relaxed(&self, ty: Ty) -> bool {
@@ -235,22 +320,40 @@ impl<'a> Checker<'a> {
     /// Fails unless a variable can have the type.
     pub(super) fn require_storable(&mut self, ty: Ty, name: Name) -> Checked<()> {
         let text = self.text(name.symbol);
-        if self.types.as_array(ty).is_some_and(|array| array.length.is_none()) {
-            return self.fail(Code::ArraySize, name.span, format!("the array `{text}` needs a length"));
+        if self
+            .types
+            .as_array(ty)
+            .is_some_and(|array| array.length.is_none())
+        {
+            return self.fail(
+                Code::ArraySize,
+                name.span,
+                format!("the array `{text}` needs a length"),
+            );
         }
         if matches!(self.types.without_arrays(ty), Ty::Void | Ty::String) {
-            return self.fail(Code::Declaration, name.span, format!("`{text}` cannot have the type `{}`", self.spell(ty)));
+            return self.fail(
+                Code::Declaration,
+                name.span,
+                format!("`{text}` cannot have the type `{}`", self.spell(ty)),
+            );
         }
         Ok(())
     }
 
     pub fn require_complete(&mut self, ty: Ty, span: glisten_base::Span) -> Checked<()> {
         use crate::types::Definition;
-        let Ty::Struct(id) = self.types.without_arrays(ty) else { return Ok(()) };
+        let Ty::Struct(id) = self.types.without_arrays(ty) else {
+            return Ok(());
+        };
         match self.types.structs[id].state {
             Definition::Complete => Ok(()),
             Definition::Faulty => Err(Reported),
-            Definition::Pending => self.fail(Code::Declaration, span, format!("`{}` is not yet defined", self.spell(Ty::Struct(id)))),
+            Definition::Pending => self.fail(
+                Code::Declaration,
+                span,
+                format!("`{}` is not yet defined", self.spell(Ty::Struct(id))),
+            ),
         }
     }
 }

@@ -17,7 +17,10 @@ impl<'a> Checker<'a> {
         let outer = std::mem::replace(&mut self.b.span, expr.span);
         let term = self.expression_of_kind(&expr.kind, expr.span);
         self.b.span = outer;
-        Ok(Term { span: expr.span, ..term? })
+        Ok(Term {
+            span: expr.span,
+            ..term?
+        })
     }
 
     fn expression_of_kind(&mut self, kind: &'a ExprKind, span: Span) -> Checked<Term> {
@@ -33,13 +36,17 @@ impl<'a> Checker<'a> {
                 self.entity_term(entity, path)
             }
             ExprKind::This => self.this(span),
-            ExprKind::Unary(op @ (Punct::Increment | Punct::Decrement), operand) => Ok(self.step(op, operand, span)?.0),
+            ExprKind::Unary(op @ (Punct::Increment | Punct::Decrement), operand) => {
+                Ok(self.step(op, operand, span)?.0)
+            }
             ExprKind::Postfix(op, operand) => Ok(self.step(op, operand, span)?.1),
             ExprKind::Unary(op, operand) => {
                 let operand = self.expression(operand)?;
                 self.unary(op, &operand, span)
             }
-            ExprKind::Binary(op @ (Punct::AndAnd | Punct::OrOr), left, right) if self.options.edition >= Edition::Hlsl2021 => {
+            ExprKind::Binary(op @ (Punct::AndAnd | Punct::OrOr), left, right)
+                if self.options.edition >= Edition::Hlsl2021 =>
+            {
                 self.short_circuit(op, left, right, span)
             }
             ExprKind::Binary(op, left, right) => {
@@ -75,7 +82,11 @@ impl<'a> Checker<'a> {
                 self.cast(&operand, ty)
             }
             ExprKind::SizeOf(ref argument) => self.size_of(argument, span),
-            ExprKind::List(_) => self.fail(Code::Syntax, span, "a list in braces can only initialize a variable"),
+            ExprKind::List(_) => self.fail(
+                Code::Syntax,
+                span,
+                "a list in braces can only initialize a variable",
+            ),
         }
     }
 
@@ -83,14 +94,23 @@ impl<'a> Checker<'a> {
     pub(super) fn operand_before(&mut self, id: ExprId, later: &[ExprId]) -> Checked<Term> {
         let term = self.expression(id)?;
         let may_change = later.iter().any(|&id| self.tree.exprs[id].has_effects);
-        if may_change && self.types.numeric(term.ty).is_some() { self.loaded(&term) } else { Ok(term) }
+        if may_change && self.types.numeric(term.ty).is_some() {
+            self.loaded(&term)
+        } else {
+            Ok(term)
+        }
     }
 
     fn literal(&mut self, literal: Literal, span: Span) -> Term {
         let is_conforming = self.options.edition >= Edition::Hlsl202x;
         let (base, number) = match literal {
             Literal::Bool(value) => (Base::Bool, Number::int(Base::Bool.scalar(), value.into())),
-            Literal::Integer { value, is_unsigned, is_long, is_decimal } => {
+            Literal::Integer {
+                value,
+                is_unsigned,
+                is_long,
+                is_decimal,
+            } => {
                 let fits_uint = u32::try_from(value).is_ok() && !is_long;
                 let base = match () {
                     _ if is_unsigned && fits_uint => Base::Uint,
@@ -119,8 +139,15 @@ impl<'a> Checker<'a> {
 
     pub(super) fn this(&mut self, span: Span) -> Checked<Term> {
         match &self.frame.this {
-            Some(this) => Ok(Term { span, ..this.clone() }),
-            None => self.fail(Code::Undeclared, span, "this needs an object, but is not in a method that has one"),
+            Some(this) => Ok(Term {
+                span,
+                ..this.clone()
+            }),
+            None => self.fail(
+                Code::Undeclared,
+                span,
+                "this needs an object, but is not in a method that has one",
+            ),
         }
     }
 
@@ -129,15 +156,29 @@ impl<'a> Checker<'a> {
         let span = path.span;
         match entity {
             Entity::Variable(id) => {
-                let mut term = Term { span, ..self.variables[id].clone() };
+                let mut term = Term {
+                    span,
+                    ..self.variables[id].clone()
+                };
                 self.use_variable(id);
                 if let Form::BlockMember(global, index, ty) = term.form {
                     let index = self.uint(index);
-                    term.form = Form::Pointer(self.b.op(Op::AccessChain, ty, &[Value::Global(global), index]));
+                    term.form = Form::Pointer(self.b.op(
+                        Op::AccessChain,
+                        ty,
+                        &[Value::Global(global), index],
+                    ));
                 }
                 // A local struct's method is another function, in which the locals around it do not exist.
-                if matches!(term.form, Form::Pointer(Value::Inst(_))) && !self.frame.owns(id) && !matches!(self.variables[id].form, Form::BlockMember(..)) {
-                    return self.fail(Code::Undeclared, span, "this variable belongs to another function");
+                if matches!(term.form, Form::Pointer(Value::Inst(_)))
+                    && !self.frame.owns(id)
+                    && !matches!(self.variables[id].form, Form::BlockMember(..))
+                {
+                    return self.fail(
+                        Code::Undeclared,
+                        span,
+                        "this variable belongs to another function",
+                    );
                 }
                 Ok(term)
             }
@@ -147,7 +188,11 @@ impl<'a> Checker<'a> {
                 self.field(&base, index)
             }
             Entity::Faulty => Err(crate::Reported),
-            _ => self.fail(Code::TypeMismatch, span, format!("`{}` is not a value", self.text(path.last.name.symbol))),
+            _ => self.fail(
+                Code::TypeMismatch,
+                span,
+                format!("`{}` is not a value", self.text(path.last.name.symbol)),
+            ),
         }
     }
 
@@ -158,19 +203,33 @@ impl<'a> Checker<'a> {
         // These casts name a place, and so can be written.
         match (operand.ty, to) {
             _ if operand.ty == to => return Ok(operand.clone()),
-            (Ty::Struct(derived), Ty::Struct(base)) if self.types.path_to_base(derived, base).is_some() => {
+            (Ty::Struct(derived), Ty::Struct(base))
+                if self.types.path_to_base(derived, base).is_some() =>
+            {
                 return self.upcast(operand, base);
             }
             _ => {}
         }
-        Ok(Term::value(to, self.convert(operand, to, Cast::Explicit)?, operand.span))
+        Ok(Term::value(
+            to,
+            self.convert(operand, to, Cast::Explicit)?,
+            operand.span,
+        ))
     }
 
-    fn assignment(&mut self, op: Punct, place: ExprId, source: ExprId, span: Span) -> Checked<Term> {
+    fn assignment(
+        &mut self,
+        op: Punct,
+        place: ExprId,
+        source: ExprId,
+        span: Span,
+    ) -> Checked<Term> {
         // As in C++17, the right side comes first.
         let mut source = self.operand_before(source, &[place])?;
         let place = self.expression(place)?;
-        if let Some(result) = self.overloaded_operator(op.text(), &place, std::slice::from_ref(&source), span) {
+        if let Some(result) =
+            self.overloaded_operator(op.text(), &place, std::slice::from_ref(&source), span)
+        {
             return result;
         }
         if self.is_ray_query(place.ty) {
@@ -187,7 +246,11 @@ impl<'a> Checker<'a> {
     /// What an assignment yields. A texel is not read again.
     fn written(&self, place: Term, value: Value) -> Term {
         let is_own = matches!(place.form, Form::Pointer(pointer) if matches!(self.b.pointee(pointer).0, glisten_grammar::StorageClass::Function | glisten_grammar::StorageClass::Private));
-        if is_own || matches!(place.form, Form::Bits(..)) { place } else { Term::value(place.ty, value, place.span) }
+        if is_own || matches!(place.form, Form::Bits(..)) {
+            place
+        } else {
+            Term::value(place.ty, value, place.span)
+        }
     }
 
     /// Carries out `++` or `--`, and gives the new value and the old.
@@ -195,8 +258,21 @@ impl<'a> Checker<'a> {
         let place = self.expression(operand)?;
         self.require_writable(&place)?;
         let old = self.loaded(&place)?;
-        let one = Term::value(Base::LiteralInt.ty(), self.filled(glisten_ir::Type::I64, 1.0), span);
-        let new = self.binary(if op == Punct::Increment { Punct::Plus } else { Punct::Minus }, &old, &one, span)?;
+        let one = Term::value(
+            Base::LiteralInt.ty(),
+            self.filled(glisten_ir::Type::I64, 1.0),
+            span,
+        );
+        let new = self.binary(
+            if op == Punct::Increment {
+                Punct::Plus
+            } else {
+                Punct::Minus
+            },
+            &old,
+            &one,
+            span,
+        )?;
         let value = self.assign(&place, &new)?;
         Ok((self.written(place, value), old))
     }
@@ -208,7 +284,11 @@ impl<'a> Checker<'a> {
         };
         self.require_complete(ty, span)?;
         if self.types.holds_resource(ty) {
-            return self.fail(Code::OpaqueType, span, format!("`{}` has no size", self.spell(ty)));
+            return self.fail(
+                Code::OpaqueType,
+                span,
+                format!("`{}` has no size", self.spell(ty)),
+            );
         }
         let size = layout::extent(&self.types, ty, Rules::Natural, Major::Column).size;
         Ok(Term::value(Ty::UINT, self.uint(size as u32), span))
@@ -221,8 +301,12 @@ impl<'a> Checker<'a> {
         };
         if let TypeKind::Named(path) = &syntax.kind {
             match self.resolve(path)? {
-                Entity::Field(owner, index) => return Ok(TypeOrTerm::Type(self.types.structs[owner].fields[index].ty)),
-                entity @ Entity::Variable(_) => return self.entity_term(entity, path).map(TypeOrTerm::Term),
+                Entity::Field(owner, index) => {
+                    return Ok(TypeOrTerm::Type(self.types.structs[owner].fields[index].ty));
+                }
+                entity @ Entity::Variable(_) => {
+                    return self.entity_term(entity, path).map(TypeOrTerm::Term);
+                }
                 _ => {}
             }
         }
@@ -234,7 +318,11 @@ impl<'a> Checker<'a> {
         match number {
             Some(number) if !number.scalar.is_float() => Ok(number.as_i128()),
             Some(_) => self.fail(Code::TypeMismatch, term.span, "expected an integer"),
-            None => self.fail(Code::NotConstant, term.span, "this must be a constant integer"),
+            None => self.fail(
+                Code::NotConstant,
+                term.span,
+                "this must be a constant integer",
+            ),
         }
     }
 
@@ -248,7 +336,13 @@ impl<'a> Checker<'a> {
 
     pub fn evaluate_u32(&mut self, id: ExprId) -> Checked<u32> {
         let value = self.evaluate_integer(id)?;
-        u32::try_from(value).or_else(|_| self.fail(Code::Argument, self.tree.exprs[id].span, format!("{value} is out of range")))
+        u32::try_from(value).or_else(|_| {
+            self.fail(
+                Code::Argument,
+                self.tree.exprs[id].span,
+                format!("{value} is out of range"),
+            )
+        })
     }
 }
 

@@ -78,7 +78,13 @@ pub(crate) struct Frame {
 
 impl Default for Frame {
     fn default() -> Self {
-        Frame { this: None, result: Ty::Void, break_to: None, continue_to: None, first_variable: 0 }
+        Frame {
+            this: None,
+            result: Ty::Void,
+            break_to: None,
+            continue_to: None,
+            first_variable: 0,
+        }
     }
 }
 
@@ -91,7 +97,12 @@ impl Frame {
 impl<'a> Checker<'a> {
     pub(super) fn declare_function(&mut self, syntax: &'a syntax::Function) -> Checked<()> {
         let name = syntax.path.last.name;
-        let scope = self.qualifying_scope(&syntax.path)?.unwrap_or(self.at.scope);
+        let scope = self
+            .qualifying_scope(&syntax.path)?
+            .unwrap_or(self.at.scope);
+        if self.scopes.0[scope].is_block {
+            return self.declare_local_prototype(syntax);
+        }
         self.in_scope(scope, |this| {
             let function = this.signature(syntax).inspect_err(|_| {
                 this.scopes.0[scope].entries.remove(&name.symbol);
@@ -99,13 +110,41 @@ impl<'a> Checker<'a> {
             })?;
             match this.earlier_declaration(name, &function) {
                 Some(earlier) => this.redeclare_function(earlier, function),
-                None if syntax.path.is_qualified() => this.fail(Code::Function, name.span, "this definition matches no declaration"),
+                None if syntax.path.is_qualified() => this.fail(
+                    Code::Function,
+                    name.span,
+                    "this definition matches no declaration",
+                ),
                 None => {
                     let id = this.functions.all.push(function);
                     this.add_overload(name, Callee::Function(id))
                 }
             }
         })
+    }
+
+    /// A prototype in a block names a function of the namespace, which may come later.
+    fn declare_local_prototype(&mut self, syntax: &'a syntax::Function) -> Checked<()> {
+        let name = syntax.path.last.name;
+        if syntax.body.is_some() {
+            return self.fail(
+                Code::Function,
+                name.span,
+                "a function cannot be defined in another",
+            );
+        }
+        let prototype = self.signature(syntax)?;
+        let scopes: Vec<_> = self.scopes.enclosing(self.at.scope).collect();
+        let known = scopes.into_iter().find_map(|scope| {
+            self.in_scope(scope, |this| this.earlier_declaration(name, &prototype))
+        });
+        let id = known.unwrap_or_else(|| {
+            self.functions.all.push(Function {
+                owner: None,
+                ..prototype
+            })
+        });
+        self.add_overload(name, Callee::Function(id))
     }
 
     pub(super) fn signature(&mut self, syntax: &'a syntax::Function) -> Checked<Function<'a>> {
@@ -124,26 +163,62 @@ impl<'a> Checker<'a> {
                 _ => Direction::In,
             };
             let ty = self.value_type(&parameter.ty, &parameter.dimensions)?;
-            let is_open = self.types.as_array(ty).is_some_and(|array| array.length.is_none() && self.types.as_resource(array.element).is_none());
+            let is_open = self.types.as_array(ty).is_some_and(|array| {
+                array.length.is_none() && self.types.as_resource(array.element).is_none()
+            });
             if is_open || matches!(ty, Ty::Void | Ty::String) {
-                return self.fail(Code::Declaration, parameter.span(), format!("a parameter cannot have the type `{}`", self.spell(ty)));
+                return self.fail(
+                    Code::Declaration,
+                    parameter.span(),
+                    format!("a parameter cannot have the type `{}`", self.spell(ty)),
+                );
             }
-            parameters.push(Parameter { ty, direction, default: parameter.default });
+            parameters.push(Parameter {
+                ty,
+                direction,
+                default: parameter.default,
+            });
         }
         // The scope that binds a method template's parameters lies inside that of its struct.
-        let owner = self.scopes.enclosing(self.at.scope).take(2).find_map(|scope| self.scopes.0[scope].owner);
-        let owner = if syntax.result.modifiers.has(Modifier::Static) { None } else { owner };
-        Ok(Function { syntax, context: self.at, owner, parameters, result, is_used: false })
+        let owner = self
+            .scopes
+            .enclosing(self.at.scope)
+            .take(2)
+            .find_map(|scope| self.scopes.0[scope].owner);
+        let owner = if syntax.result.modifiers.has(Modifier::Static) {
+            None
+        } else {
+            owner
+        };
+        Ok(Function {
+            syntax,
+            context: self.at,
+            owner,
+            parameters,
+            result,
+            is_used: false,
+        })
     }
 
     fn earlier_declaration(&self, name: Name, function: &Function) -> Option<FunctionId> {
-        let Entity::Functions(overloads) = &self.scopes.0[self.at.scope].entries.get(&name.symbol)?.entity else { return None };
+        let Entity::Functions(overloads) = &self.scopes.0[self.at.scope]
+            .entries
+            .get(&name.symbol)?
+            .entity
+        else {
+            return None;
+        };
         let is_conversion = self.text(name.symbol) == "operator";
         overloads.iter().find_map(|overload| {
-            let Callee::Function(id) = overload.0 else { return None };
+            let Callee::Function(id) = overload.0 else {
+                return None;
+            };
             let other = &self.functions.all[id];
             let is_own = other.context.scope == self.at.scope;
-            (is_own && have_same_parameters(other, function) && (!is_conversion || other.result == function.result)).then_some(id)
+            (is_own
+                && have_same_parameters(other, function)
+                && (!is_conversion || other.result == function.result))
+                .then_some(id)
         })
     }
 
@@ -165,16 +240,29 @@ impl<'a> Checker<'a> {
             return Ok(());
         };
         let first = earlier.syntax.path.span;
-        let error = Code::Redeclared.error(name.span, format!("`{}` {complaint}", self.text(name.symbol)));
+        let error = Code::Redeclared.error(
+            name.span,
+            format!("`{}` {complaint}", self.text(name.symbol)),
+        );
         Err(self.report(error.note(first, "the earlier declaration")))
     }
 
     pub(super) fn add_overload(&mut self, name: Name, callee: Callee) -> Checked<()> {
         // A template's definition may follow its use, and is an overload of its own.
-        let position = if matches!(callee, Callee::Template(_)) { 0 } else { self.position() };
+        let position = if matches!(callee, Callee::Template(_)) {
+            0
+        } else {
+            self.position()
+        };
         match self.scopes.0[self.at.scope].entries.get_mut(&name.symbol) {
-            Some(Entry { entity: Entity::Functions(overloads), .. }) => overloads.push((callee, position)),
-            Some(Entry { entity: Entity::Faulty, .. }) => {}
+            Some(Entry {
+                entity: Entity::Functions(overloads),
+                ..
+            }) => overloads.push((callee, position)),
+            Some(Entry {
+                entity: Entity::Faulty,
+                ..
+            }) => {}
             _ => self.declare(name, Entity::Functions(ir::smallvec![(callee, position)]))?,
         }
         Ok(())
@@ -188,10 +276,18 @@ impl<'a> Checker<'a> {
 
     /// How the parameters are passed where nothing is shared.
     pub fn plain_passing(&mut self, id: FunctionId) -> Vec<Passing> {
-        let mut passing: Vec<Passing> = self.functions.all[id].owner.map(|owner| self.by_copy(Ty::Struct(owner))).into_iter().collect();
+        let mut passing: Vec<Passing> = self.functions.all[id]
+            .owner
+            .map(|owner| self.by_copy(Ty::Struct(owner)))
+            .into_iter()
+            .collect();
         for parameter in self.functions.all[id].parameters.clone() {
             let is_value = parameter.direction == Direction::In && !self.is_ray_query(parameter.ty);
-            passing.push(if is_value { Passing::Value } else { self.by_copy(parameter.ty) });
+            passing.push(if is_value {
+                Passing::Value
+            } else {
+                self.by_copy(parameter.ty)
+            });
         }
         passing
     }
@@ -219,19 +315,33 @@ impl<'a> Checker<'a> {
             self.b.module.functions[func] = match job {
                 Job::Body(id, passing) => {
                     self.find_definition_outside(id);
-                    self.within(self.functions.all[id].context, |this| this.body(id, &passing))
+                    self.within(self.functions.all[id].context, |this| {
+                        this.body(id, &passing)
+                    })
                 }
                 Job::Initializer(variable, value, context) => self.within(context, |this| {
-                    this.define(this.variables[variable].span, |this| this.initialize(variable, value))
+                    this.define(this.variables[variable].span, |this| {
+                        this.initialize(variable, value)
+                    })
                 }),
             };
         }
     }
 
     /// Makes a function of some code. It has no result unless the code gives it one.
-    pub fn define(&mut self, span: Span, code: impl FnOnce(&mut Self) -> Checked<()>) -> ir::Function {
-        self.b.restart(ir::Function { span, ..Default::default() });
-        self.frame = Frame { first_variable: self.variables.len(), ..Frame::default() };
+    pub fn define(
+        &mut self,
+        span: Span,
+        code: impl FnOnce(&mut Self) -> Checked<()>,
+    ) -> ir::Function {
+        self.b.restart(ir::Function {
+            span,
+            ..Default::default()
+        });
+        self.frame = Frame {
+            first_variable: self.variables.len(),
+            ..Frame::default()
+        };
         _ = code(self);
         // Falling off the end of a function that has a result gives an undefined one.
         let result = self.b.func.result;
@@ -241,14 +351,23 @@ impl<'a> Checker<'a> {
     }
 
     fn body(&mut self, id: FunctionId, passing: &[Passing]) -> ir::Function {
-        let Function { syntax, owner, result, .. } = self.functions.all[id];
+        let Function {
+            syntax,
+            owner,
+            result,
+            ..
+        } = self.functions.all[id];
         let name = syntax.path.last.name;
         self.define(name.span, |this| {
             let Some(body) = &syntax.body else {
                 if this.reach == Reach::Unreached {
                     return Ok(());
                 }
-                return this.fail(Code::Link, name.span, format!("`{}` is called, but never defined", this.text(name.symbol)));
+                return this.fail(
+                    Code::Link,
+                    name.span,
+                    format!("`{}` is called, but never defined", this.text(name.symbol)),
+                );
             };
             this.require_complete(result, syntax.result.span)?;
             this.note_extensions(&syntax.attributes)?;
@@ -258,14 +377,25 @@ impl<'a> Checker<'a> {
             if this.attribute(&syntax.attributes, "noinline").is_some() {
                 this.b.func.control = FunctionControl::DontInline;
             }
-            let passed = this.functions.all[id].parameters.iter().map(|parameter| parameter.ty);
-            if passed.chain(owner.map(Ty::Struct)).chain([result]).any(|ty| this.types.holds_resource(ty)) {
+            let passed = this.functions.all[id]
+                .parameters
+                .iter()
+                .map(|parameter| parameter.ty);
+            if passed
+                .chain(owner.map(Ty::Struct))
+                .chain([result])
+                .any(|ty| this.types.holds_resource(ty))
+            {
                 this.b.func.control = FunctionControl::Inline;
             }
-            this.at.scope = this.scopes.open(Some(this.at.scope));
+            this.at.scope = this.scopes.open_block(this.at.scope);
             let mut passing = passing.iter().copied();
             if let Some(owner) = owner {
-                this.frame.this = Some(this.receive(Ty::Struct(owner), None, passing.next().expect("`this` is passed")));
+                this.frame.this = Some(this.receive(
+                    Ty::Struct(owner),
+                    None,
+                    passing.next().expect("`this` is passed"),
+                ));
             }
             for (index, (parameter, passing)) in syntax.parameters.iter().zip(passing).enumerate() {
                 let ty = this.functions.all[id].parameters[index].ty;
@@ -278,9 +408,18 @@ impl<'a> Checker<'a> {
                 }
             }
             this.statements(&body.statements);
-            this.b.span = Span { start: body.span.end.saturating_sub(1).max(body.span.start), end: body.span.end };
+            this.b.span = Span {
+                start: body.span.end.saturating_sub(1).max(body.span.start),
+                end: body.span.end,
+            };
             if result != Ty::Void && this.b.is_reachable() && !this.messages.has_errors {
-                this.report(Code::Function.warning(this.b.span, format!("control may reach the end of `{}` without a `return`", this.text(name.symbol))));
+                this.report(Code::Function.warning(
+                    this.b.span,
+                    format!(
+                        "control may reach the end of `{}` without a `return`",
+                        this.text(name.symbol)
+                    ),
+                ));
             }
             Ok(())
         })
@@ -291,7 +430,14 @@ impl<'a> Checker<'a> {
         let span = self.b.span;
         let lowered = match passing {
             Passing::Global(global) => return self.place_at(ty, Value::Global(global), span),
-            Passing::Vertices(varying) => return Term { ty, form: Form::Vertices(varying), is_writable: true, span },
+            Passing::Vertices(varying) => {
+                return Term {
+                    ty,
+                    form: Form::Vertices(varying),
+                    is_writable: true,
+                    span,
+                };
+            }
             Passing::Pointer(pointer) => pointer,
             Passing::Value => self.lower(ty),
         };
@@ -313,8 +459,18 @@ impl<'a> Checker<'a> {
     }
 
     fn place_at(&self, ty: Ty, pointer: Value, span: Span) -> Term {
-        let is_writable = !matches!(self.b.pointee(pointer).0, StorageClass::Uniform | StorageClass::PushConstant | StorageClass::TaskPayloadWorkgroupEXT);
-        Term { ty, form: Form::Pointer(pointer), is_writable, span }
+        let is_writable = !matches!(
+            self.b.pointee(pointer).0,
+            StorageClass::Uniform
+                | StorageClass::PushConstant
+                | StorageClass::TaskPayloadWorkgroupEXT
+        );
+        Term {
+            ty,
+            form: Form::Pointer(pointer),
+            is_writable,
+            span,
+        }
     }
 
     /// Checks the functions that nothing has called, and drops their code. Those of templates wait for a call.
@@ -328,7 +484,10 @@ impl<'a> Checker<'a> {
             let id = FunctionId::new(next);
             next += 1;
             let function = &self.functions.all[id];
-            if !function.is_used && function.syntax.body.is_some() && function.context.instantiation.is_none() {
+            if !function.is_used
+                && function.syntax.body.is_some()
+                && function.context.instantiation.is_none()
+            {
                 let passing = self.plain_passing(id);
                 self.request(id, passing);
                 self.drain_queue();
@@ -352,7 +511,9 @@ impl<'a> Checker<'a> {
             is_done[id] = true;
         }
         if let Some((callee, span)) = cycle {
-            let name = module.functions[callee].name.map_or("", |name| self.text(name));
+            let name = module.functions[callee]
+                .name
+                .map_or("", |name| self.text(name));
             self.report(Code::Recursion.error(span, format!("this call of `{name}` is recursive")));
         }
     }
@@ -363,8 +524,18 @@ impl<'a> Checker<'a> {
         if !self.globals.is_precise && !self.options.is_precise {
             return;
         }
-        for inst in self.b.module.functions.values_mut().flat_map(|func| func.insts.values_mut()) {
-            if matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FNegate) || (Op::VectorTimesScalar..=Op::Dot).contains(&inst.op) {
+        for inst in self
+            .b
+            .module
+            .functions
+            .values_mut()
+            .flat_map(|func| func.insts.values_mut())
+        {
+            if matches!(
+                inst.op,
+                Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FNegate
+            ) || (Op::VectorTimesScalar..=Op::Dot).contains(&inst.op)
+            {
                 inst.flags |= ir::Flags::NO_CONTRACTION;
             }
         }
@@ -373,5 +544,8 @@ impl<'a> Checker<'a> {
 
 pub(super) fn have_same_parameters(a: &Function, b: &Function) -> bool {
     let key = |parameter: &Parameter| (parameter.ty, parameter.direction == Direction::In);
-    a.parameters.iter().map(key).eq(b.parameters.iter().map(key))
+    a.parameters
+        .iter()
+        .map(key)
+        .eq(b.parameters.iter().map(key))
 }

@@ -41,7 +41,13 @@ struct Block<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn add_global(&mut self, class: StorageClass, ty: ir::Type, name: Option<Symbol>, span: Span) -> GlobalId {
+    pub fn add_global(
+        &mut self,
+        class: StorageClass,
+        ty: ir::Type,
+        name: Option<Symbol>,
+        span: Span,
+    ) -> GlobalId {
         let id = self.b.module.add_global(class, ty);
         self.b.module.globals[id].name = name;
         self.b.module.globals[id].span = span;
@@ -53,7 +59,9 @@ impl<'a> Checker<'a> {
         let lowered = self.lower(ty);
         let global = self.add_global(class, lowered, Some(name.symbol), name.span);
         if self.is_relaxed(ty) {
-            self.b.module.globals[global].decorations.add(Decoration::RelaxedPrecision, &[]);
+            self.b.module.globals[global]
+                .decorations
+                .add(Decoration::RelaxedPrecision, &[]);
         }
         Ok(global)
     }
@@ -65,7 +73,14 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn declare_global(&mut self, declared: &Declared<'a>) -> Checked<()> {
-        let Declared { name, ty, modifiers, attributes, declarator, .. } = *declared;
+        let Declared {
+            name,
+            ty,
+            modifiers,
+            attributes,
+            declarator,
+            ..
+        } = *declared;
         if let Some(scope) = self.qualifying_scope(&declarator.path)? {
             return self.in_scope(scope, |this| this.define_static_member(declared));
         }
@@ -74,11 +89,20 @@ impl<'a> Checker<'a> {
         let is_static = modifiers.has(Modifier::Static);
         let counter_binding = has(self, "vk::counter_binding");
         if let Some(attribute) = counter_binding
-            && !self.types.object_kind(self.types.without_arrays(ty)).is_some_and(ObjectKind::has_counter)
+            && !self
+                .types
+                .object_kind(self.types.without_arrays(ty))
+                .is_some_and(ObjectKind::has_counter)
         {
-            return self.fail(Code::Attribute, attribute.name.span, "`vk::counter_binding` applies only to a buffer that has a counter");
+            return self.fail(
+                Code::Attribute,
+                attribute.name.span,
+                "`vk::counter_binding` applies only to a buffer that has a counter",
+            );
         }
-        let term = if let Some(attribute) = has(self, "vk::ext_builtin_input").or(has(self, "vk::ext_builtin_output")) {
+        let term = if let Some(attribute) =
+            has(self, "vk::ext_builtin_input").or(has(self, "vk::ext_builtin_output"))
+        {
             self.inline_built_in(declared, attribute)?
         } else if has(self, "vk::constant_id").is_some() {
             self.specialization_constant(declared)?
@@ -87,10 +111,26 @@ impl<'a> Checker<'a> {
             self.b.module.globals[global].decorations = self.inline_decorations(attributes)?;
             Term::variable(ty, Value::Global(global), name.span)
         } else if modifiers.has(Modifier::GroupShared) {
-            Term::variable(ty, Value::Global(self.add_variable(StorageClass::Workgroup, ty, name)?), name.span)
+            // DXC leaves room for it in the buffer that it stands in.
+            if self.globals.open.is_some() {
+                self.declare_uniform(declared)?;
+            }
+            Term::variable(
+                ty,
+                Value::Global(self.add_variable(StorageClass::Workgroup, ty, name)?),
+                name.span,
+            )
         } else if is_static || ty == Ty::String {
-            if self.types.as_object(ty).is_some_and(|instance| instance.class.name.starts_with("Subpass")) {
-                return self.fail(Code::Qualifier, name.span, "a subpass input cannot be static");
+            if self
+                .types
+                .as_object(ty)
+                .is_some_and(|instance| instance.class.name.starts_with("Subpass"))
+            {
+                return self.fail(
+                    Code::Qualifier,
+                    name.span,
+                    "a subpass input cannot be static",
+                );
             }
             return self.declare_static(declared);
         } else if let Some(term) = self.unbound_block(attributes, name, ty)? {
@@ -107,36 +147,79 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn inline_built_in(&mut self, declared: &Declared<'a>, attribute: &'a Attribute) -> Checked<Term> {
-        let Declared { name, ty, modifiers, .. } = *declared;
+    fn inline_built_in(
+        &mut self,
+        declared: &Declared<'a>,
+        attribute: &'a Attribute,
+    ) -> Checked<Term> {
+        let Declared {
+            name,
+            ty,
+            modifiers,
+            ..
+        } = *declared;
         let is_input = self.is_attribute(attribute, "vk::ext_builtin_input");
         if !modifiers.has(Modifier::Static) || (is_input && !modifiers.has(Modifier::Const)) {
             let wanted = if is_input { "static const" } else { "static" };
-            return self.fail(Code::Qualifier, name.span, format!("a variable for this built-in must be `{wanted}`"));
+            return self.fail(
+                Code::Qualifier,
+                name.span,
+                format!("a variable for this built-in must be `{wanted}`"),
+            );
         }
         self.require_storable(ty, name)?;
         let argument = self.attribute_argument(attribute, 0)?;
         let built_in = glisten_grammar::BuiltIn(self.evaluate_u32(argument)?);
-        let class = if is_input { StorageClass::Input } else { StorageClass::Output };
+        let class = if is_input {
+            StorageClass::Input
+        } else {
+            StorageClass::Output
+        };
         let global = self.declare_inline_built_in(built_in, class, ty, attribute.name.span)?;
-        Ok(Term { ty, form: Form::Pointer(Value::Global(global)), is_writable: !is_input, span: name.span })
+        Ok(Term {
+            ty,
+            form: Form::Pointer(Value::Global(global)),
+            is_writable: !is_input,
+            span: name.span,
+        })
     }
 
     fn specialization_constant(&mut self, declared: &Declared<'a>) -> Checked<Term> {
-        let Declared { name, ty, attributes, .. } = *declared;
+        let Declared {
+            name,
+            ty,
+            attributes,
+            ..
+        } = *declared;
         if declared.modifiers.has(Modifier::Static) {
-            return self.fail(Code::Qualifier, name.span, "a specialization constant cannot be static");
+            return self.fail(
+                Code::Qualifier,
+                name.span,
+                "a specialization constant cannot be static",
+            );
         }
         if ![Ty::BOOL, Ty::INT, Ty::UINT, Ty::FLOAT].contains(&ty) {
-            return self.fail(Code::Declaration, name.span, "a specialization constant must be a `bool`, `int`, `uint` or `float`");
+            return self.fail(
+                Code::Declaration,
+                name.span,
+                "a specialization constant must be a `bool`, `int`, `uint` or `float`",
+            );
         }
         let Some(initializer) = declared.declarator.initializer else {
-            return self.fail(Code::Declaration, name.span, "a specialization constant needs a default value");
+            return self.fail(
+                Code::Declaration,
+                name.span,
+                "a specialization constant needs a default value",
+            );
         };
         let id = self.attribute_number(attributes, "vk::constant_id")?;
         let value = self.without_code(|this| this.initial_value(ty, initializer))?;
         let Some(default) = value.as_const().and_then(|id| self.b.module.as_number(id)) else {
-            return self.fail(Code::NotConstant, value.span, "the default of a specialization constant must be a plain constant");
+            return self.fail(
+                Code::NotConstant,
+                value.span,
+                "the default of a specialization constant must be a plain constant",
+            );
         };
         let constant = self.b.module.spec_constant(id, default);
         self.b.module.const_names.insert(constant, name.symbol);
@@ -148,10 +231,17 @@ impl<'a> Checker<'a> {
 
     /// A static's constant, or its variable and the initializer that must yet be run.
     fn static_term(&mut self, declared: &Declared<'a>) -> Checked<(Term, Option<ExprId>)> {
-        let Declared { name, modifiers, declarator, .. } = *declared;
+        let Declared {
+            name,
+            modifiers,
+            declarator,
+            ..
+        } = *declared;
         let mut ty = self.types.without_buffers(declared.ty);
         if ty == Ty::String {
-            let Some(initializer) = declarator.initializer else { return self.fail(Code::Declaration, name.span, "a string needs a value") };
+            let Some(initializer) = declarator.initializer else {
+                return self.fail(Code::Declaration, name.span, "a string needs a value");
+            };
             self.evaluate_string(initializer)?;
             return Ok((self.expression(initializer)?, None));
         }
@@ -166,12 +256,27 @@ impl<'a> Checker<'a> {
         }
         let global = self.add_variable(StorageClass::Private, ty, name)?;
         let lowered = self.lower(ty);
-        let is_opaque = self.types.holds(ty, &|leaf| self.is_ray_query(leaf) || matches!(leaf, Ty::Spirv(_)));
+        let is_opaque = self.types.holds(ty, &|leaf| {
+            self.is_ray_query(leaf) || matches!(leaf, Ty::Spirv(_))
+        });
         if !is_opaque && (constant.is_some() || declarator.initializer.is_none()) {
-            self.b.module.globals[global].initializer = Some(constant.unwrap_or_else(|| self.b.module.zero(lowered)));
+            self.b.module.globals[global].initializer =
+                Some(constant.unwrap_or_else(|| self.b.module.zero(lowered)));
         }
-        let term = Term { ty, form: Form::Pointer(Value::Global(global)), is_writable: !modifiers.has(Modifier::Const), span: name.span };
-        Ok((term, if constant.is_some() { None } else { declarator.initializer }))
+        let term = Term {
+            ty,
+            form: Form::Pointer(Value::Global(global)),
+            is_writable: !modifiers.has(Modifier::Const),
+            span: name.span,
+        };
+        Ok((
+            term,
+            if constant.is_some() {
+                None
+            } else {
+                declarator.initializer
+            },
+        ))
     }
 
     pub(super) fn declare_static(&mut self, declared: &Declared<'a>) -> Checked<()> {
@@ -189,7 +294,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn initialize(&mut self, id: VariableId, initializer: ExprId) -> Checked<()> {
-        let place = Term { is_writable: true, ..self.variables[id].clone() };
+        let place = Term {
+            is_writable: true,
+            ..self.variables[id].clone()
+        };
         let value = self.initial_value(place.ty, initializer)?;
         self.assign(&place, &value).map(drop)
     }
@@ -201,15 +309,23 @@ impl<'a> Checker<'a> {
         }
         for (declaration, context) in self.definitions_outside(self.at.scope, declared.name) {
             if let syntax::Declaration::Variables(variables) = declaration {
-                let defined = Declared { declarator: &variables.declarators[0], ..*declared };
-                let (term, initializer) = self.within(context, |this| this.static_term(&defined))?;
+                let defined = Declared {
+                    declarator: &variables.declarators[0],
+                    ..*declared
+                };
+                let (term, initializer) =
+                    self.within(context, |this| this.static_term(&defined))?;
                 let id = self.declare_variable(declared.name, term)?;
                 self.within(context, |this| this.queue_initializer(id, initializer));
                 return Ok(());
             }
         }
         if declared.modifiers.has(Modifier::Const) {
-            return self.fail(Code::Declaration, declared.name.span, "this constant is never given a value");
+            return self.fail(
+                Code::Declaration,
+                declared.name.span,
+                "this constant is never given a value",
+            );
         }
         self.declare_static(declared)
     }
@@ -217,8 +333,15 @@ impl<'a> Checker<'a> {
     /// `const int S::n = 1;`
     fn define_static_member(&mut self, declared: &Declared<'a>) -> Checked<()> {
         let name = declared.name;
-        let Some(Entity::Variable(id)) = self.scopes.find_member(self.at.scope, name.symbol, u32::MAX) else {
-            return self.fail(Code::NoMember, name.span, "this definition matches no static member");
+        let Some(Entity::Variable(id)) =
+            self.scopes
+                .find_member(self.at.scope, name.symbol, u32::MAX)
+        else {
+            return self.fail(
+                Code::NoMember,
+                name.span,
+                "this definition matches no static member",
+            );
         };
         if declared.declarator.initializer.is_some() {
             let (term, initializer) = self.static_term(declared)?;
@@ -232,18 +355,35 @@ impl<'a> Checker<'a> {
     pub(super) fn declare_local_static(&mut self, declared: &Declared<'a>) -> Checked<()> {
         let key = (declared.name.span, self.at.instantiation);
         let (mut term, initializer) = self.static_term(declared)?;
-        let new_flag = self.b.module.add_global(StorageClass::Private, ir::Type::BOOL);
+        let new_flag = self
+            .b
+            .module
+            .add_global(StorageClass::Private, ir::Type::BOOL);
         self.b.module.globals[new_flag].initializer = Some(self.b.module.bool(true));
         // A body may be lowered more than once. The names in one use of a macro share a span.
-        let (known, is_first) = self.globals.local_statics.entry(key).or_insert((term.clone(), new_flag)).clone();
-        let name_of = |term: &Term| if let Form::Pointer(Value::Global(global)) = term.form { self.b.module.globals[global].name } else { None };
-        let is_same = name_of(&known).is_some() && name_of(&known) == name_of(&term) && known.ty == term.ty;
+        let (known, is_first) = self
+            .globals
+            .local_statics
+            .entry(key)
+            .or_insert((term.clone(), new_flag))
+            .clone();
+        let name_of = |term: &Term| {
+            if let Form::Pointer(Value::Global(global)) = term.form {
+                self.b.module.globals[global].name
+            } else {
+                None
+            }
+        };
+        let is_same =
+            name_of(&known).is_some() && name_of(&known) == name_of(&term) && known.ty == term.ty;
         let is_first = Value::Global(if is_same { is_first } else { new_flag });
         if is_same {
             term = known;
         }
         let id = self.declare_variable(declared.name, term)?;
-        let Some(initializer) = initializer else { return Ok(()) };
+        let Some(initializer) = initializer else {
+            return Ok(());
+        };
         let condition = self.b.load(is_first);
         self.when(condition, |this| {
             let done = this.b.module.bool(false);
@@ -254,36 +394,65 @@ impl<'a> Checker<'a> {
 
     /// The class of a block that is not bound to a descriptor, if the attributes ask for one.
     fn unbound_class(&mut self, attributes: &'a [Attribute]) -> Checked<Option<StorageClass>> {
-        let record = self.attribute(attributes, "vk::shader_record_ext").or(self.attribute(attributes, "vk::shader_record_nv"));
-        let Some(attribute) = self.attribute(attributes, "vk::push_constant").or(record) else { return Ok(None) };
+        let record = self
+            .attribute(attributes, "vk::shader_record_ext")
+            .or(self.attribute(attributes, "vk::shader_record_nv"));
+        let Some(attribute) = self.attribute(attributes, "vk::push_constant").or(record) else {
+            return Ok(None);
+        };
         let span = attribute.name.span;
         if self.attribute(attributes, "vk::binding").is_some() {
-            return self.fail(Code::Attribute, span, "such a block cannot have a `vk::binding`");
+            return self.fail(
+                Code::Attribute,
+                span,
+                "such a block cannot have a `vk::binding`",
+            );
         }
         if record.is_some() {
             return Ok(Some(StorageClass::ShaderRecordBufferKHR));
         }
         if let Some(earlier) = self.globals.push_constants.replace(span) {
-            let error = Code::Attribute.error(span, "a shader can have only one block of push constants");
+            let error =
+                Code::Attribute.error(span, "a shader can have only one block of push constants");
             return Err(self.report(error.note(earlier, "the other block")));
         }
         Ok(Some(StorageClass::PushConstant))
     }
 
-    fn unbound_block(&mut self, attributes: &'a [Attribute], name: Name, ty: Ty) -> Checked<Option<Term>> {
-        let Some(class) = self.unbound_class(attributes)? else { return Ok(None) };
+    fn unbound_block(
+        &mut self,
+        attributes: &'a [Attribute],
+        name: Name,
+        ty: Ty,
+    ) -> Checked<Option<Term>> {
+        let Some(class) = self.unbound_class(attributes)? else {
+            return Ok(None);
+        };
         let ty = self.types.without_buffers(ty);
-        let Ty::Struct(id) = ty else { return self.fail(Code::Attribute, name.span, "such a block must be a struct") };
+        let Ty::Struct(id) = ty else {
+            return self.fail(Code::Attribute, name.span, "such a block must be a struct");
+        };
         self.require_data(ty, name.span)?;
         let block = self.block_type(id, Rules::for_storage(self.options.packing), class);
         let global = self.add_global(class, block, Some(name.symbol), name.span);
         self.b.module.globals[global].kept = self.options.keeps_resources;
-        Ok(Some(Term::new(ty, Form::Pointer(Value::Global(global)), name.span)))
+        Ok(Some(Term::new(
+            ty,
+            Form::Pointer(Value::Global(global)),
+            name.span,
+        )))
     }
 
     /// A struct as a block that is only read.
-    pub(super) fn block_type(&mut self, id: StructId, rules: Rules, class: StorageClass) -> ir::Type {
-        let mut block = self.layouts.structure(&mut self.types, self.b.module, id, rules);
+    pub(super) fn block_type(
+        &mut self,
+        id: StructId,
+        rules: Rules,
+        class: StorageClass,
+    ) -> ir::Type {
+        let mut block = self
+            .layouts
+            .structure(&mut self.types, self.b.module, id, rules);
         block.decorations.add(Decoration::Block, &[]);
         if class == StorageClass::StorageBuffer {
             for member in &mut block.members {
@@ -293,13 +462,26 @@ impl<'a> Checker<'a> {
         self.b.module.types.add_struct(block)
     }
 
-    fn open_block(&mut self, class: StorageClass, rules: Rules, name: Symbol, span: Span) -> Block<'a> {
-        let mut block = ir::Struct { name: Some(name), ..Default::default() };
+    fn open_block(
+        &mut self,
+        class: StorageClass,
+        rules: Rules,
+        name: Symbol,
+        span: Span,
+    ) -> Block<'a> {
+        let mut block = ir::Struct {
+            name: Some(name),
+            ..Default::default()
+        };
         block.decorations.add(Decoration::Block, &[]);
         let ty = self.b.module.types.add_struct(block);
         let global = self.add_global(class, ty, Some(name), span);
         self.b.module.globals[global].kept = self.options.keeps_resources;
-        Block { global, rules, members: Vec::new() }
+        Block {
+            global,
+            rules,
+            members: Vec::new(),
+        }
     }
 
     pub(super) fn declare_buffer(&mut self, buffer: &'a syntax::Buffer) -> Checked<()> {
@@ -308,13 +490,22 @@ impl<'a> Checker<'a> {
         let unbound = self.unbound_class(&buffer.attributes).unwrap_or_default();
         let (class, rules) = match unbound {
             Some(class) => (class, Rules::for_storage(packing)),
-            None if buffer.is_texture => (StorageClass::StorageBuffer, Rules::for_texture_buffers(packing)),
+            None if buffer.is_texture => (
+                StorageClass::StorageBuffer,
+                Rules::for_texture_buffers(packing),
+            ),
             None => (StorageClass::Uniform, Rules::for_constants(packing)),
         };
         let block = self.open_block(class, rules, buffer.name.symbol, buffer.name.span);
         if unbound.is_none() {
             let register_class = if buffer.is_texture { 't' } else { 'b' };
-            _ = self.request_binding(vec![block.global], register_class, &buffer.attributes, &buffer.annotations, buffer.name.span);
+            _ = self.request_binding(
+                vec![block.global],
+                register_class,
+                &buffer.attributes,
+                &buffer.annotations,
+                buffer.name.span,
+            );
         }
         let outer = self.globals.open.replace(block);
         self.namespace_members(&buffer.members);
@@ -324,40 +515,89 @@ impl<'a> Checker<'a> {
 
     /// A member of the open buffer, or else of `$Globals`.
     fn declare_uniform(&mut self, declared: &Declared<'a>) -> Checked<Term> {
-        let Declared { name, ty, major, attributes, declarator, .. } = *declared;
+        let Declared {
+            name,
+            ty,
+            major,
+            attributes,
+            declarator,
+            ..
+        } = *declared;
         let text = self.text(name.symbol);
         let mut ty = ty;
         if let Some(attribute) = self.attribute(attributes, "vk::binding") {
-            return self.fail(Code::Attribute, attribute.name.span, format!("`{text}` is a member of a block, and so has no binding of its own"));
+            return self.fail(
+                Code::Attribute,
+                attribute.name.span,
+                format!("`{text}` is a member of a block, and so has no binding of its own"),
+            );
         }
         if let Some(initializer) = declarator.initializer {
-            ty = self.without_code(|this| this.initial_value(ty, initializer))?.ty;
-            let message = format!("`{text}` is a uniform, so its initializer is ignored; write `static` if it is a constant");
+            ty = self
+                .without_code(|this| this.initial_value(ty, initializer))?
+                .ty;
+            let message = format!(
+                "`{text}` is a uniform, so its initializer is ignored; write `static` if it is a constant"
+            );
             self.report(Code::Declaration.warning(name.span, message));
         }
         self.require_storable(ty, name)?;
         self.require_data(ty, name.span)?;
-        let mut offset = declarator.annotations.pack_offset.or(self.attribute_number(attributes, "vk::offset")?);
+        let mut offset = declarator
+            .annotations
+            .pack_offset
+            .or(self.attribute_number(attributes, "vk::offset")?);
         let is_loose = self.globals.open.is_none();
         if is_loose {
-            let mut slots = declarator.annotations.registers.iter().filter_map(|register| register.slot);
-            offset = slots.find(|slot| slot.0 == 'c').map(|slot| slot.1.saturating_mul(16)).or(offset);
+            let mut slots = declarator
+                .annotations
+                .registers
+                .iter()
+                .filter_map(|register| register.slot);
+            offset = slots
+                .find(|slot| slot.0 == 'c')
+                .map(|slot| slot.1.saturating_mul(16))
+                .or(offset);
         }
-        let mut block = match self.globals.open.take().or_else(|| self.globals.loose.take()) {
+        let mut block = match self
+            .globals
+            .open
+            .take()
+            .or_else(|| self.globals.loose.take())
+        {
             Some(block) => block,
             None => {
                 let symbol = self.b.module.names.intern("$Globals");
-                let block = self.open_block(StorageClass::Uniform, Rules::for_constants(self.options.packing), symbol, name.span);
+                let block = self.open_block(
+                    StorageClass::Uniform,
+                    Rules::for_constants(self.options.packing),
+                    symbol,
+                    name.span,
+                );
                 self.request_globals_binding(block.global, name.span);
                 block
             }
         };
-        let member = Member { major, offset, ..Member::plain(Some(name), ty) };
-        let stored = self.layouts.lower(&mut self.types, self.b.module, ty, block.rules, major);
-        let pointer = self.b.module.types.pointer(self.b.module.globals[block.global].class, stored);
+        let member = Member {
+            major,
+            offset,
+            ..Member::plain(Some(name), ty)
+        };
+        let stored = self
+            .layouts
+            .lower(&mut self.types, self.b.module, ty, block.rules, major);
+        let pointer = self
+            .b
+            .module
+            .types
+            .pointer(self.b.module.globals[block.global].class, stored);
         let form = Form::BlockMember(block.global, block.members.len() as u32, pointer);
         block.members.push(member);
-        *if is_loose { &mut self.globals.loose } else { &mut self.globals.open } = Some(block);
+        *if is_loose {
+            &mut self.globals.loose
+        } else {
+            &mut self.globals.open
+        } = Some(block);
         Ok(Term::new(ty, form, name.span))
     }
 
@@ -369,7 +609,11 @@ impl<'a> Checker<'a> {
 
     /// Places the members. In `$Globals`, those without a register follow all those with one.
     fn close_block(&mut self, block: Block<'a>, places_fixed_first: bool) -> Checked<()> {
-        let Block { global, rules, members } = block;
+        let Block {
+            global,
+            rules,
+            members,
+        } = block;
         let mut order: Vec<usize> = (0..members.len()).collect();
         if places_fixed_first {
             order.sort_by_key(|&index| members[index].offset.unwrap_or(u32::MAX));
@@ -381,14 +625,18 @@ impl<'a> Checker<'a> {
         }
         let mut lowered = Vec::new();
         for (member, &offset) in members.iter().zip(&offsets) {
-            let mut member = self.layouts.member(&mut self.types, self.b.module, member, rules);
+            let mut member = self
+                .layouts
+                .member(&mut self.types, self.b.module, member, rules);
             member.decorations.add(Decoration::Offset, &[offset as u32]);
             if self.b.module.globals[global].class == StorageClass::StorageBuffer {
                 member.decorations.add(Decoration::NonWritable, &[]);
             }
             lowered.push(member);
         }
-        if let ir::TypeKind::Struct(id) = self.b.module.types.kind(self.b.module.global_type(global)) {
+        if let ir::TypeKind::Struct(id) =
+            self.b.module.types.kind(self.b.module.global_type(global))
+        {
             self.b.module.types.structs[id].members = lowered;
         }
         if let Err(message) = glisten_base::limits::BLOCK_BYTES.check(cursor.end) {
@@ -397,10 +645,19 @@ impl<'a> Checker<'a> {
         order.sort_by_key(|&index| offsets[index]);
         for pair in order.windows(2) {
             let first = &members[pair[0]];
-            if offsets[pair[0]] + layout::extent(&self.types, first.ty, rules, first.major).size > offsets[pair[1]]
+            if offsets[pair[0]] + layout::extent(&self.types, first.ty, rules, first.major).size
+                > offsets[pair[1]]
                 && let (Some(first), Some(second)) = (first.name, members[pair[1]].name)
             {
-                return self.fail(Code::Layout, second.span, format!("`{}` overlaps `{}`", self.text(second.symbol), self.text(first.symbol)));
+                return self.fail(
+                    Code::Layout,
+                    second.span,
+                    format!(
+                        "`{}` overlaps `{}`",
+                        self.text(second.symbol),
+                        self.text(first.symbol)
+                    ),
+                );
             }
         }
         Ok(())

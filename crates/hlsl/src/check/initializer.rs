@@ -21,17 +21,26 @@ impl Checker<'_> {
     /// The first value of something of a type, which gives an array the length that it lacks.
     pub(super) fn initial_value(&mut self, ty: Ty, initializer: ExprId) -> Checked<Term> {
         let expr = &self.tree.exprs[initializer];
-        let open = self.types.as_array(ty).filter(|array| array.length.is_none());
+        let open = self
+            .types
+            .as_array(ty)
+            .filter(|array| array.length.is_none());
         if !matches!(expr.kind, ExprKind::List(_)) {
             let source = self.expression(initializer)?;
-            let is_like = open.is_some_and(|open| self.types.as_array(source.ty).is_some_and(|own| own.element == open.element));
+            let is_like = open.is_some_and(|open| {
+                self.types
+                    .as_array(source.ty)
+                    .is_some_and(|own| own.element == open.element)
+            });
             return self.converted(&source, if is_like { source.ty } else { ty });
         }
         let mut items = Vec::new();
         self.list_items(initializer, &mut items)?;
         let mut ty = ty;
         if let Some(open) = open {
-            let length = self.count_leaves(&items).div_ceil(self.types.leaf_count(open.element).max(1));
+            let length = self
+                .count_leaves(&items)
+                .div_ceil(self.types.leaf_count(open.element).max(1));
             ty = self.types.array(open.element, Some(length.max(1)));
         }
         self.construct_from(ty, items, expr.span)
@@ -50,18 +59,37 @@ impl Checker<'_> {
     }
 
     fn count_leaves(&self, items: &[Term]) -> u32 {
-        items.iter().fold(0, |sum, item| sum.saturating_add(self.types.leaf_count(item.ty)))
+        items.iter().fold(0, |sum, item| {
+            sum.saturating_add(self.types.leaf_count(item.ty))
+        })
     }
 
-    pub(super) fn construct_from(&mut self, ty: Ty, mut items: Vec<Term>, span: Span) -> Checked<Term> {
+    pub(super) fn construct_from(
+        &mut self,
+        ty: Ty,
+        mut items: Vec<Term>,
+        span: Span,
+    ) -> Checked<Term> {
         self.require_complete(ty, span)?;
         let given = self.count_leaves(&items);
         let wanted = self.types.leaf_count(ty);
         if given != wanted {
-            return self.fail(Code::Constructor, span, format!("`{}` takes {wanted} components, but {given} are given", self.spell(ty)));
+            return self.fail(
+                Code::Constructor,
+                span,
+                format!(
+                    "`{}` takes {wanted} components, but {given} are given",
+                    self.spell(ty)
+                ),
+            );
         }
-        if let Ty::Numeric(Numeric { base, shape: Shape::Vector(2..) }) = ty
-            && items.iter().all(|item| matches!(item.ty, Ty::Numeric(own) if own.shape.as_grid().is_none()))
+        if let Ty::Numeric(Numeric {
+            base,
+            shape: Shape::Vector(2..),
+        }) = ty
+            && items
+                .iter()
+                .all(|item| matches!(item.ty, Ty::Numeric(own) if own.shape.as_grid().is_none()))
         {
             let mut parts = Parts::new();
             for item in &items {
@@ -72,25 +100,44 @@ impl Checker<'_> {
             return Ok(Term::value(ty, self.construct(lowered, &parts), span));
         }
         items.reverse();
-        Ok(Term::value(ty, self.fill(ty, &mut Supply::Terms(items), span)?, span))
+        Ok(Term::value(
+            ty,
+            self.fill(ty, &mut Supply::Terms(items), span)?,
+            span,
+        ))
     }
 
     /// A cast in which either type is an array or a struct.
     pub(super) fn flat_cast(&mut self, term: &Term, to: Ty) -> Checked<Value> {
         let is_aggregate = |ty| matches!(ty, Ty::Struct(_)) || self.types.as_array(ty).is_some();
-        let is_scalar = self.types.numeric(term.ty).is_some_and(|numeric| numeric.count() == 1);
+        let is_scalar = self
+            .types
+            .numeric(term.ty)
+            .is_some_and(|numeric| numeric.count() == 1);
         let has_enough = is_scalar || self.types.leaf_count(term.ty) >= self.types.leaf_count(to);
-        let is_open = self.types.as_array(to).is_some_and(|array| array.length.is_none());
+        let is_open = self
+            .types
+            .as_array(to)
+            .is_some_and(|array| array.length.is_none());
         if !(is_aggregate(term.ty) || is_aggregate(to)) || !has_enough || is_open {
             return self.cannot_convert(term.ty, to, term.span);
         }
         self.require_complete(to, term.span)?;
         let source = self.loaded(term)?;
-        if is_scalar && source.as_const().and_then(|id| self.b.module.as_number(id)).is_some_and(|number| number.bits == 0) {
+        if is_scalar
+            && source
+                .as_const()
+                .and_then(|id| self.b.module.as_number(id))
+                .is_some_and(|number| number.bits == 0)
+        {
             let ty = self.lower(to);
             return Ok(self.b.module.zero(ty).into());
         }
-        let mut supply = if is_scalar { Supply::Repeated(source) } else { Supply::Terms(vec![source]) };
+        let mut supply = if is_scalar {
+            Supply::Repeated(source)
+        } else {
+            Supply::Terms(vec![source])
+        };
         self.fill(to, &mut supply, term.span)
     }
 
@@ -106,8 +153,13 @@ impl Checker<'_> {
             for field in self.types.structs[id].fields.clone() {
                 let mut value = self.fill(field.ty, supply, span)?;
                 if let Some(bits) = field.bits {
-                    let word = if parts.len() > field.member as usize { parts.pop() } else { None };
-                    let word_type = self.lower(self.types.structs[id].members[field.member as usize].ty);
+                    let word = if parts.len() > field.member as usize {
+                        parts.pop()
+                    } else {
+                        None
+                    };
+                    let word_type =
+                        self.lower(self.types.structs[id].members[field.member as usize].ty);
                     let word = word.unwrap_or_else(|| self.b.module.zero(word_type).into());
                     value = self.insert_bits(word, value, bits);
                 }
@@ -130,7 +182,11 @@ impl Checker<'_> {
         match length {
             Some(length) if limits::INSTRUCTION_WORDS.allows(length) => Ok(length),
             Some(_) => self.fail(Code::TooLarge, span, limits::INSTRUCTION_WORDS),
-            None => self.fail(Code::ArraySize, span, "an array without a length cannot be used whole"),
+            None => self.fail(
+                Code::ArraySize,
+                span,
+                "an array without a length cannot be used whole",
+            ),
         }
     }
 

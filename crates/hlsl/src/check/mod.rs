@@ -39,7 +39,12 @@ use crate::syntax::Tree;
 use crate::types::{Ty, Types};
 use crate::{Checked, Options, Reported};
 
-pub(crate) fn check<'a>(tree: &'a Tree, names: &'a Interner, options: &'a Options, module: &'a mut Module) -> Vec<Diagnostic> {
+pub(crate) fn check<'a>(
+    tree: &'a Tree,
+    names: &'a Interner,
+    options: &'a Options,
+    module: &'a mut Module,
+) -> Vec<Diagnostic> {
     let version = u32::from(options.model.major) * 100 + u32::from(options.model.minor) * 10;
     module.header.language = Some((SourceLanguage::HLSL, version));
     let mut scopes = Scopes::default();
@@ -60,7 +65,11 @@ pub(crate) fn check<'a>(tree: &'a Tree, names: &'a Interner, options: &'a Option
         globals: Default::default(),
         resources: Default::default(),
         interface: Interface::default(),
-        at: Context { scope: root, horizon: 0, instantiation: None },
+        at: Context {
+            scope: root,
+            horizon: 0,
+            instantiation: None,
+        },
         frame: Default::default(),
         reach: Reach::Unreached,
     };
@@ -127,7 +136,12 @@ pub(crate) struct Messages {
 
 impl<'a> Checker<'a> {
     pub fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
-        if !self.messages.is_muted && self.messages.seen.insert((diagnostic.span, diagnostic.code)) {
+        if !self.messages.is_muted
+            && self
+                .messages
+                .seen
+                .insert((diagnostic.span, diagnostic.code))
+        {
             diagnostic.notes.extend(self.instantiation_notes());
             self.messages.has_errors |= diagnostic.severity > glisten_base::Severity::Warning;
             self.messages.list.push(diagnostic);
@@ -181,14 +195,21 @@ impl<'a> Checker<'a> {
     }
 
     pub fn stage(&self) -> Option<Stage> {
-        if let Reach::Entry(stage) = self.reach { Some(stage) } else { None }
+        if let Reach::Entry(stage) = self.reach {
+            Some(stage)
+        } else {
+            None
+        }
     }
 
     /// Fails if an entry point of another stage reaches the code.
     pub fn require_stage(&mut self, stages: &[Stage], what: &str, span: Span) -> Checked<()> {
         match self.stage() {
             Some(stage) if !stages.contains(&stage) => {
-                let message = format!("{what} cannot be used in a {} shader", crate::options::stage_name(stage));
+                let message = format!(
+                    "{what} cannot be used in a {} shader",
+                    crate::options::stage_name(stage)
+                );
                 self.fail(Code::Unavailable, span, message)
             }
             _ => Ok(()),

@@ -24,11 +24,31 @@ fn ops_of(punct: Punct) -> [Op; 4] {
         Punct::Or => [none, Op::BitwiseOr, Op::BitwiseOr, none],
         Punct::Xor => [none, Op::BitwiseXor, Op::BitwiseXor, none],
         Punct::Less => [Op::FOrdLessThan, Op::SLessThan, Op::ULessThan, none],
-        Punct::LessEqual => [Op::FOrdLessThanEqual, Op::SLessThanEqual, Op::ULessThanEqual, none],
-        Punct::Greater => [Op::FOrdGreaterThan, Op::SGreaterThan, Op::UGreaterThan, none],
-        Punct::GreaterEqual => [Op::FOrdGreaterThanEqual, Op::SGreaterThanEqual, Op::UGreaterThanEqual, none],
+        Punct::LessEqual => [
+            Op::FOrdLessThanEqual,
+            Op::SLessThanEqual,
+            Op::ULessThanEqual,
+            none,
+        ],
+        Punct::Greater => [
+            Op::FOrdGreaterThan,
+            Op::SGreaterThan,
+            Op::UGreaterThan,
+            none,
+        ],
+        Punct::GreaterEqual => [
+            Op::FOrdGreaterThanEqual,
+            Op::SGreaterThanEqual,
+            Op::UGreaterThanEqual,
+            none,
+        ],
         Punct::Equal => [Op::FOrdEqual, Op::IEqual, Op::IEqual, Op::LogicalEqual],
-        Punct::NotEqual => [Op::FUnordNotEqual, Op::INotEqual, Op::INotEqual, Op::LogicalNotEqual],
+        Punct::NotEqual => [
+            Op::FUnordNotEqual,
+            Op::INotEqual,
+            Op::INotEqual,
+            Op::LogicalNotEqual,
+        ],
         Punct::AndAnd => [none, none, none, Op::LogicalAnd],
         Punct::OrOr => [none, none, none, Op::LogicalOr],
         _ => [none; 4],
@@ -37,7 +57,10 @@ fn ops_of(punct: Punct) -> [Op; 4] {
 
 fn is_comparison(punct: Punct) -> bool {
     use Punct::*;
-    matches!(punct, Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual)
+    matches!(
+        punct,
+        Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual
+    )
 }
 
 impl Checker<'_> {
@@ -57,16 +80,26 @@ impl Checker<'_> {
             Punct::Bang => Op::LogicalNot,
             Punct::Minus if ty.base.is_float() => Op::FNegate,
             Punct::Minus => Op::SNegate,
-            _ if ty.base.is_float() => return self.fail(Code::TypeMismatch, span, "`~` takes an integer"),
+            _ if ty.base.is_float() => {
+                return self.fail(Code::TypeMismatch, span, "`~` takes an integer");
+            }
             _ => Op::Not,
         };
         let value = self.implicit(operand, ty)?;
-        Ok(Term::value(ty.ty(), self.by_rows(ty, &[value], |this, rows| this.alike(op, rows)), span))
+        Ok(Term::value(
+            ty.ty(),
+            self.by_rows(ty, &[value], |this, rows| this.alike(op, rows)),
+            span,
+        ))
     }
 
     /// Only a constant may keep the type of a literal, which has 64 bits.
     fn settled(&mut self, term: &Term) -> Checked<Term> {
-        if term.as_const().is_some() { Ok(term.clone()) } else { self.concrete(term) }
+        if term.as_const().is_some() {
+            Ok(term.clone())
+        } else {
+            self.concrete(term)
+        }
     }
 
     /// The type to which all of some numeric terms are converted. It is a literal's only if all are literals.
@@ -75,7 +108,11 @@ impl Checker<'_> {
         for term in &terms[1..] {
             let own = self.numeric(term)?;
             let Some(shape) = common.shape.join(own.shape) else {
-                let message = format!("`{}` and `{}` have no common type", self.spell(common.ty()), self.spell(term.ty));
+                let message = format!(
+                    "`{}` and `{}` have no common type",
+                    self.spell(common.ty()),
+                    self.spell(term.ty)
+                );
                 return self.fail(Code::TypeMismatch, span, message);
             };
             common = common.base.join(own.base).shaped(shape);
@@ -91,27 +128,44 @@ impl Checker<'_> {
         } else if common.base == Base::LiteralInt {
             for term in terms {
                 let ty = self.concrete_type(term);
-                common.base = self.types.numeric(ty).map_or(common.base, |own| common.base.join(own.base));
+                common.base = self
+                    .types
+                    .numeric(ty)
+                    .map_or(common.base, |own| common.base.join(own.base));
             }
         }
         Ok(common)
     }
 
     pub fn binary(&mut self, punct: Punct, left: &Term, right: &Term, span: Span) -> Checked<Term> {
-        if let Some(result) = self.overloaded_operator(punct.text(), left, std::slice::from_ref(right), span) {
+        if let Some(result) =
+            self.overloaded_operator(punct.text(), left, std::slice::from_ref(right), span)
+        {
             return result;
         }
-        let (Some(first), Some(second)) = (self.types.numeric(left.ty), self.types.numeric(right.ty)) else {
+        let (Some(first), Some(second)) =
+            (self.types.numeric(left.ty), self.types.numeric(right.ty))
+        else {
             return self.wrong_operands(punct, left, right, span);
         };
-        let are_literals = [left, right].iter().all(|term| term.as_const().is_some_and(|id| !self.b.module.is_specialized(id)));
-        let mut ty = if are_literals { self.common_type(&[left, right], span)? } else { self.concrete_common_type(&[left, right], span)? };
+        let are_literals = [left, right].iter().all(|term| {
+            term.as_const()
+                .is_some_and(|id| !self.b.module.is_specialized(id))
+        });
+        let mut ty = if are_literals {
+            self.common_type(&[left, right], span)?
+        } else {
+            self.concrete_common_type(&[left, right], span)?
+        };
         let is_shift = matches!(punct, Punct::Shl | Punct::Shr);
         if is_shift && !second.base.is_float() {
             ty.base = first.base;
             if first.base.is_literal() && !(are_literals && second.base.is_literal()) {
                 let concrete = self.concrete_type(left);
-                ty.base = self.types.numeric(concrete).map_or(Base::Int, |numeric| numeric.base);
+                ty.base = self
+                    .types
+                    .numeric(concrete)
+                    .map_or(Base::Int, |numeric| numeric.base);
             }
         }
         let [float, signed, unsigned, logical] = ops_of(punct);
@@ -138,10 +192,18 @@ impl Checker<'_> {
             return Ok(Term::value(ty.ty(), product, span));
         }
         let operands = [self.implicit(left, ty)?, self.implicit(right, ty)?];
-        let result = if is_comparison(punct) { ty.with(Base::Bool) } else { ty };
+        let result = if is_comparison(punct) {
+            ty.with(Base::Bool)
+        } else {
+            ty
+        };
         let value = self.by_rows(result, &operands, |this, rows| {
             // Only the low bits of a shift's count matter.
-            let second = if is_shift { this.with_number(Op::BitwiseAnd, rows[1], (ty.base.bits() - 1).into()) } else { rows[1] };
+            let second = if is_shift {
+                this.with_number(Op::BitwiseAnd, rows[1], (ty.base.bits() - 1).into())
+            } else {
+                rows[1]
+            };
             this.op(op, result.row(), &[rows[0], second])
         });
         Ok(Term::value(result.ty(), value, span))
@@ -149,32 +211,67 @@ impl Checker<'_> {
 
     /// The product of a scalar and a vector or matrix of floats, if that is what these are.
     fn scaled(&mut self, left: &Term, right: &Term, ty: Numeric) -> Checked<Option<Value>> {
-        let is_scalar = |term: &Term| self.types.numeric(term.ty).is_some_and(|numeric| numeric.count() == 1);
+        let is_scalar = |term: &Term| {
+            self.types
+                .numeric(term.ty)
+                .is_some_and(|numeric| numeric.count() == 1)
+        };
         let (whole, factor) = match (is_scalar(left), is_scalar(right)) {
             (false, true) => (left, right),
             (true, false) => (right, left),
             _ => return Ok(None),
         };
-        let operands = [self.implicit(whole, ty)?, self.implicit(factor, ty.base.vector(1))?];
-        let op = if ty.shape.as_grid().is_some() { Op::MatrixTimesScalar } else { Op::VectorTimesScalar };
+        let operands = [
+            self.implicit(whole, ty)?,
+            self.implicit(factor, ty.base.vector(1))?,
+        ];
+        let op = if ty.shape.as_grid().is_some() {
+            Op::MatrixTimesScalar
+        } else {
+            Op::VectorTimesScalar
+        };
         Ok(Some(self.alike(op, &operands)))
     }
 
-    fn wrong_operands<T>(&mut self, punct: Punct, left: &Term, right: &Term, span: Span) -> Checked<T> {
-        let message = format!("`{}` cannot be applied to `{}` and `{}`", punct.text(), self.spell(left.ty), self.spell(right.ty));
+    fn wrong_operands<T>(
+        &mut self,
+        punct: Punct,
+        left: &Term,
+        right: &Term,
+        span: Span,
+    ) -> Checked<T> {
+        let message = format!(
+            "`{}` cannot be applied to `{}` and `{}`",
+            punct.text(),
+            self.spell(left.ty),
+            self.spell(right.ty)
+        );
         self.fail(Code::TypeMismatch, span, message)
     }
 
     /// A scalar that decides which code runs.
     pub(super) fn truth(&mut self, term: &Term, advice: &str) -> Checked<Value> {
-        if self.types.numeric(term.ty).is_some_and(|numeric| numeric.count() > 1) {
-            let message = format!("a condition must be a scalar, but this is `{}`; use {advice}", self.spell(term.ty));
+        if self
+            .types
+            .numeric(term.ty)
+            .is_some_and(|numeric| numeric.count() > 1)
+        {
+            let message = format!(
+                "a condition must be a scalar, but this is `{}`; use {advice}",
+                self.spell(term.ty)
+            );
             return self.fail(Code::TypeMismatch, term.span, message);
         }
         self.convert(term, Ty::BOOL, Cast::Implicit)
     }
 
-    pub(super) fn short_circuit(&mut self, punct: Punct, left: ExprId, right: ExprId, span: Span) -> Checked<Term> {
+    pub(super) fn short_circuit(
+        &mut self,
+        punct: Punct,
+        left: ExprId,
+        right: ExprId,
+        span: Span,
+    ) -> Checked<Term> {
         let is_and = punct == Punct::AndAnd;
         let advice = if is_and { "`and`" } else { "`or`" };
         let left = self.expression(left)?;
@@ -188,7 +285,11 @@ impl Checker<'_> {
             this.truth(&right, advice)
         };
         if let Some(known) = self.b.module.as_u32(first) {
-            let value = if (known != 0) == is_and { second(self)? } else { self.without_code(second).and(Ok(first))? };
+            let value = if (known != 0) == is_and {
+                second(self)?
+            } else {
+                self.without_code(second).and(Ok(first))?
+            };
             return Ok(Term::value(Ty::BOOL, value, span));
         }
         let construct = self.b.open(ConstructKind::If(first));
@@ -200,10 +301,20 @@ impl Checker<'_> {
         self.b.exit(after, &[first]);
         self.b.close();
         value?;
-        Ok(Term::value(Ty::BOOL, Value::Inst(self.b.func.add_param(after, ir::Type::BOOL, None)), span))
+        Ok(Term::value(
+            Ty::BOOL,
+            Value::Inst(self.b.func.add_param(after, ir::Type::BOOL, None)),
+            span,
+        ))
     }
 
-    pub(super) fn conditional(&mut self, condition: ExprId, yes: ExprId, no: ExprId, span: Span) -> Checked<Term> {
+    pub(super) fn conditional(
+        &mut self,
+        condition: ExprId,
+        yes: ExprId,
+        no: ExprId,
+        span: Span,
+    ) -> Checked<Term> {
         let condition = self.operand_before(condition, &[yes, no])?;
         if self.options.edition < Edition::Hlsl2021 {
             let yes = self.operand_before(yes, &[no])?;
@@ -216,17 +327,33 @@ impl Checker<'_> {
             let taken = self.expression(taken)?;
             let other = self.without_code(|this| this.expression(other))?;
             let ty = self.type_of_choice(&taken, &other, span)?;
-            return if ty == taken.ty { Ok(taken) } else { self.converted(&taken, ty) };
+            return if ty == taken.ty {
+                Ok(taken)
+            } else {
+                self.converted(&taken, ty)
+            };
         }
         let construct = self.b.open(ConstructKind::If(condition));
         let result = self.arms(construct, yes, no, span);
         self.b.close();
         let (ty, values) = result?;
-        let is_idle = self.b.func.constructs[construct].arms.iter().all(|&arm| self.b.func.regions[arm].nodes.is_empty());
+        let is_idle = self.b.func.constructs[construct]
+            .arms
+            .iter()
+            .all(|&arm| self.b.func.regions[arm].nodes.is_empty());
         let form = match values {
             None => Form::Nothing,
-            Some([Value::Const(yes), Value::Const(no)]) if is_literal(ty) => Form::Choice(condition, yes, no),
-            Some([yes, no]) if is_idle && self.b.type_of(yes).shape().is_some_and(|shape| !shape.is_matrix()) => {
+            Some([Value::Const(yes), Value::Const(no)]) if is_literal(ty) => {
+                Form::Choice(condition, yes, no)
+            }
+            Some([yes, no])
+                if is_idle
+                    && self
+                        .b
+                        .type_of(yes)
+                        .shape()
+                        .is_some_and(|shape| !shape.is_matrix()) =>
+            {
                 Form::Value(self.select(condition, yes, no))
             }
             Some(values) => {
@@ -235,12 +362,23 @@ impl Checker<'_> {
                     self.b.func.regions[region].exit.args.push(value);
                 }
                 let lowered = self.lower(ty);
-                return Ok(Term::value(ty, Value::Inst(self.b.func.add_param(Target::After(construct), lowered, None)), span));
+                return Ok(Term::value(
+                    ty,
+                    Value::Inst(
+                        self.b
+                            .func
+                            .add_param(Target::After(construct), lowered, None),
+                    ),
+                    span,
+                ));
             }
         };
         if is_idle && let Some(region) = self.b.region() {
             let nodes = &mut self.b.func.regions[region].nodes;
-            if let Some(at) = nodes.iter().rposition(|&node| node == ir::Node::Construct(construct)) {
+            if let Some(at) = nodes
+                .iter()
+                .rposition(|&node| node == ir::Node::Construct(construct))
+            {
                 nodes.remove(at);
             }
         }
@@ -248,7 +386,13 @@ impl Checker<'_> {
     }
 
     /// Fills the arms of `?:`. Each is converted once the types of both are known.
-    fn arms(&mut self, construct: ir::ConstructId, yes: ExprId, no: ExprId, span: Span) -> Checked<(Ty, Option<[Value; 2]>)> {
+    fn arms(
+        &mut self,
+        construct: ir::ConstructId,
+        yes: ExprId,
+        no: ExprId,
+        span: Span,
+    ) -> Checked<(Ty, Option<[Value; 2]>)> {
         self.b.enter(0);
         let yes = self.expression(yes);
         let first_end = self.b.region();
@@ -269,7 +413,8 @@ impl Checker<'_> {
     }
 
     fn type_of_choice(&mut self, yes: &Term, no: &Term, span: Span) -> Checked<Ty> {
-        if self.types.numeric(yes.ty).is_none() || matches!(yes.ty, Ty::Enum(_) if yes.ty == no.ty) {
+        if self.types.numeric(yes.ty).is_none() || matches!(yes.ty, Ty::Enum(_) if yes.ty == no.ty)
+        {
             if self.conversion_cost(no.ty, yes.ty).is_none() {
                 return self.cannot_convert(no.ty, yes.ty, no.span);
             }
@@ -293,18 +438,29 @@ impl Checker<'_> {
             && tested.shape != Shape::Scalar
         {
             let shape = self.common_type(&[condition, yes, no], span)?.shape;
-            let base = if own.base.is_literal() { self.concrete_common_type(&[yes, no], span)?.base } else { own.base };
+            let base = if own.base.is_literal() {
+                self.concrete_common_type(&[yes, no], span)?.base
+            } else {
+                own.base
+            };
             ty = base.shaped(shape).ty();
         }
         let yes = self.convert(yes, ty, Cast::Implicit)?;
         let no = self.convert(no, ty, Cast::Implicit)?;
-        let shape = self.types.numeric(ty).map_or(Shape::Scalar, |numeric| numeric.shape);
+        let shape = self
+            .types
+            .numeric(ty)
+            .map_or(Shape::Scalar, |numeric| numeric.shape);
         let condition = self.implicit(condition, Base::Bool.shaped(shape))?;
         let form = match (self.b.module.as_u32(condition), yes, no) {
             (Some(known), ..) => Form::Value(if known != 0 { yes } else { no }),
-            (_, Value::Const(yes), Value::Const(no)) if is_literal(ty) => Form::Choice(condition, yes, no),
+            (_, Value::Const(yes), Value::Const(no)) if is_literal(ty) => {
+                Form::Choice(condition, yes, no)
+            }
             _ => Form::Value(match self.types.numeric(ty) {
-                Some(numeric) => self.by_rows(numeric, &[condition, yes, no], |this, rows| this.select(rows[0], rows[1], rows[2])),
+                Some(numeric) => self.by_rows(numeric, &[condition, yes, no], |this, rows| {
+                    this.select(rows[0], rows[1], rows[2])
+                }),
                 None => {
                     let variable = self.temporary(no);
                     self.when(condition, |this| this.b.store(variable, yes));

@@ -24,7 +24,7 @@ pub(crate) struct Resources {
     idle_counters: HashMap<GlobalId, Request>,
     /// The variables of the resources in structs and in flattened arrays.
     scattered: Vec<GlobalId>,
-    blocks: HashMap<(Ty, bool), ir::Type>,
+    blocks: HashMap<(Ty, u32, bool), ir::Type>,
     counter_block: Option<ir::Type>,
     heaps: HashMap<Ty, GlobalId>,
     /// The variables of the resource heap, of the sampler heap, and of the counters.
@@ -36,15 +36,34 @@ static FORMAT_ALIASES: &[(&str, ImageFormat)] = &[("r11g11b10f", ImageFormat::R1
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_resource(&mut self, declared: &Declared<'a>) -> Checked<Term> {
-        let Declared { name, ty, attributes, declarator, .. } = *declared;
+        let Declared {
+            name,
+            ty,
+            attributes,
+            declarator,
+            ..
+        } = *declared;
         let inner = self.types.without_arrays(ty);
-        let is_open = self.types.as_array(ty).is_some_and(|array| array.length.is_none());
-        let class = self.types.object_kind(inner).map_or('t', ObjectKind::register_class);
+        let is_open = self
+            .types
+            .as_array(ty)
+            .is_some_and(|array| array.length.is_none());
+        let class = self
+            .types
+            .object_kind(inner)
+            .map_or('t', ObjectKind::register_class);
         let is_scattered = matches!(inner, Ty::Struct(_))
-            || (self.options.bindings.flattens_arrays && inner != ty && !is_open && self.types.as_resource(inner).is_some());
+            || (self.options.bindings.flattens_arrays
+                && inner != ty
+                && !is_open
+                && self.types.as_resource(inner).is_some());
         let first = self.resources.scattered.len();
         let variables = if is_scattered {
-            if is_open || self.types.holds(ty, &|leaf| self.types.as_resource(leaf).is_none()) {
+            if is_open
+                || self
+                    .types
+                    .holds(ty, &|leaf| self.types.as_resource(leaf).is_none())
+            {
                 return self.refuse(name.span, "a global struct that holds resources can hold nothing else, and an array of such needs a length");
             }
             if let Err(message) = limits::DESCRIPTORS.check(self.types.leaf_count(ty)) {
@@ -53,23 +72,50 @@ impl<'a> Checker<'a> {
             self.scatter(ty, self.text(name.symbol), declared)?;
             self.resources.scattered[first..].to_vec()
         } else {
-            let global = self.resource_variable(ty, self.text(name.symbol), attributes, name.span)?;
-            let is_subpass = self.b.module.globals[global].decorations.has(Decoration::InputAttachmentIndex);
-            let is_usable = !is_subpass || self.options.stage.is_none_or(|stage| stage == glisten_caps::Stage::Fragment);
+            let global =
+                self.resource_variable(ty, self.text(name.symbol), attributes, name.span)?;
+            let is_subpass = matches!(
+                self.types.object_kind(inner),
+                Some(ObjectKind::Texture(Texture {
+                    dim: Dim::SubpassData,
+                    ..
+                }))
+            );
+            let is_usable = !is_subpass
+                || self
+                    .options
+                    .stage
+                    .is_none_or(|stage| stage == glisten_caps::Stage::Fragment);
             self.b.module.globals[global].kept = self.options.keeps_resources && is_usable;
             vec![global]
         };
-        let request = self.request_binding(variables.clone(), class, attributes, &declarator.annotations, name.span)?;
+        let request = self.request_binding(
+            variables.clone(),
+            class,
+            attributes,
+            &declarator.annotations,
+            name.span,
+        )?;
         let counter_binding = self.attribute_number(attributes, "vk::counter_binding")?;
         for &global in &variables {
             if declared.modifiers.has(Modifier::Coherent) {
-                self.b.module.globals[global].decorations.add(Decoration::Coherent, &[]);
+                self.b.module.globals[global]
+                    .decorations
+                    .add(Decoration::Coherent, &[]);
             }
             if self.has_counter(global) {
-                let counter = Request { binding: counter_binding, register: None, count: 1, is_implicit: true, ..request };
+                let counter = Request {
+                    binding: counter_binding,
+                    set: request.set,
+                    span: name.span,
+                    ..Request::at(None)
+                };
                 self.resources.idle_counters.insert(global, counter);
             }
-            if matches!(self.types.object_kind(inner), Some(ObjectKind::Append | ObjectKind::Consume)) {
+            if matches!(
+                self.types.object_kind(inner),
+                Some(ObjectKind::Append | ObjectKind::Consume)
+            ) {
                 self.need_counter(global);
             }
         }
@@ -86,23 +132,43 @@ impl<'a> Checker<'a> {
         if let Ty::Struct(id) = ty {
             for member in self.types.structs[id].members.clone() {
                 let own = member.name.map_or("", |name| self.text(name.symbol));
-                let attributes = if member.attributes.is_empty() { declared.attributes } else { member.attributes };
-                self.scatter(member.ty, &format!("{name}.{own}"), &Declared { attributes, ..*declared })?;
+                let attributes = if member.attributes.is_empty() {
+                    declared.attributes
+                } else {
+                    member.attributes
+                };
+                self.scatter(
+                    member.ty,
+                    &format!("{name}.{own}"),
+                    &Declared {
+                        attributes,
+                        ..*declared
+                    },
+                )?;
             }
         } else if let Some(array) = self.types.as_array(ty) {
             for index in 0..array.length.unwrap_or(0) {
                 self.scatter(array.element, &format!("{name}[{index}]"), declared)?;
             }
         } else {
-            let global = self.resource_variable(ty, name, declared.attributes, declared.name.span)?;
+            let global =
+                self.resource_variable(ty, name, declared.attributes, declared.name.span)?;
             self.resources.scattered.push(global);
         }
         Ok(())
     }
 
     /// The variable of a resource or of an array of them. That of its counter follows it.
-    fn resource_variable(&mut self, ty: Ty, name: &str, attributes: &'a [Attribute], span: Span) -> Checked<GlobalId> {
-        let Some(instance) = self.types.as_object(self.types.without_arrays(ty)) else { unreachable!("a resource is an object") };
+    fn resource_variable(
+        &mut self,
+        ty: Ty,
+        name: &str,
+        attributes: &'a [Attribute],
+        span: Span,
+    ) -> Checked<GlobalId> {
+        let Some(instance) = self.types.as_object(self.types.without_arrays(ty)) else {
+            unreachable!("a resource is an object")
+        };
         let (class, mut element) = self.descriptor_type(instance);
         let mut decorations = self.inline_decorations(attributes)?;
         if let ir::TypeKind::Image(mut image) = self.b.module.types.kind(element) {
@@ -111,12 +177,26 @@ impl<'a> Checker<'a> {
                 element = self.b.module.types.intern(ir::TypeKind::Image(image));
             }
             if image.dim == Dim::SubpassData {
-                let Some(index) = self.attribute_number(attributes, "vk::input_attachment_index")? else {
-                    return self.fail(Code::Attribute, span, "a subpass input needs a `vk::input_attachment_index`");
-                };
-                decorations.add(Decoration::InputAttachmentIndex, &[index]);
-            } else if !image.storage && image.dim != Dim::Buffer && self.attribute(attributes, "vk::combinedImageSampler").is_some() {
-                element = self.b.module.types.intern(ir::TypeKind::SampledImage(element));
+                match self.attribute_number(attributes, "vk::input_attachment_index")? {
+                    Some(index) => decorations.add(Decoration::InputAttachmentIndex, &[index]),
+                    None => {
+                        _ = self.report(Code::Attribute.warning(
+                            span,
+                            "Vulkan needs a `vk::input_attachment_index` on a subpass input",
+                        ))
+                    }
+                }
+            } else if !image.storage
+                && image.dim != Dim::Buffer
+                && self
+                    .attribute(attributes, "vk::combinedImageSampler")
+                    .is_some()
+            {
+                element = self
+                    .b
+                    .module
+                    .types
+                    .intern(ir::TypeKind::SampledImage(element));
             }
             if self.is_relaxed(instance.element) {
                 decorations.add(Decoration::RelaxedPrecision, &[]);
@@ -146,46 +226,79 @@ impl<'a> Checker<'a> {
     fn descriptor_type(&mut self, instance: Instance) -> (StorageClass, ir::Type) {
         let packing = self.options.packing;
         let kind = match (instance.class.kind, instance.element) {
-            (ObjectKind::Texture(texture), texel) => ir::TypeKind::Image(self.image(texture, texel)),
+            (ObjectKind::Texture(texture), texel) => {
+                ir::TypeKind::Image(self.image(texture, texel))
+            }
             (ObjectKind::Sampler | ObjectKind::ComparisonSampler, _) => ir::TypeKind::Sampler,
             (ObjectKind::AccelerationStructure, _) => {
-                return (StorageClass::UniformConstant, self.b.module.types.other(Op::TypeAccelerationStructureKHR, Vec::new()));
+                return (
+                    StorageClass::UniformConstant,
+                    self.b
+                        .module
+                        .types
+                        .other(Op::TypeAccelerationStructureKHR, Vec::new()),
+                );
             }
             (ObjectKind::ConstantBuffer, Ty::Struct(id)) => {
-                return (StorageClass::Uniform, self.block_type(id, Rules::for_constants(packing), StorageClass::Uniform));
+                return (
+                    StorageClass::Uniform,
+                    self.block_type(id, Rules::for_constants(packing), StorageClass::Uniform),
+                );
             }
             (ObjectKind::TextureBuffer, Ty::Struct(id)) => {
                 let class = StorageClass::StorageBuffer;
-                return (class, self.block_type(id, Rules::for_texture_buffers(packing), class));
+                return (
+                    class,
+                    self.block_type(id, Rules::for_texture_buffers(packing), class),
+                );
             }
             _ => return (StorageClass::StorageBuffer, self.buffer_block(instance)),
         };
-        (StorageClass::UniformConstant, self.b.module.types.intern(kind))
+        (
+            StorageClass::UniformConstant,
+            self.b.module.types.intern(kind),
+        )
     }
 
-    pub fn element_stride(&self, element: Ty) -> u32 {
+    pub fn element_stride(&self, buffer: Instance) -> u32 {
         let rules = Rules::for_storage(self.options.packing);
-        rules.stride(layout::extent(&self.types, element, rules, self.default_major())) as u32
+        rules.stride(layout::extent(
+            &self.types,
+            buffer.element,
+            rules,
+            buffer.major(),
+        )) as u32
     }
 
     fn buffer_block(&mut self, instance: Instance) -> ir::Type {
         let is_read_only = instance.class.kind.access() == Access::Read;
-        if let Some(&known) = self.resources.blocks.get(&(instance.element, is_read_only)) {
+        if let Some(&known) =
+            self.resources
+                .blocks
+                .get(&(instance.element, instance.number, is_read_only))
+        {
             return known;
         }
         let (element, rules) = match instance.element {
             Ty::Void => (Ty::UINT, Rules::Natural),
             element => (element, Rules::for_storage(self.options.packing)),
         };
-        let elements = Member { major: self.default_major(), ..Member::plain(None, self.types.array(element, None)) };
-        let mut member = self.layouts.member(&mut self.types, self.b.module, &elements, rules);
+        let elements = Member {
+            major: instance.major(),
+            ..Member::plain(None, self.types.array(element, None))
+        };
+        let mut member = self
+            .layouts
+            .member(&mut self.types, self.b.module, &elements, rules);
         member.decorations.add(Decoration::Offset, &[0]);
         if is_read_only {
             member.decorations.add(Decoration::NonWritable, &[]);
         }
         let name = format!("type.{}.{}", instance.class.name, self.spell(element));
         let block = self.add_block(&name, member);
-        self.resources.blocks.insert((instance.element, is_read_only), block);
+        self.resources
+            .blocks
+            .insert((instance.element, instance.number, is_read_only), block);
         block
     }
 
@@ -193,14 +306,22 @@ impl<'a> Checker<'a> {
         if let Some(known) = self.resources.counter_block {
             return known;
         }
-        let mut member = ir::Member { name: Some(self.b.module.names.intern("counter")), ty: ir::Type::I32, decorations: Default::default() };
+        let mut member = ir::Member {
+            name: Some(self.b.module.names.intern("counter")),
+            ty: ir::Type::I32,
+            decorations: Default::default(),
+        };
         member.decorations.add(Decoration::Offset, &[0]);
         let block = self.add_block("type.ACSBuffer.counter", member);
         *self.resources.counter_block.insert(block)
     }
 
     fn add_block(&mut self, name: &str, member: ir::Member) -> ir::Type {
-        let mut block = ir::Struct { name: Some(self.b.module.names.intern(name)), members: vec![member], ..Default::default() };
+        let mut block = ir::Struct {
+            name: Some(self.b.module.names.intern(name)),
+            members: vec![member],
+            ..Default::default()
+        };
         block.decorations.add(Decoration::Block, &[]);
         self.b.module.types.add_struct(block)
     }
@@ -208,16 +329,27 @@ impl<'a> Checker<'a> {
     pub(super) fn check_texel_type(&mut self, ty: Ty, texture: Texture, span: Span) -> Checked<()> {
         self.require_data(ty, span)?;
         let first = self.texel_base(ty);
-        let is_mixed = self.types.holds(ty, &|leaf| self.types.numeric(leaf).is_none_or(|own| own.base != first));
+        let is_mixed = self.types.holds(ty, &|leaf| {
+            self.types.numeric(leaf).is_none_or(|own| own.base != first)
+        });
         let (span, is_nested) = match ty {
             Ty::Struct(id) if texture.access == Access::Read && texture.dim != Dim::SubpassData => {
                 let definition = &self.types.structs[id];
-                (definition.span, definition.members.iter().any(|member| self.types.numeric(member.ty).is_none()))
+                (
+                    definition.span,
+                    definition
+                        .members
+                        .iter()
+                        .any(|member| self.types.numeric(member.ty).is_none()),
+                )
             }
             _ => (span, self.types.numeric(ty).is_none()),
         };
         if is_mixed || is_nested || !(1..=4).contains(&self.types.leaf_count(ty)) {
-            let message = format!("`{}` cannot be the type of these texels, which are up to four scalars of one type", self.spell(ty));
+            let message = format!(
+                "`{}` cannot be the type of these texels, which are up to four scalars of one type",
+                self.spell(ty)
+            );
             return self.fail(Code::Argument, span, message);
         }
         if first == Base::Double {
@@ -228,8 +360,14 @@ impl<'a> Checker<'a> {
 
     pub fn texel_base(&self, ty: Ty) -> Base {
         match ty {
-            Ty::Struct(id) => self.types.structs[id].members.first().map_or(Base::Float, |member| self.texel_base(member.ty)),
-            _ => self.types.numeric(ty).map_or(Base::Float, |numeric| numeric.base),
+            Ty::Struct(id) => self.types.structs[id]
+                .members
+                .first()
+                .map_or(Base::Float, |member| self.texel_base(member.ty)),
+            _ => self
+                .types
+                .numeric(ty)
+                .map_or(Base::Float, |numeric| numeric.base),
         }
     }
 
@@ -245,9 +383,23 @@ impl<'a> Checker<'a> {
         let mut format = ImageFormat(0);
         if texture.access != Access::Read || texture.dim == Dim::Buffer {
             let channels = ["", "R", "Rg", "Rgb", "Rgba"][self.types.leaf_count(texel) as usize];
-            let bits = if base.is_minimum_precision() && base.is_float() { 16 } else { base.bits() };
-            let suffix = if base.is_float() { "f" } else if scalar.is_signed() { "i" } else { "ui" };
-            format = ImageFormat(glisten_grammar::Kind::ImageFormat.enumerant_named(&format!("{channels}{bits}{suffix}")).map_or(0, |row| row.value));
+            let bits = if base.is_minimum_precision() || base == Base::WideHalf {
+                16
+            } else {
+                base.bits()
+            };
+            let suffix = if base.is_float() {
+                "f"
+            } else if scalar.is_signed() {
+                "i"
+            } else {
+                "ui"
+            };
+            format = ImageFormat(
+                glisten_grammar::Kind::ImageFormat
+                    .enumerant_named(&format!("{channels}{bits}{suffix}"))
+                    .map_or(0, |row| row.value),
+            );
         }
         ir::Image {
             texel: scalar,
@@ -260,12 +412,27 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn stated_format(&mut self, attributes: &'a [Attribute], texel: Scalar, span: Span) -> Checked<Option<ImageFormat>> {
-        let Some((name, place)) = self.attribute_text(attributes, "vk::image_format")? else { return Ok(None) };
+    fn stated_format(
+        &mut self,
+        attributes: &'a [Attribute],
+        texel: Scalar,
+        span: Span,
+    ) -> Checked<Option<ImageFormat>> {
+        let Some((name, place)) = self.attribute_text(attributes, "vk::image_format")? else {
+            return Ok(None);
+        };
         let rows = glisten_grammar::Kind::ImageFormat.enumerants();
-        let alias = FORMAT_ALIASES.iter().find(|alias| alias.0 == name).and_then(|alias| alias.1.info());
-        let Some(row) = alias.or(rows.iter().find(|row| row.name.eq_ignore_ascii_case(name))) else {
-            return self.fail(Code::Attribute, place, format!("`{name}` is not an image format"));
+        let alias = FORMAT_ALIASES
+            .iter()
+            .find(|alias| alias.0 == name)
+            .and_then(|alias| alias.1.info());
+        let Some(row) = alias.or(rows.iter().find(|row| row.name.eq_ignore_ascii_case(name)))
+        else {
+            return self.fail(
+                Code::Attribute,
+                place,
+                format!("`{name}` is not an image format"),
+            );
         };
         let wanted = match () {
             _ if row.value == 0 => texel,
@@ -276,48 +443,90 @@ impl<'a> Checker<'a> {
             _ => Scalar::F32,
         };
         if wanted != texel {
-            return self.fail(Code::Attribute, span, format!("the format `{name}` does not fit the type of the texels"));
+            return self.fail(
+                Code::Attribute,
+                span,
+                format!("the format `{name}` does not fit the type of the texels"),
+            );
         }
         Ok(Some(ImageFormat(row.value)))
     }
 
-    pub(super) fn request_binding(&mut self, variables: Vec<GlobalId>, class: char, attributes: &'a [Attribute], annotations: &Annotations, span: Span) -> Checked<Request> {
-        let mut request = Request { class, count: variables.len() as u32, span, ..Request::default() };
-        let stage = self.options.stage.and_then(|stage| crate::options::STAGES.iter().find(|row| row.0 == stage));
+    pub(super) fn request_binding(
+        &mut self,
+        variables: Vec<GlobalId>,
+        class: char,
+        attributes: &'a [Attribute],
+        annotations: &Annotations,
+        span: Span,
+    ) -> Checked<Request> {
+        let mut request = Request {
+            class,
+            count: variables.len() as u32,
+            span,
+            ..Request::default()
+        };
+        let stage = self
+            .options
+            .stage
+            .and_then(|stage| crate::options::STAGES.iter().find(|row| row.0 == stage));
         let is_for_stage = |profile| stage.is_some_and(|row| self.text(profile).starts_with(row.1));
         let registers = &annotations.registers;
-        let register = registers.iter().find(|own| own.profile.is_some_and(is_for_stage)).or(registers.iter().find(|own| own.profile.is_none()));
+        let register = registers
+            .iter()
+            .find(|own| own.profile.is_some_and(is_for_stage))
+            .or(registers.iter().find(|own| own.profile.is_none()));
         if let Some(register) = register {
             request.register = register.slot;
             request.set = register.space;
-            let is_struct = variables.first().is_some_and(|first| self.resources.scattered.last() == variables.last() && self.resources.scattered.contains(first));
+            let is_struct = variables.first().is_some_and(|first| {
+                self.resources.scattered.last() == variables.last()
+                    && self.resources.scattered.contains(first)
+            });
             if register.slot.is_some_and(|slot| slot.0 != class) && !is_struct {
-                return self.fail(Code::Layout, register.span, format!("this resource takes a register that starts with `{class}`"));
+                return self.fail(
+                    Code::Layout,
+                    register.span,
+                    format!("this resource takes a register that starts with `{class}`"),
+                );
             }
         }
         if let Some(attribute) = self.attribute(attributes, "vk::binding") {
             request.binding = self.attribute_number(attributes, "vk::binding")?;
-            request.set = attribute.arguments.get(1).map(|&set| self.evaluate_u32(set)).transpose()?;
+            request.set = attribute
+                .arguments
+                .get(1)
+                .map(|&set| self.evaluate_u32(set))
+                .transpose()?;
         }
         // The two halves of a combined sampler must stay together under any shift.
-        request.is_shifted_as_texture = self.attribute(attributes, "vk::combinedImageSampler").is_some();
+        request.is_shifted_as_texture = self
+            .attribute(attributes, "vk::combinedImageSampler")
+            .is_some();
         self.resources.requests.push((request, variables));
         Ok(request)
     }
 
     pub(super) fn request_globals_binding(&mut self, global: GlobalId, span: Span) {
-        let request = Request { class: 'b', span, ..Request::at(self.options.bindings.globals) };
+        let request = Request {
+            class: 'b',
+            span,
+            ..Request::at(self.options.bindings.globals)
+        };
         self.resources.requests.push((request, vec![global]));
     }
 
     fn has_counter(&self, buffer: GlobalId) -> bool {
         let counter = ir::passes::counter_of(buffer);
         let module = &*self.b.module;
-        glisten_base::Id::index(counter) < module.globals.len() && Some(module.element_type(counter)) == self.resources.counter_block
+        glisten_base::Id::index(counter) < module.globals.len()
+            && Some(module.element_type(counter)) == self.resources.counter_block
     }
 
     fn need_counter(&mut self, buffer: GlobalId) {
-        let Some(request) = self.resources.idle_counters.remove(&buffer) else { return };
+        let Some(request) = self.resources.idle_counters.remove(&buffer) else {
+            return;
+        };
         let counter = ir::passes::counter_of(buffer);
         self.b.module.globals[counter].kept = self.b.module.globals[buffer].kept;
         self.resources.requests.push((request, vec![counter]));
@@ -327,17 +536,24 @@ impl<'a> Checker<'a> {
         let mut requests = std::mem::take(&mut self.resources.requests);
         let options = &self.options.bindings;
         let heaps = std::mem::take(&mut self.resources.heap_variables);
-        for (variables, slot) in heaps.into_iter().zip([options.resource_heap, options.sampler_heap, options.counter_heap]) {
+        for (variables, slot) in heaps.into_iter().zip([
+            options.resource_heap,
+            options.sampler_heap,
+            options.counter_heap,
+        ]) {
             if !variables.is_empty() {
                 requests.push((Request::at(slot), variables));
             }
         }
-        let slots = match bindings::assign(&requests.iter().map(|pair| pair.0).collect::<Vec<_>>(), options) {
+        let slots = match bindings::assign(
+            &requests.iter().map(|pair| pair.0).collect::<Vec<_>>(),
+            options,
+        ) {
             Ok(slots) => slots,
             Err(error) => {
-self.report(*error);
-return;
-}
+                self.report(*error);
+                return;
+            }
         };
         for ((request, variables), Slot { set, binding }) in requests.into_iter().zip(slots) {
             for (index, global) in (0..).zip(variables) {
@@ -364,9 +580,16 @@ return;
         let global = match self.resources.heaps.get(&ty) {
             Some(&known) => known,
             None => {
-                let is_sampler = self.types.object_kind(ty).is_some_and(ObjectKind::is_sampler);
+                let is_sampler = self
+                    .types
+                    .object_kind(ty)
+                    .is_some_and(ObjectKind::is_sampler);
                 let heap = self.types.array(descriptor, None);
-                let name = if is_sampler { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" };
+                let name = if is_sampler {
+                    "SamplerDescriptorHeap"
+                } else {
+                    "ResourceDescriptorHeap"
+                };
                 let global = self.resource_variable(heap, name, &[], element.span)?;
                 self.resources.heap_variables[usize::from(is_sampler)].push(global);
                 if self.has_counter(global) {
@@ -376,7 +599,11 @@ return;
                 global
             }
         };
-        let form = if descriptor == ty { Form::Descriptor(global, Some(index)) } else { Form::Pointer(self.b.access(Value::Global(global), &[index])) };
+        let form = if descriptor == ty {
+            Form::Descriptor(global, Some(index))
+        } else {
+            Form::Pointer(self.b.access(Value::Global(global), &[index]))
+        };
         Ok(Term::new(ty, form, element.span))
     }
 
@@ -388,7 +615,12 @@ return;
     }
 
     /// The index, through all dimensions, of an element of an array that is itself at `outer`.
-    pub(super) fn descriptor_index(&mut self, outer: Option<Value>, length: Option<u32>, index: Value) -> Value {
+    pub(super) fn descriptor_index(
+        &mut self,
+        outer: Option<Value>,
+        length: Option<u32>,
+        index: Value,
+    ) -> Value {
         let index = self.bitcast(index, ir::Type::U32);
         let Some(outer) = outer else { return index };
         let start = self.with_number(Op::IMul, outer, length.unwrap_or(1).into());
@@ -396,7 +628,11 @@ return;
     }
 
     pub(super) fn handles(&mut self, ty: Ty, global: GlobalId, index: Option<Value>) -> Value {
-        if let Some(Array { element, length: Some(length) }) = self.types.as_array(ty) {
+        if let Some(Array {
+            element,
+            length: Some(length),
+        }) = self.types.as_array(ty)
+        {
             let mut parts = Vec::new();
             for at in 0..length {
                 let at = self.uint(at);
@@ -409,7 +645,9 @@ return;
         if self.reach != Reach::Unreached {
             self.need_counter(global);
         }
-        let id = self.b.op(ops::RESOURCE_ID, ir::Type::U32, &[Value::Global(global)]);
+        let id = self
+            .b
+            .op(ops::RESOURCE_ID, ir::Type::U32, &[Value::Global(global)]);
         let index = index.unwrap_or_else(|| self.uint(0));
         self.construct(HANDLE, &[id, index])
     }
@@ -425,7 +663,13 @@ return;
     }
 
     /// An element of an array without a length, which is known by the handle of its first.
-    pub(super) fn offset_handle(&mut self, first: Value, ty: Ty, index: Value, span: Span) -> Checked<Term> {
+    pub(super) fn offset_handle(
+        &mut self,
+        first: Value,
+        ty: Ty,
+        index: Value,
+        span: Span,
+    ) -> Checked<Term> {
         let id = self.extract(first, 0);
         let index = self.bitcast(index, ir::Type::U32);
         Ok(Term::value(ty, self.construct(HANDLE, &[id, index]), span))
@@ -433,9 +677,16 @@ return;
 
     /// A pointer to a resource's descriptor.
     pub fn descriptor(&mut self, resource: &Term) -> Checked<Value> {
-        let instance = self.types.as_resource(resource.ty).expect("the term is a resource");
+        let instance = self
+            .types
+            .as_resource(resource.ty)
+            .expect("the term is a resource");
         if instance.class.kind.access() == Access::Ordered {
-            self.require_stage(&[glisten_caps::Stage::Fragment], "a rasterizer-ordered view", resource.span)?;
+            self.require_stage(
+                &[glisten_caps::Stage::Fragment],
+                "a rasterizer-ordered view",
+                resource.span,
+            )?;
             self.interface.needs.interlock = true;
         }
         let (class, ty) = self.descriptor_type(instance);
@@ -452,14 +703,33 @@ return;
         self.resource_pointer(buffer, StorageClass::StorageBuffer, block, true)
     }
 
-    fn resource_pointer(&mut self, resource: &Term, class: StorageClass, ty: ir::Type, is_counter: bool) -> Checked<Value> {
+    fn resource_pointer(
+        &mut self,
+        resource: &Term,
+        class: StorageClass,
+        ty: ir::Type,
+        is_counter: bool,
+    ) -> Checked<Value> {
         let (which, index) = match resource.form {
             Form::Descriptor(own, index) => {
-                let global = if is_counter { ir::passes::counter_of(own) } else { own };
+                let global = if is_counter {
+                    ir::passes::counter_of(own)
+                } else {
+                    own
+                };
                 let module = &*self.b.module;
                 let whole = module.global_type(global);
-                let element = if index.is_some() { module.types.part(whole, 0) } else { Some(whole) };
-                if element.is_some_and(|element| !matches!(module.types.kind(element), ir::TypeKind::Array { .. } | ir::TypeKind::SampledImage(_))) {
+                let element = if index.is_some() {
+                    module.types.part(whole, 0)
+                } else {
+                    Some(whole)
+                };
+                if element.is_some_and(|element| {
+                    !matches!(
+                        module.types.kind(element),
+                        ir::TypeKind::Array { .. } | ir::TypeKind::SampledImage(_)
+                    )
+                }) {
                     return Ok(self.b.access(Value::Global(global), index.as_slice()));
                 }
                 (Value::Global(own), index.unwrap_or_else(|| self.uint(0)))
@@ -470,6 +740,14 @@ return;
             }
         };
         let pointer = self.b.module.types.pointer(class, ty);
-        Ok(self.b.inst(ops::RESOURCE, pointer, ir::smallvec![which.into(), index.into(), Operand::Literal(is_counter.into())]))
+        Ok(self.b.inst(
+            ops::RESOURCE,
+            pointer,
+            ir::smallvec![
+                which.into(),
+                index.into(),
+                Operand::Literal(is_counter.into())
+            ],
+        ))
     }
 }

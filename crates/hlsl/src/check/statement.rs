@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
     }
 
     fn in_new_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let scope = self.scopes.open(Some(self.at.scope));
+        let scope = self.scopes.open_block(self.at.scope);
         self.in_scope(scope, check)
     }
 
@@ -31,7 +31,9 @@ impl<'a> Checker<'a> {
         let span = statement.span;
         self.b.span = span;
         match &statement.kind {
-            StatementKind::Declaration(declaration) => self.declaration(declaration, Self::declare_local),
+            StatementKind::Declaration(declaration) => {
+                self.declaration(declaration, Self::declare_local)
+            }
             StatementKind::Expr(id) => _ = self.expression(*id)?,
             StatementKind::Block(block) => {
                 self.in_new_scope(|this| this.statements(&block.statements));
@@ -39,19 +41,37 @@ impl<'a> Checker<'a> {
                     self.b.module.header.scopes.push(block.span);
                 }
             }
-            StatementKind::If(branch) => self.in_new_scope(|this| this.branch(branch, &statement.attributes)),
+            StatementKind::If(branch) => {
+                self.in_new_scope(|this| this.branch(branch, &statement.attributes))
+            }
             StatementKind::Loop(repeat) => {
-                let scope = self.scopes.open(Some(self.at.scope));
+                let scope = self.scopes.open_block(self.at.scope);
                 self.in_scope(scope, |this| this.repeat(repeat, &statement.attributes));
                 // Before HLSL 2021 a loop's variable lives on after it, until another takes its name.
-                if self.options.edition < Edition::Hlsl2021 && !self.scopes.0[scope].entries.is_empty() {
-                    self.at.scope = self.scopes.open(Some(scope));
+                if self.options.edition < Edition::Hlsl2021
+                    && !self.scopes.0[scope].entries.is_empty()
+                {
+                    self.at.scope = self.scopes.open_block(scope);
                 }
             }
-            StatementKind::Switch(selector, body) => self.in_new_scope(|this| this.switch(selector, body, &statement.attributes))?,
-            StatementKind::Label(_) => return self.fail(Code::ControlFlow, span, "this label is not directly in a `switch`"),
-            StatementKind::Break => self.jump(self.frame.break_to, "`break` is not in a loop or a `switch`", span)?,
-            StatementKind::Continue => self.jump(self.frame.continue_to, "`continue` is not in a loop", span)?,
+            StatementKind::Switch(selector, body) => {
+                self.in_new_scope(|this| this.switch(selector, body, &statement.attributes))?
+            }
+            StatementKind::Label(_) => {
+                return self.fail(
+                    Code::ControlFlow,
+                    span,
+                    "this label is not directly in a `switch`",
+                );
+            }
+            StatementKind::Break => self.jump(
+                self.frame.break_to,
+                "`break` is not in a loop or a `switch`",
+                span,
+            )?,
+            StatementKind::Continue => {
+                self.jump(self.frame.continue_to, "`continue` is not in a loop", span)?
+            }
             StatementKind::Discard => self.discard("`discard`", span)?,
             StatementKind::Return(value) => self.leave(*value, span)?,
         }
@@ -60,13 +80,19 @@ impl<'a> Checker<'a> {
 
     pub fn discard(&mut self, what: &str, span: Span) -> Checked<()> {
         self.require_stage(&[Stage::Fragment], what, span)?;
-        let op = if self.options.discard_demotes { Op::DemoteToHelperInvocation } else { ir::ops::DISCARD };
+        let op = if self.options.discard_demotes {
+            Op::DemoteToHelperInvocation
+        } else {
+            ir::ops::DISCARD
+        };
         self.b.op(op, ir::Type::VOID, &[]);
         Ok(())
     }
 
     fn jump(&mut self, target: Option<Target>, complaint: &str, span: Span) -> Checked<()> {
-        let Some(target) = target else { return self.fail(Code::ControlFlow, span, complaint) };
+        let Some(target) = target else {
+            return self.fail(Code::ControlFlow, span, complaint);
+        };
         self.b.exit(target, &[]);
         Ok(())
     }
@@ -79,9 +105,14 @@ impl<'a> Checker<'a> {
                 _ => self.convert(&term, wanted, Cast::Implicit).map(Some),
             }),
             None if wanted == Ty::Void => Ok(None),
-            None => self.fail(Code::Function, span, format!("this function must return a `{}`", self.spell(wanted))),
+            None => self.fail(
+                Code::Function,
+                span,
+                format!("this function must return a `{}`", self.spell(wanted)),
+            ),
         };
-        self.b.exit(Target::Return, value.unwrap_or_default().as_slice());
+        self.b
+            .exit(Target::Return, value.unwrap_or_default().as_slice());
         value.map(drop)
     }
 
@@ -94,26 +125,41 @@ impl<'a> Checker<'a> {
 
     /// After an error any value serves, so that the code under the condition is checked too.
     fn condition(&mut self, condition: &'a Condition) -> Value {
-        let value = self.tested(condition).and_then(|term| self.truth(&term, "`any` or `all`"));
+        let value = self
+            .tested(condition)
+            .and_then(|term| self.truth(&term, "`any` or `all`"));
         value.unwrap_or_else(|_| self.b.module.undef(ir::Type::BOOL).into())
     }
 
     fn hint(&mut self, construct: ConstructId, attributes: &'a [Attribute], hints: &[(&str, u32)]) {
-        if let Some(hint) = hints.iter().find(|hint| self.attribute(attributes, hint.0).is_some()) {
+        if let Some(hint) = hints
+            .iter()
+            .find(|hint| self.attribute(attributes, hint.0).is_some())
+        {
             self.b.func.constructs[construct].control.push(hint.1);
         }
     }
 
     fn open_selection(&mut self, kind: ConstructKind, attributes: &'a [Attribute]) -> ConstructId {
         let construct = self.b.open(kind);
-        self.hint(construct, attributes, &[("flatten", SelectionControl::Flatten.0), ("branch", SelectionControl::DontFlatten.0)]);
+        self.hint(
+            construct,
+            attributes,
+            &[
+                ("flatten", SelectionControl::Flatten.0),
+                ("branch", SelectionControl::DontFlatten.0),
+            ],
+        );
         construct
     }
 
     fn branch(&mut self, branch: &'a If, attributes: &'a [Attribute]) {
         let condition = self.condition(&branch.condition);
         let construct = self.open_selection(ConstructKind::If(condition), attributes);
-        for (index, arm) in [Some(&branch.then), branch.otherwise.as_ref()].into_iter().enumerate() {
+        for (index, arm) in [Some(&branch.then), branch.otherwise.as_ref()]
+            .into_iter()
+            .enumerate()
+        {
             self.b.enter(index);
             if let Some(arm) = arm {
                 self.nested(arm);
@@ -128,12 +174,18 @@ impl<'a> Checker<'a> {
         self.statements(repeat.start.as_slice());
         self.b.span = span;
         let construct = self.b.open(ConstructKind::Loop);
-        let hints = [("unroll", LoopControl::Unroll.0), ("loop", LoopControl::DontUnroll.0), ("fastopt", LoopControl::DontUnroll.0)];
+        let hints = [
+            ("unroll", LoopControl::Unroll.0),
+            ("loop", LoopControl::DontUnroll.0),
+            ("fastopt", LoopControl::DontUnroll.0),
+        ];
         self.hint(construct, attributes, &hints);
         let after = Target::After(construct);
         let [body, continuing] = [0, 1].map(|arm| Target::Enter(self.b.arm(construct, arm)));
         let test = |this: &mut Self| {
-            let Some(condition) = &repeat.condition else { return };
+            let Some(condition) = &repeat.condition else {
+                return;
+            };
             let value = this.condition(condition);
             if this.b.module.as_u32(value) != Some(1) {
                 this.b.exit_if(value, false, after, &[]);
@@ -161,29 +213,50 @@ impl<'a> Checker<'a> {
         self.b.close();
     }
 
-    fn switch(&mut self, selector: &'a Condition, body: &'a Block, attributes: &'a [Attribute]) -> Checked<()> {
+    fn switch(
+        &mut self,
+        selector: &'a Condition,
+        body: &'a Block,
+        attributes: &'a [Attribute],
+    ) -> Checked<()> {
         let selector = self.tested(selector)?;
         let selector = self.concrete(&selector)?;
         let base = match self.types.numeric(selector.ty) {
             Some(numeric) if numeric.count() == 1 && numeric.base.is_integer() => numeric.base,
             Some(numeric) if numeric.count() == 1 => Base::Int,
-            _ => return self.fail(Code::TypeMismatch, selector.span, "a `switch` takes a scalar"),
+            _ => {
+                return self.fail(
+                    Code::TypeMismatch,
+                    selector.span,
+                    "a `switch` takes a scalar",
+                );
+            }
         };
         let value = self.convert(&selector, base.ty(), Cast::Implicit)?;
         let mut statements = Vec::new();
         open_blocks_with_labels(&body.statements, &mut statements);
         let is_label = |statement: &&Statement| matches!(statement.kind, StatementKind::Label(_));
-        let (unreached, labelled) = statements.split_at(statements.iter().position(is_label).unwrap_or(statements.len()));
+        let (unreached, labelled) = statements.split_at(
+            statements
+                .iter()
+                .position(is_label)
+                .unwrap_or(statements.len()),
+        );
         self.without_code(|this| {
             for &statement in unreached {
                 _ = this.statement(statement);
             }
         });
         // Each arm is a run of labels, and the statements up to the next.
-        let arms: Vec<&[&Statement]> = labelled.chunk_by(|before, next| is_label(before) || !is_label(next)).collect();
+        let arms: Vec<&[&Statement]> = labelled
+            .chunk_by(|before, next| is_label(before) || !is_label(next))
+            .collect();
         let mut cases = self.cases(&arms, base)?;
         if !cases.iter().any(|case| case.is_default) {
-            cases.push(Case { is_default: true, ..Case::default() });
+            cases.push(Case {
+                is_default: true,
+                ..Case::default()
+            });
         }
         let count = cases.len();
         let construct = self.open_selection(ConstructKind::Switch(value, cases), attributes);
@@ -196,7 +269,11 @@ impl<'a> Checker<'a> {
                     _ = self.statement(statement);
                 }
             }
-            let next = if index + 1 < arms.len() { Target::Enter(self.b.arm(construct, index + 1)) } else { after };
+            let next = if index + 1 < arms.len() {
+                Target::Enter(self.b.arm(construct, index + 1))
+            } else {
+                after
+            };
             self.b.exit(next, &[]);
         }
         self.frame.break_to = outer;
@@ -210,10 +287,19 @@ impl<'a> Checker<'a> {
         for arm in arms {
             let mut case = Case::default();
             for statement in *arm {
-                let StatementKind::Label(label) = statement.kind else { break };
-                let bits = label.map(|id| self.evaluate_integer(id)).transpose()?.map(|value| value as u64 & base.scalar().mask());
+                let StatementKind::Label(label) = statement.kind else {
+                    break;
+                };
+                let bits = label
+                    .map(|id| self.evaluate_integer(id))
+                    .transpose()?
+                    .map(|value| value as u64 & base.scalar().mask());
                 if !seen.insert(bits) {
-                    return self.fail(Code::ControlFlow, statement.span, "this label is already in the `switch`");
+                    return self.fail(
+                        Code::ControlFlow,
+                        statement.span,
+                        "this label is already in the `switch`",
+                    );
                 }
                 case.is_default |= bits.is_none();
                 case.values.extend(bits);

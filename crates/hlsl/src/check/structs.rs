@@ -16,8 +16,14 @@ impl<'a> Checker<'a> {
         let name = syntax.name.as_ref().map(|segment| segment.name);
         let earlier = name.and_then(|name| self.scopes.0[self.at.scope].entries.get(&name.symbol));
         let id = match earlier {
-            Some(&Entry { entity: Entity::Type(Ty::Struct(id), _), .. })
-                if syntax.members.is_none() || self.types.structs[id].state == Definition::Pending => id,
+            Some(&Entry {
+                entity: Entity::Type(Ty::Struct(id), _),
+                ..
+            }) if syntax.members.is_none()
+                || self.types.structs[id].state == Definition::Pending =>
+            {
+                id
+            }
             _ => {
                 let id = self.new_struct(name.map(|name| name.symbol), syntax.span);
                 if let Some(name) = name {
@@ -32,14 +38,26 @@ impl<'a> Checker<'a> {
 
     pub(super) fn new_struct(&mut self, name: Option<Symbol>, span: Span) -> StructId {
         let scope = self.scopes.open(Some(self.at.scope));
-        let definition = Struct { name, span, scope, fields: Vec::new(), bases: 0, members: Vec::new(), state: Definition::Pending, origin: None, is_interface: false };
+        let definition = Struct {
+            name,
+            span,
+            scope,
+            fields: Vec::new(),
+            bases: 0,
+            members: Vec::new(),
+            state: Definition::Pending,
+            origin: None,
+            is_interface: false,
+        };
         let id = self.types.structs.push(definition);
         self.scopes.0[scope].owner = Some(id);
         id
     }
 
     pub(super) fn define_struct(&mut self, id: StructId, syntax: &'a syntax::Struct) {
-        let Some(members) = &syntax.members else { return };
+        let Some(members) = &syntax.members else {
+            return;
+        };
         let mut outcome = Ok(());
         for base in &syntax.bases {
             outcome = outcome.and(self.add_base(id, base));
@@ -47,8 +65,12 @@ impl<'a> Checker<'a> {
         self.in_scope(self.types.structs[id].scope, |this| {
             for member in members {
                 match member {
-                    Declaration::Variables(variables) if !variables.ty.modifiers.has(Modifier::Static) => {
-                        outcome = outcome.and(this.each_declared(variables, |this, declared| this.add_field(id, declared)));
+                    Declaration::Variables(variables)
+                        if !variables.ty.modifiers.has(Modifier::Static) =>
+                    {
+                        outcome = outcome.and(this.each_declared(variables, |this, declared| {
+                            this.add_field(id, declared)
+                        }));
                     }
                     _ => this.declaration(member, Self::declare_static_member),
                 }
@@ -57,7 +79,11 @@ impl<'a> Checker<'a> {
         if syntax.is_interface {
             self.types.structs[id].is_interface = true;
         }
-        self.types.structs[id].state = if outcome.is_ok() { Definition::Complete } else { Definition::Faulty };
+        self.types.structs[id].state = if outcome.is_ok() {
+            Definition::Complete
+        } else {
+            Definition::Faulty
+        };
         if outcome.is_ok() {
             let lowered = self.lower(Ty::Struct(id));
             if let Some(limit) = self.b.module.types.passed_limit(lowered) {
@@ -70,7 +96,11 @@ impl<'a> Checker<'a> {
     fn add_base(&mut self, id: StructId, syntax: &'a syntax::TypeSyntax) -> Checked<()> {
         let ty = self.value_type(syntax, &[])?;
         let Ty::Struct(base) = ty else {
-            return self.fail(Code::Declaration, syntax.span, format!("`{}` cannot be a base", self.spell(ty)));
+            return self.fail(
+                Code::Declaration,
+                syntax.span,
+                format!("`{}` cannot be a base", self.spell(ty)),
+            );
         };
         self.require_complete(ty, syntax.span)?;
         if self.types.structs[base].is_interface {
@@ -85,45 +115,99 @@ impl<'a> Checker<'a> {
     }
 
     fn add_field(&mut self, id: StructId, declared: &Declared<'a>) -> Checked<()> {
-        let Declared { name, major, modifiers, attributes, declarator, .. } = *declared;
+        let Declared {
+            name,
+            major,
+            modifiers,
+            attributes,
+            declarator,
+            ..
+        } = *declared;
         let ty = self.types.without_buffers(declared.ty);
         self.require_storable(ty, name)?;
         self.check_attributes(attributes, Site::Member)?;
         if declarator.initializer.is_some() {
-            return self.fail(Code::Declaration, name.span, "only a static member can have an initializer");
+            return self.fail(
+                Code::Declaration,
+                name.span,
+                "only a static member can have an initializer",
+            );
         }
         if !limits::TYPE_MEMBERS.allows(self.types.structs[id].fields.len()) {
             return self.fail(Code::TooLarge, name.span, limits::TYPE_MEMBERS);
         }
         let offset = self.attribute_number(attributes, "vk::offset")?;
         let semantic = declarator.annotations.semantic;
-        let member = Member { name: Some(name), ty, major, offset, modifiers, semantic, attributes };
+        let member = Member {
+            name: Some(name),
+            ty,
+            major,
+            offset,
+            modifiers,
+            semantic,
+            attributes,
+        };
         match declarator.annotations.bit_width {
             Some(width) => self.add_bit_field(id, member, width)?,
             None => push_member(&mut self.types.structs[id], member, None),
         }
-        self.declare(name, Entity::Field(id, self.types.structs[id].fields.len() - 1))
+        self.declare(
+            name,
+            Entity::Field(id, self.types.structs[id].fields.len() - 1),
+        )
     }
 
     /// A bit-field shares the member of the one before it, if they have one type and both fit.
-    fn add_bit_field(&mut self, id: StructId, member: Member<'a>, width: syntax::ExprId) -> Checked<()> {
+    fn add_bit_field(
+        &mut self,
+        id: StructId,
+        member: Member<'a>,
+        width: syntax::ExprId,
+    ) -> Checked<()> {
         let span = self.tree.exprs[width].span;
         let width = self.evaluate_u32(width)?;
         let base = match self.types.numeric(member.ty) {
-            Some(Numeric { base: Base::Bool, shape: Shape::Scalar }) => Base::Uint,
-            Some(Numeric { base, shape: Shape::Scalar }) if base.is_integer() => base,
-            _ => return self.fail(Code::Declaration, span, "a bit-field must be an integer or an enum"),
+            Some(Numeric {
+                base: Base::Bool,
+                shape: Shape::Scalar,
+            }) => Base::Uint,
+            Some(Numeric {
+                base,
+                shape: Shape::Scalar,
+            }) if base.is_integer() => base,
+            _ => {
+                return self.fail(
+                    Code::Declaration,
+                    span,
+                    "a bit-field must be an integer or an enum",
+                );
+            }
         };
         if !(1..=base.bits()).contains(&width) {
-            return self.fail(Code::Declaration, span, format!("a bit-field of this type has 1 to {} bits", base.bits()));
+            return self.fail(
+                Code::Declaration,
+                span,
+                format!("a bit-field of this type has 1 to {} bits", base.bits()),
+            );
         }
         let definition = &mut self.types.structs[id];
-        if let Some(&Field { member: index, bits: Some(last), .. }) = definition.fields.last()
+        if let Some(&Field {
+            member: index,
+            bits: Some(last),
+            ..
+        }) = definition.fields.last()
             && definition.members[index as usize].ty == base.ty()
             && last.offset + last.width + width <= base.bits()
         {
-            let bits = Some(Bits { offset: last.offset + last.width, width });
-            definition.fields.push(Field { ty: member.ty, member: index, bits });
+            let bits = Some(Bits {
+                offset: last.offset + last.width,
+                width,
+            });
+            definition.fields.push(Field {
+                ty: member.ty,
+                member: index,
+                bits,
+            });
         } else {
             push_member(definition, member, Some(Bits { offset: 0, width }));
             definition.members.last_mut().expect("it was just added").ty = base.ty();
@@ -133,15 +217,30 @@ impl<'a> Checker<'a> {
 
     /// A struct of floats and vectors of them.
     pub(super) fn predeclared_struct(&mut self, name: &str, members: &[(&str, u8)]) -> Ty {
-        let id = self.in_scope(self.root, |this| this.new_struct(this.names.get(name), Span::NONE));
+        let id = self.in_scope(self.root, |this| {
+            this.new_struct(this.names.get(name), Span::NONE)
+        });
         for (index, &(name, count)) in members.iter().enumerate() {
-            let name = self.names.get(name).map(|symbol| Name { symbol, span: Span::NONE });
+            let name = self.names.get(name).map(|symbol| Name {
+                symbol,
+                span: Span::NONE,
+            });
             let definition = &mut self.types.structs[id];
-            push_member(definition, Member::plain(name, Base::Float.vector(count).ty()), None);
+            push_member(
+                definition,
+                Member::plain(name, Base::Float.vector(count).ty()),
+                None,
+            );
             // A name that the source never spells is never looked up.
             if let Some(name) = name {
-                let entry = Entry { entity: Entity::Field(id, index), span: Span::NONE, position: 0 };
-                self.scopes.0[definition.scope].entries.insert(name.symbol, entry);
+                let entry = Entry {
+                    entity: Entity::Field(id, index),
+                    span: Span::NONE,
+                    position: 0,
+                };
+                self.scopes.0[definition.scope]
+                    .entries
+                    .insert(name.symbol, entry);
             }
         }
         self.types.structs[id].state = Definition::Complete;
@@ -152,22 +251,44 @@ impl<'a> Checker<'a> {
         let mut base = Base::Int;
         if let Some(stated) = &syntax.base {
             base = match self.value_type(stated, &[])? {
-                Ty::Numeric(Numeric { base, shape: Shape::Scalar }) if !base.is_float() => base,
-                _ => return self.fail(Code::Declaration, stated.span, "an enum's type must be an integer"),
+                Ty::Numeric(Numeric {
+                    base,
+                    shape: Shape::Scalar,
+                }) if !base.is_float() => base,
+                _ => {
+                    return self.fail(
+                        Code::Declaration,
+                        stated.span,
+                        "an enum's type must be an integer",
+                    );
+                }
             };
         }
         let scope = self.scopes.open(Some(self.at.scope));
-        let ty = Ty::Enum(self.types.enums.push(Enum { name: syntax.name.map(|name| name.symbol), base, scope }));
+        let ty = Ty::Enum(self.types.enums.push(Enum {
+            name: syntax.name.map(|name| name.symbol),
+            base,
+            scope,
+        }));
         if let Some(name) = syntax.name {
             self.declare(name, Entity::Type(ty, None))?;
         }
         let mut next = 0;
         for &(name, stated) in &syntax.enumerators {
             if let Some(stated) = stated {
-                next = self.in_scope(scope, |this| this.evaluate_integer(stated)).unwrap_or(next);
+                next = self
+                    .in_scope(scope, |this| this.evaluate_integer(stated))
+                    .unwrap_or(next);
             }
-            let value = self.b.module.number(Number::int(base.scalar(), next as i64));
-            let entity = Entity::Variable(self.variables.push(Term::value(ty, value.into(), name.span)));
+            let value = self
+                .b
+                .module
+                .number(Number::int(base.scalar(), next as i64));
+            let entity = Entity::Variable(self.variables.push(Term::value(
+                ty,
+                value.into(),
+                name.span,
+            )));
             if !syntax.is_scoped {
                 self.declare(name, entity.clone())?;
             }
@@ -179,6 +300,10 @@ impl<'a> Checker<'a> {
 }
 
 fn push_member<'a>(definition: &mut Struct<'a>, member: Member<'a>, bits: Option<Bits>) {
-    definition.fields.push(Field { ty: member.ty, member: definition.members.len() as u32, bits });
+    definition.fields.push(Field {
+        ty: member.ty,
+        member: definition.members.len() as u32,
+        bits,
+    });
     definition.members.push(member);
 }

@@ -11,7 +11,10 @@ use super::function::have_same_parameters;
 use super::{Checker, Context, Term};
 use crate::predeclared::ObjectKind;
 use crate::scope::{Callee, Entity, Entry, FunctionId, ScopeId, TemplateId};
-use crate::syntax::{self, Argument, Declaration, ExprId, ExprKind, Name, Segment, TemplateParameter, TypeKind, TypeSyntax};
+use crate::syntax::{
+    self, Argument, Declaration, ExprId, ExprKind, Name, Segment, TemplateParameter, TypeKind,
+    TypeSyntax,
+};
 use crate::types::*;
 use crate::{Checked, Reported};
 
@@ -59,11 +62,15 @@ type Deduced = Vec<Option<TemplateArgument>>;
 fn subject(template: &syntax::Template) -> Option<(&Segment, bool)> {
     match &template.declaration {
         Declaration::Function(function) => Some((&function.path.last, function.body.is_some())),
-        Declaration::Variables(variables) | Declaration::Aliases(variables) => match (&variables.declarators[..], &variables.ty.kind) {
-            ([only], _) => Some((&only.path.last, true)),
-            ([], TypeKind::Struct(definition)) => Some((definition.name.as_ref()?, definition.members.is_some())),
-            _ => None,
-        },
+        Declaration::Variables(variables) | Declaration::Aliases(variables) => {
+            match (&variables.declarators[..], &variables.ty.kind) {
+                ([only], _) => Some((&only.path.last, true)),
+                ([], TypeKind::Struct(definition)) => {
+                    Some((definition.name.as_ref()?, definition.members.is_some()))
+                }
+                _ => None,
+            }
+        }
         _ => None,
     }
 }
@@ -75,30 +82,51 @@ fn pattern_of(template: &syntax::Template) -> Option<&[Argument]> {
 impl<'a> Checker<'a> {
     pub(super) fn declare_template(&mut self, syntax: &'a syntax::Template) -> Checked<()> {
         let Some((segment, is_defined)) = subject(syntax) else {
-            let span = syntax.parameters.iter().find_map(|parameter| parameter.name).map_or(Span::NONE, |name| name.span);
-            return self.refuse(span, "a template must declare one struct, function, alias or variable");
+            let span = syntax
+                .parameters
+                .iter()
+                .find_map(|parameter| parameter.name)
+                .map_or(Span::NONE, |name| name.span);
+            return self.refuse(
+                span,
+                "a template must declare one struct, function, alias or variable",
+            );
         };
         let name = segment.name;
-        let template = Template { name, syntax, first: syntax, scope: self.at.scope, specializations: Vec::new(), definitions: Vec::new() };
+        let template = Template {
+            name,
+            syntax,
+            first: syntax,
+            scope: self.at.scope,
+            specializations: Vec::new(),
+            definitions: Vec::new(),
+        };
         let is_specialization = segment.arguments.is_some() || syntax.parameters.is_empty();
         let mut scope = self.at.scope;
         let qualified = match &syntax.declaration {
             Declaration::Function(function) => Some(&function.path),
-            Declaration::Variables(variables) => variables.declarators.first().map(|declarator| &declarator.path),
+            Declaration::Variables(variables) => variables
+                .declarators
+                .first()
+                .map(|declarator| &declarator.path),
             _ => None,
         };
         if let Some(path) = qualified
             && let Some(owner) = path.qualifiers.last()
         {
             if owner.arguments.is_some()
-                && let Some(Entity::Template(owner)) = self.scopes.find(scope, owner.name.symbol, u32::MAX)
+                && let Some(Entity::Template(owner)) =
+                    self.scopes.find(scope, owner.name.symbol, u32::MAX)
             {
                 self.templates.all[owner].definitions.push(syntax);
                 return Ok(());
             }
             scope = self.qualifying_scope(path)?.unwrap_or(scope);
         }
-        let earlier = self.scopes.0[scope].entries.get(&name.symbol).map(|entry| entry.entity.clone());
+        let earlier = self.scopes.0[scope]
+            .entries
+            .get(&name.symbol)
+            .map(|entry| entry.entity.clone());
         match earlier {
             Some(Entity::Functions(overloads)) if is_specialization => {
                 for (callee, _) in overloads {
@@ -107,10 +135,22 @@ impl<'a> Checker<'a> {
                     }
                 }
             }
-            Some(Entity::Template(id)) if is_specialization => self.templates.all[id].specializations.push(syntax),
-            _ if is_specialization => return self.fail(Code::Declaration, name.span, format!("`{}` is not a template", self.text(name.symbol))),
+            Some(Entity::Template(id)) if is_specialization => {
+                self.templates.all[id].specializations.push(syntax)
+            }
+            _ if is_specialization => {
+                return self.fail(
+                    Code::Declaration,
+                    name.span,
+                    format!("`{}` is not a template", self.text(name.symbol)),
+                );
+            }
             Some(Entity::Template(_)) if !is_defined => {}
-            Some(Entity::Template(id)) if subject(self.templates.all[id].syntax).is_some_and(|earlier| !earlier.1) => self.templates.all[id].syntax = syntax,
+            Some(Entity::Template(id))
+                if subject(self.templates.all[id].syntax).is_some_and(|earlier| !earlier.1) =>
+            {
+                self.templates.all[id].syntax = syntax
+            }
             _ => {
                 let id = self.templates.all.push(Template { scope, ..template });
                 return self.in_scope(scope, |this| match syntax.declaration {
@@ -124,12 +164,27 @@ impl<'a> Checker<'a> {
 
     pub(super) fn instantiation_notes(&self) -> Vec<Note> {
         let instantiations = &self.templates.instantiations;
-        let chain: Vec<InstantiationId> = std::iter::successors(self.at.instantiation, |&id| instantiations[id].parent).collect();
-        let shown = chain.iter().enumerate().filter(|(index, _)| *index < SHOWN_LINKS || index + SHOWN_LINKS >= chain.len());
+        let chain: Vec<InstantiationId> =
+            std::iter::successors(self.at.instantiation, |&id| instantiations[id].parent).collect();
+        let shown = chain
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| *index < SHOWN_LINKS || index + SHOWN_LINKS >= chain.len());
         let note = |(_, &id): (usize, &InstantiationId)| {
-            let Instantiation { template, ref arguments, span, .. } = instantiations[id];
+            let Instantiation {
+                template,
+                ref arguments,
+                span,
+                ..
+            } = instantiations[id];
             let name = self.text(self.templates.all[template].name.symbol);
-            Note { span, message: format!("in `{name}{}`, instantiated here", self.types.spell_arguments(arguments, &self.b.module.names)) }
+            Note {
+                span,
+                message: format!(
+                    "in `{name}{}`, instantiated here",
+                    self.types.spell_arguments(arguments, &self.b.module.names)
+                ),
+            }
         };
         shown.map(note).collect()
     }
@@ -142,51 +197,107 @@ impl<'a> Checker<'a> {
     }
 
     /// The context in which an instance is made, before its parameters are bound.
-    fn begin_instantiation(&mut self, template: TemplateId, arguments: &[TemplateArgument], span: Span) -> Checked<Context> {
+    fn begin_instantiation(
+        &mut self,
+        template: TemplateId,
+        arguments: &[TemplateArgument],
+        span: Span,
+    ) -> Checked<Context> {
         let parent = self.at.instantiation;
         let depth = parent.map_or(1, |parent| self.templates.instantiations[parent].depth + 1);
         if self.templates.is_exhausted {
             return Err(Reported);
         }
-        if let Err(message) = limits::INSTANTIATION_DEPTH.check(depth).and(limits::INSTANTIATIONS.check(self.templates.instantiations.len())) {
+        if let Err(message) = limits::INSTANTIATION_DEPTH
+            .check(depth)
+            .and(limits::INSTANTIATIONS.check(self.templates.instantiations.len()))
+        {
             self.templates.is_exhausted = true;
             return self.muted(false, |this| this.fail(Code::TooLarge, span, message));
         }
-        let instantiation = self.templates.instantiations.push(Instantiation { template, arguments: arguments.to_vec(), span, parent, depth });
-        Ok(Context { scope: self.templates.all[template].scope, horizon: u32::MAX, instantiation: Some(instantiation) })
+        let instantiation = self.templates.instantiations.push(Instantiation {
+            template,
+            arguments: arguments.to_vec(),
+            span,
+            parent,
+            depth,
+        });
+        Ok(Context {
+            scope: self.templates.all[template].scope,
+            horizon: u32::MAX,
+            instantiation: Some(instantiation),
+        })
     }
 
     /// Opens a scope that binds parameters, and gives all their arguments. Missing ones are taken from `defaults`.
-    fn bind(&mut self, parameters: &'a [TemplateParameter], defaults: &'a [TemplateParameter], given: &[Option<TemplateArgument>], span: Span) -> Checked<Vec<TemplateArgument>> {
+    fn bind(
+        &mut self,
+        parameters: &'a [TemplateParameter],
+        defaults: &'a [TemplateParameter],
+        given: &[Option<TemplateArgument>],
+        span: Span,
+    ) -> Checked<Vec<TemplateArgument>> {
         if given.len() > parameters.len() {
             return self.fail(Code::Argument, span, "too many template arguments");
         }
         self.at.scope = self.scopes.open(Some(self.at.scope));
         let mut arguments = Vec::new();
         for (index, parameter) in parameters.iter().enumerate() {
-            let default = parameter.default.as_ref().or(defaults.get(index).and_then(|first| first.default.as_ref()));
+            let default = parameter
+                .default
+                .as_ref()
+                .or(defaults.get(index).and_then(|first| first.default.as_ref()));
             let mut argument = match (given.get(index).copied().flatten(), default) {
                 (Some(argument), _) => argument,
                 (None, Some(default)) => self.template_arguments(std::slice::from_ref(default))?[0],
-                (None, None) => return self.fail(Code::Argument, span, "too few template arguments"),
+                (None, None) => {
+                    return self.fail(Code::Argument, span, "too few template arguments");
+                }
             };
             let entity = match (&mut argument, &parameter.ty) {
                 (TemplateArgument::Type(ty), None) => Entity::Type(*ty, None),
                 (TemplateArgument::Value(value), Some(syntax)) => {
                     let ty = self.value_type(syntax, &[])?;
-                    let Some(scalar) = self.lower(ty).as_scalar().filter(|scalar| !scalar.is_float()) else {
-                        return self.fail(Code::Declaration, syntax.span, "a template's value must be an integer, a `bool` or an enum");
+                    let Some(scalar) = self
+                        .lower(ty)
+                        .as_scalar()
+                        .filter(|scalar| !scalar.is_float())
+                    else {
+                        return self.fail(
+                            Code::Declaration,
+                            syntax.span,
+                            "a template's value must be an integer, a `bool` or an enum",
+                        );
                     };
                     let number = Number::int(scalar, *value as i64);
                     *value = number.as_i128();
                     let constant = self.b.module.number(number);
                     Entity::Variable(self.variables.push(Term::value(ty, constant.into(), span)))
                 }
-                (_, None) => return self.fail(Code::Argument, span, format!("template argument {} must be a type", index + 1)),
-                _ => return self.fail(Code::Argument, span, format!("template argument {} must be a value", index + 1)),
+                (_, None) => {
+                    return self.fail(
+                        Code::Argument,
+                        span,
+                        format!("template argument {} must be a type", index + 1),
+                    );
+                }
+                _ => {
+                    return self.fail(
+                        Code::Argument,
+                        span,
+                        format!("template argument {} must be a value", index + 1),
+                    );
+                }
             };
             if let Some(name) = parameter.name {
-                self.scopes.0[self.at.scope].entries.insert(name.symbol, Entry { entity, span: name.span, position: 0 });
+                self.scopes.0[self.at.scope].entries.insert(
+                    name.symbol,
+                    Entry {
+                        entity,
+                        span: name.span,
+                        position: 0,
+                    },
+                );
             }
             arguments.push(argument);
         }
@@ -194,16 +305,38 @@ impl<'a> Checker<'a> {
     }
 
     /// The arguments with their defaults, in the types of their parameters.
-    fn complete(&mut self, id: TemplateId, given: &[Option<TemplateArgument>], span: Span) -> Checked<Vec<TemplateArgument>> {
-        let Template { syntax, first, scope, .. } = self.templates.all[id];
-        let are_all_types = given.iter().zip(&syntax.parameters).all(|(argument, parameter)| matches!(argument, Some(TemplateArgument::Type(_))) && parameter.ty.is_none());
+    fn complete(
+        &mut self,
+        id: TemplateId,
+        given: &[Option<TemplateArgument>],
+        span: Span,
+    ) -> Checked<Vec<TemplateArgument>> {
+        let Template {
+            syntax,
+            first,
+            scope,
+            ..
+        } = self.templates.all[id];
+        let are_all_types = given
+            .iter()
+            .zip(&syntax.parameters)
+            .all(|(argument, parameter)| {
+                matches!(argument, Some(TemplateArgument::Type(_))) && parameter.ty.is_none()
+            });
         if are_all_types && given.len() == syntax.parameters.len() {
             return Ok(given.iter().flatten().copied().collect());
         }
         // A default may name the template itself.
         self.templates.completing += 1;
         let completed = match limits::INSTANTIATION_DEPTH.check(self.templates.completing) {
-            Ok(()) => self.within(Context { scope, horizon: u32::MAX, ..self.at }, |this| this.bind(&syntax.parameters, &first.parameters, given, span)),
+            Ok(()) => self.within(
+                Context {
+                    scope,
+                    horizon: u32::MAX,
+                    ..self.at
+                },
+                |this| this.bind(&syntax.parameters, &first.parameters, given, span),
+            ),
             Err(message) => self.fail(Code::TooLarge, span, message),
         };
         self.templates.completing -= 1;
@@ -211,7 +344,12 @@ impl<'a> Checker<'a> {
     }
 
     /// An instance of the template of a struct, an alias or a variable.
-    pub(super) fn instantiate(&mut self, id: TemplateId, given: &[TemplateArgument], span: Span) -> Checked<Entity> {
+    pub(super) fn instantiate(
+        &mut self,
+        id: TemplateId,
+        given: &[TemplateArgument],
+        span: Span,
+    ) -> Checked<Entity> {
         let given: Deduced = given.iter().copied().map(Some).collect();
         let key = (id, self.complete(id, &given, span)?);
         if let Some(known) = self.templates.instances.get(&key) {
@@ -224,7 +362,9 @@ impl<'a> Checker<'a> {
             let name = this.templates.all[id].name;
             match &syntax.declaration {
                 Declaration::Variables(variables) if variables.declarators.is_empty() => {
-                    let TypeKind::Struct(definition) = &variables.ty.kind else { unreachable!("`subject` has seen a struct") };
+                    let TypeKind::Struct(definition) = &variables.ty.kind else {
+                        unreachable!("`subject` has seen a struct")
+                    };
                     let instance = this.new_struct(Some(name.symbol), definition.span);
                     let entity = Entity::Type(Ty::Struct(instance), None);
                     this.types.structs[instance].origin = Some(key.clone());
@@ -237,7 +377,10 @@ impl<'a> Checker<'a> {
                 }
                 declaration => {
                     this.without_code(|this| this.declaration(declaration, Self::declare_static));
-                    match this.scopes.find_member(this.at.scope, name.symbol, u32::MAX) {
+                    match this
+                        .scopes
+                        .find_member(this.at.scope, name.symbol, u32::MAX)
+                    {
                         None | Some(Entity::Faulty) => Err(Reported),
                         Some(entity) => {
                             this.templates.instances.insert(key, entity.clone());
@@ -250,7 +393,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The most specific definition for some arguments, and the arguments of that.
-    fn specialization(&mut self, id: TemplateId, arguments: &[TemplateArgument], span: Span) -> Checked<(&'a syntax::Template, Deduced)> {
+    fn specialization(
+        &mut self,
+        id: TemplateId,
+        arguments: &[TemplateArgument],
+        span: Span,
+    ) -> Checked<(&'a syntax::Template, Deduced)> {
         let mut matches = Vec::new();
         for syntax in self.templates.all[id].specializations.clone() {
             let pattern = pattern_of(syntax).unwrap_or_default();
@@ -259,36 +407,65 @@ impl<'a> Checker<'a> {
             let yielded = self.muted(true, |this| {
                 this.within(this.at, |this| {
                     this.bind(&syntax.parameters, &[], &deduced, span)?;
-                    let stated: Deduced = this.template_arguments(pattern)?.into_iter().map(Some).collect();
+                    let stated: Deduced = this
+                        .template_arguments(pattern)?
+                        .into_iter()
+                        .map(Some)
+                        .collect();
                     this.complete(id, &stated, span)
                 })
             });
             if yielded.is_ok_and(|yielded| yielded == arguments) {
                 let size: usize = pattern.iter().map(pattern_size).sum();
-                let weight = if syntax.parameters.is_empty() { usize::MAX } else { size.saturating_sub(syntax.parameters.len()) };
+                let weight = if syntax.parameters.is_empty() {
+                    usize::MAX
+                } else {
+                    size.saturating_sub(syntax.parameters.len())
+                };
                 matches.push((weight, syntax, deduced));
             }
         }
         matches.sort_by_key(|found| found.0);
         match (matches.pop(), matches.pop()) {
-            (Some(best), Some(next)) if best.0 == next.0 => self.fail(Code::NoOverload, span, "two specializations of this template fit equally well"),
+            (Some(best), Some(next)) if best.0 == next.0 => self.fail(
+                Code::NoOverload,
+                span,
+                "two specializations of this template fit equally well",
+            ),
             (Some((_, syntax, deduced)), _) => Ok((syntax, deduced)),
-            _ => Ok((self.templates.all[id].syntax, arguments.iter().copied().map(Some).collect())),
+            _ => Ok((
+                self.templates.all[id].syntax,
+                arguments.iter().copied().map(Some).collect(),
+            )),
         }
     }
 
     /// How much the parameters of a function template demand of their arguments.
     pub(super) fn specificity(&self, id: TemplateId) -> u32 {
         let syntax = self.templates.all[id].syntax;
-        let Declaration::Function(function) = &syntax.declaration else { return 0 };
-        let size: usize = function.parameters.iter().map(|parameter| type_size(&parameter.ty) + 2 * parameter.dimensions.len()).sum();
+        let Declaration::Function(function) = &syntax.declaration else {
+            return 0;
+        };
+        let size: usize = function
+            .parameters
+            .iter()
+            .map(|parameter| type_size(&parameter.ty) + 2 * parameter.dimensions.len())
+            .sum();
         (size + 1024).saturating_sub(syntax.parameters.len()) as u32
     }
 
     /// The instance of a function template that a call would use. An error in its signature only rules it out.
-    pub(super) fn deduce_call(&mut self, id: TemplateId, stated: &[TemplateArgument], arguments: &[Term], span: Span) -> Option<FunctionId> {
+    pub(super) fn deduce_call(
+        &mut self,
+        id: TemplateId,
+        stated: &[TemplateArgument],
+        arguments: &[Term],
+        span: Span,
+    ) -> Option<FunctionId> {
         let syntax = self.templates.all[id].syntax;
-        let Declaration::Function(function) = &syntax.declaration else { return None };
+        let Declaration::Function(function) = &syntax.declaration else {
+            return None;
+        };
         let mut deduced = vec![None; syntax.parameters.len()];
         for (slot, &argument) in deduced.get_mut(..stated.len())?.iter_mut().zip(stated) {
             *slot = Some(argument);
@@ -298,14 +475,29 @@ impl<'a> Checker<'a> {
             for (parameter, argument) in function.parameters.iter().zip(arguments) {
                 let ty = self.concrete_type(argument);
                 if (ty != argument.ty) == takes_literals {
-                    self.deduce(&syntax.parameters, &parameter.ty, &parameter.dimensions, ty, &mut deduced);
+                    self.deduce(
+                        &syntax.parameters,
+                        &parameter.ty,
+                        &parameter.dimensions,
+                        ty,
+                        &mut deduced,
+                    );
                 }
             }
         }
-        self.muted(true, |this| this.instantiate_function(id, function, &deduced, span)).ok()
+        self.muted(true, |this| {
+            this.instantiate_function(id, function, &deduced, span)
+        })
+        .ok()
     }
 
-    fn instantiate_function(&mut self, id: TemplateId, function: &'a syntax::Function, deduced: &Deduced, span: Span) -> Checked<FunctionId> {
+    fn instantiate_function(
+        &mut self,
+        id: TemplateId,
+        function: &'a syntax::Function,
+        deduced: &Deduced,
+        span: Span,
+    ) -> Checked<FunctionId> {
         let key = (id, self.complete(id, deduced, span)?);
         if let Some(Entity::Functions(known)) = self.templates.instances.get(&key)
             && let Callee::Function(function) = known[0].0
@@ -315,12 +507,24 @@ impl<'a> Checker<'a> {
         let context = self.begin_instantiation(id, &key.1, span)?;
         let arguments: Deduced = key.1.iter().copied().map(Some).collect();
         let mut instance = self.within(context, |this| {
-            this.bind(&this.templates.all[id].syntax.parameters, &[], &arguments, span)?;
+            this.bind(
+                &this.templates.all[id].syntax.parameters,
+                &[],
+                &arguments,
+                span,
+            )?;
             this.signature(function)
         })?;
         for syntax in self.templates.all[id].specializations.clone() {
-            let Declaration::Function(special) = &syntax.declaration else { continue };
-            let found = self.within(context, |this| Ok((this.signature(special)?, this.template_arguments(pattern_of(syntax).unwrap_or_default())?)));
+            let Declaration::Function(special) = &syntax.declaration else {
+                continue;
+            };
+            let found = self.within(context, |this| {
+                Ok((
+                    this.signature(special)?,
+                    this.template_arguments(pattern_of(syntax).unwrap_or_default())?,
+                ))
+            });
             let found: Checked<_> = found;
             if let Ok((special, stated)) = found
                 && key.1.starts_with(&stated)
@@ -332,13 +536,25 @@ impl<'a> Checker<'a> {
             }
         }
         let function = self.functions.all.push(instance);
-        self.templates.instances.insert(key, Entity::Functions(glisten_ir::smallvec![(Callee::Function(function), 0)]));
+        self.templates.instances.insert(
+            key,
+            Entity::Functions(glisten_ir::smallvec![(Callee::Function(function), 0)]),
+        );
         Ok(function)
     }
 
     /// The definitions outside its template that an instance has for a name, each with the context for reading it.
-    pub(super) fn definitions_outside(&mut self, scope: ScopeId, name: Name) -> Vec<(&'a Declaration, Context)> {
-        let Some((id, arguments)) = self.scopes.0[scope].owner.and_then(|owner| self.types.structs[owner].origin.clone()) else { return Vec::new() };
+    pub(super) fn definitions_outside(
+        &mut self,
+        scope: ScopeId,
+        name: Name,
+    ) -> Vec<(&'a Declaration, Context)> {
+        let Some((id, arguments)) = self.scopes.0[scope]
+            .owner
+            .and_then(|owner| self.types.structs[owner].origin.clone())
+        else {
+            return Vec::new();
+        };
         let arguments: Deduced = arguments.into_iter().map(Some).collect();
         let mut found = Vec::new();
         for syntax in self.templates.all[id].definitions.clone() {
@@ -346,7 +562,10 @@ impl<'a> Checker<'a> {
                 continue;
             }
             let context = self.muted(true, |this| {
-                this.within(Context { scope, ..this.at }, |this| this.bind(&syntax.parameters, &[], &arguments, name.span).map(|_| this.at))
+                this.within(Context { scope, ..this.at }, |this| {
+                    this.bind(&syntax.parameters, &[], &arguments, name.span)
+                        .map(|_| this.at)
+                })
             });
             found.extend(context.ok().map(|context| (&syntax.declaration, context)));
         }
@@ -361,7 +580,9 @@ impl<'a> Checker<'a> {
         if function.syntax.body.is_some() {
             return;
         }
-        for (declaration, context) in self.within(context, |this| this.definitions_outside(context.scope, name)) {
+        for (declaration, context) in self.within(context, |this| {
+            this.definitions_outside(context.scope, name)
+        }) {
             if let Declaration::Function(syntax) = declaration
                 && let Ok(defined) = self.within(context, |this| this.signature(syntax))
                 && have_same_parameters(&defined, &self.functions.all[id])
@@ -372,28 +593,60 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn deduce(&self, parameters: &[TemplateParameter], pattern: &TypeSyntax, dimensions: &[Option<ExprId>], mut ty: Ty, deduced: &mut Deduced) {
+    fn deduce(
+        &self,
+        parameters: &[TemplateParameter],
+        pattern: &TypeSyntax,
+        dimensions: &[Option<ExprId>],
+        mut ty: Ty,
+        deduced: &mut Deduced,
+    ) {
         for dimension in dimensions.iter().chain(&pattern.dimensions) {
-            let Some(array) = self.types.as_array(ty) else { return };
+            let Some(array) = self.types.as_array(ty) else {
+                return;
+            };
             if let (Some(id), Some(length)) = (dimension, array.length)
                 && let ExprKind::Path(path) = &self.tree.exprs[*id].kind
             {
-                propose(parameters, path, TemplateArgument::Value(length.into()), deduced);
+                propose(
+                    parameters,
+                    path,
+                    TemplateArgument::Value(length.into()),
+                    deduced,
+                );
             }
             ty = array.element;
         }
-        let TypeKind::Named(path) = &pattern.kind else { return };
+        let TypeKind::Named(path) = &pattern.kind else {
+            return;
+        };
         match &path.last.arguments {
-            Some(inner) => self.deduce_arguments(parameters, inner, &self.arguments_of(ty), deduced),
+            Some(inner) => {
+                self.deduce_arguments(parameters, inner, &self.arguments_of(ty), deduced)
+            }
             None => propose(parameters, path, TemplateArgument::Type(ty), deduced),
         }
     }
 
-    fn deduce_arguments(&self, parameters: &[TemplateParameter], patterns: &[Argument], arguments: &[TemplateArgument], deduced: &mut Deduced) {
+    fn deduce_arguments(
+        &self,
+        parameters: &[TemplateParameter],
+        patterns: &[Argument],
+        arguments: &[TemplateArgument],
+        deduced: &mut Deduced,
+    ) {
         for (pattern, &argument) in patterns.iter().zip(arguments) {
             match (pattern, argument) {
-                (Argument::Type(pattern), TemplateArgument::Type(ty)) => self.deduce(parameters, pattern, &[], ty, deduced),
-                (Argument::Type(TypeSyntax { kind: TypeKind::Named(path), .. }), _) => propose(parameters, path, argument, deduced),
+                (Argument::Type(pattern), TemplateArgument::Type(ty)) => {
+                    self.deduce(parameters, pattern, &[], ty, deduced)
+                }
+                (
+                    Argument::Type(TypeSyntax {
+                        kind: TypeKind::Named(path),
+                        ..
+                    }),
+                    _,
+                ) => propose(parameters, path, argument, deduced),
                 _ => {}
             }
         }
@@ -403,12 +656,25 @@ impl<'a> Checker<'a> {
     fn arguments_of(&self, ty: Ty) -> Vec<TemplateArgument> {
         use TemplateArgument::{Type, Value};
         match ty {
-            Ty::Numeric(Numeric { base, shape: Shape::Vector(count) }) => vec![Type(base.ty()), Value(count.into())],
-            Ty::Numeric(Numeric { base, shape: Shape::Matrix(rows, columns) }) => vec![Type(base.ty()), Value(rows.into()), Value(columns.into())],
-            Ty::Struct(id) => self.types.structs[id].origin.as_ref().map_or_else(Vec::new, |origin| origin.1.clone()),
+            Ty::Numeric(Numeric {
+                base,
+                shape: Shape::Vector(count),
+            }) => vec![Type(base.ty()), Value(count.into())],
+            Ty::Numeric(Numeric {
+                base,
+                shape: Shape::Matrix(rows, columns),
+            }) => vec![Type(base.ty()), Value(rows.into()), Value(columns.into())],
+            Ty::Struct(id) => self.types.structs[id]
+                .origin
+                .as_ref()
+                .map_or_else(Vec::new, |origin| origin.1.clone()),
             Ty::Object(id) => match self.types.objects[id] {
-                Instance { class, number, .. } if class.kind == ObjectKind::RayQuery => vec![Value(number.into())],
-                Instance { element, number, .. } => vec![Type(element), Value(number.into())],
+                Instance { class, number, .. } if class.kind == ObjectKind::RayQuery => {
+                    vec![Value(number.into())]
+                }
+                Instance {
+                    element, number, ..
+                } => vec![Type(element), Value(number.into())],
             },
             _ => Vec::new(),
         }
@@ -416,9 +682,17 @@ impl<'a> Checker<'a> {
 }
 
 /// Gives an argument to the parameter that a path names, if it names one that has none yet.
-fn propose(parameters: &[TemplateParameter], path: &syntax::Path, argument: TemplateArgument, deduced: &mut Deduced) {
+fn propose(
+    parameters: &[TemplateParameter],
+    path: &syntax::Path,
+    argument: TemplateArgument,
+    deduced: &mut Deduced,
+) {
     let Some(name) = path.as_name() else { return };
-    if let Some(index) = parameters.iter().position(|parameter| parameter.name.is_some_and(|own| own.symbol == name.symbol)) {
+    if let Some(index) = parameters
+        .iter()
+        .position(|parameter| parameter.name.is_some_and(|own| own.symbol == name.symbol))
+    {
         deduced[index].get_or_insert(argument);
     }
 }

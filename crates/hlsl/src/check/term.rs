@@ -54,7 +54,12 @@ pub(crate) struct Texel {
 
 impl Term {
     pub fn new(ty: Ty, form: Form, span: Span) -> Term {
-        Term { ty, form, is_writable: false, span }
+        Term {
+            ty,
+            form,
+            is_writable: false,
+            span,
+        }
     }
 
     pub fn value(ty: Ty, value: Value, span: Span) -> Term {
@@ -62,7 +67,12 @@ impl Term {
     }
 
     pub fn variable(ty: Ty, pointer: Value, span: Span) -> Term {
-        Term { ty, form: Form::Pointer(pointer), is_writable: true, span }
+        Term {
+            ty,
+            form: Form::Pointer(pointer),
+            is_writable: true,
+            span,
+        }
     }
 
     pub fn void(span: Span) -> Term {
@@ -75,7 +85,11 @@ impl Term {
     }
 
     pub fn as_const(&self) -> Option<ConstId> {
-        if let Form::Value(Value::Const(id)) = self.form { Some(id) } else { None }
+        if let Form::Value(Value::Const(id)) = self.form {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -84,8 +98,17 @@ impl Checker<'_> {
         Ok(match term.form {
             Form::Value(value) => value,
             Form::Pointer(pointer) => {
-                if self.types.as_array(term.ty).is_some_and(|array| array.length.is_none()) && self.b.pointee(pointer).1 != HANDLE {
-                    return self.fail(Code::ArraySize, term.span, "an array without a length cannot be used whole");
+                if self
+                    .types
+                    .as_array(term.ty)
+                    .is_some_and(|array| array.length.is_none())
+                    && self.b.pointee(pointer).1 != HANDLE
+                {
+                    return self.fail(
+                        Code::ArraySize,
+                        term.span,
+                        "an array without a length cannot be used whole",
+                    );
                 }
                 let stored = self.b.pointee(pointer).1;
                 let mut args = ir::operands(&[pointer]);
@@ -116,14 +139,25 @@ impl Checker<'_> {
             Form::Varying(varying, vertex) => self.read_varying(varying, term.ty, Some(vertex))?,
             Form::Choice(condition, yes, no) => self.select(condition, yes.into(), no.into()),
             Form::Nothing | Form::BlockMember(..) | Form::Text(_) => {
-                return self.fail(Code::TypeMismatch, term.span, format!("a `{}` is not a value", self.spell(term.ty)));
+                return self.fail(
+                    Code::TypeMismatch,
+                    term.span,
+                    format!("a `{}` is not a value", self.spell(term.ty)),
+                );
             }
         })
     }
 
     /// The term as it is now, whatever is written later.
     pub fn loaded(&mut self, term: &Term) -> Checked<Term> {
-        let is_fixed = matches!(term.form, Form::Choice(..) | Form::Descriptor(..) | Form::Descriptors(_) | Form::Text(_) | Form::Nothing);
+        let is_fixed = matches!(
+            term.form,
+            Form::Choice(..)
+                | Form::Descriptor(..)
+                | Form::Descriptors(_)
+                | Form::Text(_)
+                | Form::Nothing
+        );
         if is_fixed {
             return Ok(Term::new(term.ty, term.form.clone(), term.span));
         }
@@ -132,11 +166,15 @@ impl Checker<'_> {
 
     pub fn require_writable(&mut self, term: &Term) -> Checked<()> {
         let message = match &term.form {
-            Form::Picked(_, picks) if (1..picks.len()).any(|at| picks[..at].contains(&picks[at])) => {
+            Form::Picked(_, picks)
+                if (1..picks.len()).any(|at| picks[..at].contains(&picks[at])) =>
+            {
                 "a swizzle that names a component twice cannot be written"
             }
             _ if term.is_writable => return Ok(()),
-            Form::Value(_) | Form::Choice(..) | Form::Nothing => "this is a value, and so cannot be written",
+            Form::Value(_) | Form::Choice(..) | Form::Nothing => {
+                "this is a value, and so cannot be written"
+            }
             _ => "this is read-only",
         };
         self.fail(Code::NotAssignable, term.span, message)
@@ -172,13 +210,21 @@ impl Checker<'_> {
             }
             Form::Texel(ref texel) => self.write_texel(texel, value),
             Form::Vertices(varying) => self.write_vertices(varying, term.ty, value),
-            Form::Varying(varying, vertex) => self.write_varying(varying, &Term::value(term.ty, value, term.span), Some(vertex)),
+            Form::Varying(varying, vertex) => self.write_varying(
+                varying,
+                &Term::value(term.ty, value, term.span),
+                Some(vertex),
+            ),
             _ => self.fail(Code::NotAssignable, term.span, "this cannot be written"),
         }
     }
 
     /// Changes a part of a place, in a copy if the place has no pointer.
-    fn through_pointer(&mut self, place: &Term, change: impl FnOnce(&mut Self, &Term) -> Checked<()>) -> Checked<()> {
+    fn through_pointer(
+        &mut self,
+        place: &Term,
+        change: impl FnOnce(&mut Self, &Term) -> Checked<()>,
+    ) -> Checked<()> {
         if matches!(place.form, Form::Pointer(_)) {
             return change(self, place);
         }
@@ -193,26 +239,48 @@ impl Checker<'_> {
     fn add_alignment(&self, pointer: Value, args: &mut ir::Operands) {
         if let (StorageClass::PhysicalStorageBuffer, ty) = self.b.pointee(pointer) {
             let align = ir::layout::Placed::new(ty).layout(self.b.module).align;
-            args.extend([Operand::Literal(MemoryAccess::Aligned.0), Operand::Literal(align as u32)]);
+            args.extend([
+                Operand::Literal(MemoryAccess::Aligned.0),
+                Operand::Literal(align as u32),
+            ]);
         }
     }
 
     fn shape_of(&self, term: &Term) -> Shape {
-        self.types.numeric(term.ty).map_or(Shape::Scalar, |numeric| numeric.shape)
+        self.types
+            .numeric(term.ty)
+            .map_or(Shape::Scalar, |numeric| numeric.shape)
     }
 
     /// By shifts, since Vulkan has `BitFieldSExtract` and its kin for 32 bits alone.
     fn extract_bits(&mut self, word: Value, bits: Bits) -> Value {
-        let scalar = self.b.type_of(word).component().expect("a bit-field is in an integer");
-        let raised = self.with_number(Op::ShiftLeftLogical, word, (scalar.bits() - bits.offset - bits.width).into());
-        let op = if scalar.is_signed() { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
+        let scalar = self
+            .b
+            .type_of(word)
+            .component()
+            .expect("a bit-field is in an integer");
+        let raised = self.with_number(
+            Op::ShiftLeftLogical,
+            word,
+            (scalar.bits() - bits.offset - bits.width).into(),
+        );
+        let op = if scalar.is_signed() {
+            Op::ShiftRightArithmetic
+        } else {
+            Op::ShiftRightLogical
+        };
         self.with_number(op, raised, (scalar.bits() - bits.width).into())
     }
 
     pub fn insert_bits(&mut self, word: Value, value: Value, bits: Bits) -> Value {
-        let scalar = self.b.type_of(word).component().expect("a bit-field is in an integer");
+        let scalar = self
+            .b
+            .type_of(word)
+            .component()
+            .expect("a bit-field is in an integer");
         let mask = u64::MAX >> (64 - bits.width) << bits.offset;
-        let [inside, outside] = [mask, !mask].map(|mask| Value::from(self.b.module.number(ir::Number::new(scalar, mask))));
+        let [inside, outside] = [mask, !mask]
+            .map(|mask| Value::from(self.b.module.number(ir::Number::new(scalar, mask))));
         let value = self.convert_scalars(value, scalar);
         let moved = self.with_number(Op::ShiftLeftLogical, value, bits.offset.into());
         let new = self.alike(Op::BitwiseAnd, &[moved, inside]);

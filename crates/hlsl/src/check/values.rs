@@ -1,6 +1,8 @@
 //! Makes IR values, folding constants on the way.
 
-use glisten_ir::{self as ir, Number, Op, Operand, SmallVec, TypeKind, Value, fold_constant, smallvec};
+use glisten_ir::{
+    self as ir, Number, Op, Operand, SmallVec, TypeKind, Value, fold_constant, smallvec,
+};
 
 use super::Checker;
 use crate::types::*;
@@ -31,7 +33,11 @@ impl Checker<'_> {
     /// A scalar or vector of an IR type, with one number in every component.
     pub fn filled(&mut self, ty: ir::Type, value: f64) -> Value {
         let shape = ty.shape().expect("the type is numeric");
-        let number = if shape.scalar.is_float() { Number::float(shape.scalar, value) } else { Number::int(shape.scalar, value as i64) };
+        let number = if shape.scalar.is_float() {
+            Number::float(shape.scalar, value)
+        } else {
+            Number::int(shape.scalar, value as i64)
+        };
         self.b.module.splat(shape, number).into()
     }
 
@@ -43,7 +49,12 @@ impl Checker<'_> {
 
     /// The type of a value, with another scalar.
     pub fn retyped(&self, value: Value, scalar: ir::Scalar) -> ir::Type {
-        self.b.type_of(value).shape().expect("the value is numeric").with(scalar).ty()
+        self.b
+            .type_of(value)
+            .shape()
+            .expect("the value is numeric")
+            .with(scalar)
+            .ty()
     }
 
     pub fn compare(&mut self, op: Op, left: Value, right: Value) -> Value {
@@ -65,7 +76,11 @@ impl Checker<'_> {
     }
 
     pub fn bitcast(&mut self, value: Value, to: ir::Type) -> Value {
-        if self.b.type_of(value) == to { value } else { self.op(Op::Bitcast, to, &[value]) }
+        if self.b.type_of(value) == to {
+            value
+        } else {
+            self.op(Op::Bitcast, to, &[value])
+        }
     }
 
     /// A vector, or a scalar, with a scalar in every component.
@@ -85,7 +100,11 @@ impl Checker<'_> {
 
     /// A vector of scalars of one type, or the one scalar.
     pub fn vector(&mut self, parts: &[Value]) -> Value {
-        let scalar = self.b.type_of(parts[0]).component().expect("the parts are scalars");
+        let scalar = self
+            .b
+            .type_of(parts[0])
+            .component()
+            .expect("the parts are scalars");
         self.construct(ir::Type::vector(scalar, parts.len() as u8), parts)
     }
 
@@ -127,7 +146,12 @@ impl Checker<'_> {
         };
         let mut parts = Parts::new();
         for index in 0..count {
-            let part = self.b.module.types.part(ty, index).expect("it is a composite");
+            let part = self
+                .b
+                .module
+                .types
+                .part(ty, index)
+                .expect("it is a composite");
             parts.push(self.assemble(part, scalars));
         }
         self.construct(ty, &parts)
@@ -142,9 +166,16 @@ impl Checker<'_> {
             let scalar = self.b.type_of(value).component().expect("it is a vector");
             let mut args = ir::operands(&[value, value]);
             args.extend(picks.iter().map(|&pick| Operand::Literal(pick.into())));
-            return self.inst(Op::VectorShuffle, ir::Type::vector(scalar, picks.len() as u8), args);
+            return self.inst(
+                Op::VectorShuffle,
+                ir::Type::vector(scalar, picks.len() as u8),
+                args,
+            );
         }
-        let parts: Parts = picks.iter().map(|&pick| self.component(value, from, pick)).collect();
+        let parts: Parts = picks
+            .iter()
+            .map(|&pick| self.component(value, from, pick))
+            .collect();
         self.vector(&parts)
     }
 
@@ -160,11 +191,21 @@ impl Checker<'_> {
     }
 
     /// Applies what works on vectors to values of one shape, row by row if they are grids.
-    pub fn by_rows(&mut self, result: Numeric, args: &[Value], mut apply: impl FnMut(&mut Self, &[Value]) -> Value) -> Value {
-        let Some((count, _)) = result.shape.as_grid() else { return apply(self, args) };
+    pub fn by_rows(
+        &mut self,
+        result: Numeric,
+        args: &[Value],
+        mut apply: impl FnMut(&mut Self, &[Value]) -> Value,
+    ) -> Value {
+        let Some((count, _)) = result.shape.as_grid() else {
+            return apply(self, args);
+        };
         let mut rows = Parts::new();
         for row in 0..count {
-            let operands: Parts = args.iter().map(|&arg| self.extract(arg, row.into())).collect();
+            let operands: Parts = args
+                .iter()
+                .map(|&arg| self.extract(arg, row.into()))
+                .collect();
             rows.push(apply(self, &operands));
         }
         let ty = lower_numeric(self.b.module, result);
@@ -187,7 +228,12 @@ impl Checker<'_> {
         }
         let mut parts = self.parts(value);
         for (index, part) in (0..).zip(&mut parts) {
-            let ty = self.b.module.types.part(to, index).expect("both types have the same parts");
+            let ty = self
+                .b
+                .module
+                .types
+                .part(to, index)
+                .expect("both types have the same parts");
             *part = self.relayout(*part, ty);
         }
         self.construct(to, &parts)
@@ -197,10 +243,16 @@ impl Checker<'_> {
         let types = &self.b.module.types;
         match (types.kind(a), types.kind(b)) {
             _ if a == b => true,
-            (TypeKind::Array { element: a, .. }, TypeKind::Array { element: b, .. }) => self.differ_only_in_layout(a, b),
+            (TypeKind::Array { element: a, .. }, TypeKind::Array { element: b, .. }) => {
+                self.differ_only_in_layout(a, b)
+            }
             (TypeKind::Struct(a), TypeKind::Struct(b)) => {
                 let members = &types.structs[a].members;
-                !members.is_empty() && members.iter().zip(&types.structs[b].members).all(|(a, b)| self.differ_only_in_layout(a.ty, b.ty))
+                !members.is_empty()
+                    && members
+                        .iter()
+                        .zip(&types.structs[b].members)
+                        .all(|(a, b)| self.differ_only_in_layout(a.ty, b.ty))
             }
             _ => false,
         }
@@ -209,7 +261,11 @@ impl Checker<'_> {
     /// Converts each component of a scalar or a vector.
     pub fn convert_scalars(&mut self, value: Value, to: ir::Scalar) -> Value {
         use ir::Class::*;
-        let from = self.b.type_of(value).component().expect("the value is numeric");
+        let from = self
+            .b
+            .type_of(value)
+            .component()
+            .expect("the value is numeric");
         let ty = self.retyped(value, to);
         let op = match (from.class(), to.class()) {
             _ if from == to => return value,

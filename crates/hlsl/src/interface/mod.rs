@@ -9,11 +9,11 @@ mod modes;
 mod semantics;
 mod signature;
 
-pub(crate) use modes::stated_stage;
 use glisten_base::{Arena, Code, HashMap, Span, id_type};
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use glisten_ir::{self as ir, GlobalId, Op, Value};
+pub(crate) use modes::stated_stage;
 
 use crate::Checked;
 use crate::check::{Cast, Checker, Form, Term};
@@ -72,17 +72,33 @@ enum Storage {
 }
 
 impl Checker<'_> {
-    fn built_in_variable(&mut self, built_in: BuiltIn, class: StorageClass, ty: ir::Type) -> GlobalId {
+    fn built_in_variable(
+        &mut self,
+        built_in: BuiltIn,
+        class: StorageClass,
+        ty: ir::Type,
+    ) -> GlobalId {
         let is_pixel = self.stage() == Some(Stage::Fragment);
         let key = (built_in, class, ty, is_pixel);
         if let Some(&known) = self.interface.built_ins.get(&key) {
             return known;
         }
         let global = self.add_global(class, ty, None, self.b.span);
-        let is_integer = self.b.module.types.without_arrays(ty).component().is_some_and(ir::Scalar::is_integer);
+        let is_integer = self
+            .b
+            .module
+            .types
+            .without_arrays(ty)
+            .component()
+            .is_some_and(ir::Scalar::is_integer);
         // A ray's shader may be moved to another subgroup whenever it calls another.
-        let may_move = self.stage().is_some_and(|stage| stage >= Stage::Raygen) && matches!(built_in, BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId);
-        let is_volatile = may_move || (self.stage() == Some(Stage::Intersection) && built_in == BuiltIn::RayTmaxKHR);
+        let may_move = self.stage().is_some_and(|stage| stage >= Stage::Raygen)
+            && matches!(
+                built_in,
+                BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId
+            );
+        let is_volatile = may_move
+            || (self.stage() == Some(Stage::Intersection) && built_in == BuiltIn::RayTmaxKHR);
         let decorations = &mut self.b.module.globals[global].decorations;
         decorations.add(Decoration::BuiltIn, &[built_in.0]);
         if is_pixel && is_integer && class == StorageClass::Input {
@@ -107,9 +123,25 @@ impl Checker<'_> {
     }
 
     /// The variable of `vk::ext_builtin_input` or `vk::ext_builtin_output`.
-    pub fn declare_inline_built_in(&mut self, built_in: BuiltIn, class: StorageClass, ty: Ty, span: Span) -> Checked<GlobalId> {
-        if *self.interface.inline_built_ins.entry(built_in).or_insert(class) != class {
-            return self.fail(Code::Redeclared, span, "this built-in is declared both as an input and as an output");
+    pub fn declare_inline_built_in(
+        &mut self,
+        built_in: BuiltIn,
+        class: StorageClass,
+        ty: Ty,
+        span: Span,
+    ) -> Checked<GlobalId> {
+        if *self
+            .interface
+            .inline_built_ins
+            .entry(built_in)
+            .or_insert(class)
+            != class
+        {
+            return self.fail(
+                Code::Redeclared,
+                span,
+                "this built-in is declared both as an input and as an output",
+            );
         }
         let lowered = self.lower(ty);
         let outer = self.reach;
@@ -121,15 +153,24 @@ impl Checker<'_> {
 
     /// The variable through which values of a type pass between the shaders of a ray, or from a task to its meshes.
     pub fn payload(&mut self, class: StorageClass, ty: Ty) -> Value {
-        let mut of_class = self.interface.payloads.iter().filter(|payload| payload.0 == class);
+        let mut of_class = self
+            .interface
+            .payloads
+            .iter()
+            .filter(|payload| payload.0 == class);
         let location = of_class.clone().count() as u32;
         if let Some(known) = of_class.find(|payload| payload.1 == ty) {
             return Value::Global(known.2);
         }
         let lowered = self.lower(ty);
         let global = self.add_global(class, lowered, None, self.b.span);
-        if matches!(class, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) {
-            self.b.module.globals[global].decorations.add(Decoration::Location, &[location]);
+        if matches!(
+            class,
+            StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR
+        ) {
+            self.b.module.globals[global]
+                .decorations
+                .add(Decoration::Location, &[location]);
         }
         self.interface.payloads.push((class, ty, global));
         Value::Global(global)
@@ -140,7 +181,9 @@ impl Checker<'_> {
         if let Some(&known) = self.interface.task_memory.get(&(ty, class)) {
             return Ok(known);
         }
-        let Ty::Struct(id) = ty else { return self.fail(Code::TypeMismatch, span, "a payload must be a struct") };
+        let Ty::Struct(id) = ty else {
+            return self.fail(Code::TypeMismatch, span, "a payload must be a struct");
+        };
         let mut cursor = Cursor::new(Rules::for_storage(self.options.packing));
         let mut leaves = Vec::new();
         for member in self.types.structs[id].members.clone() {
@@ -148,9 +191,16 @@ impl Checker<'_> {
             let lowered = self.lower(stored);
             let global = self.add_global(class, lowered, member.name.map(|name| name.symbol), span);
             let decorations = &mut self.b.module.globals[global].decorations;
-            decorations.add(Decoration::Offset, &[cursor.place(&self.types, &member) as u32]);
+            decorations.add(
+                Decoration::Offset,
+                &[cursor.place(&self.types, &member) as u32],
+            );
             decorations.add(Decoration::PerTaskNV, &[]);
-            leaves.push(self.interface.varyings.push(Varying::Leaf(Leaf { global, storage: Storage::AsDeclared, adjusted: None })));
+            leaves.push(self.interface.varyings.push(Varying::Leaf(Leaf {
+                global,
+                storage: Storage::AsDeclared,
+                adjusted: None,
+            })));
         }
         let varying = self.interface.varyings.push(Varying::Struct(leaves));
         self.interface.task_memory.insert((ty, class), varying);
@@ -172,13 +222,19 @@ impl Checker<'_> {
     /// The place of one vertex's varying. It is a pointer where it can be, so that its parts are written alone.
     pub fn vertex(&mut self, varying: VaryingId, index: Value) -> Form {
         match self.interface.varyings[varying] {
-            Varying::Leaf(Leaf { global, storage: Storage::AsDeclared, .. }) => Form::Pointer(self.b.access(Value::Global(global), &[index])),
+            Varying::Leaf(Leaf {
+                global,
+                storage: Storage::AsDeclared,
+                ..
+            }) => Form::Pointer(self.b.access(Value::Global(global), &[index])),
             _ => Form::Varying(varying, index),
         }
     }
 
     pub fn varying_member(&mut self, varying: VaryingId, member: u32, vertex: Value) -> Form {
-        let Varying::Struct(members) = &self.interface.varyings[varying] else { unreachable!("the varying of a struct has members") };
+        let Varying::Struct(members) = &self.interface.varyings[varying] else {
+            unreachable!("the varying of a struct has members")
+        };
         self.vertex(members[member as usize], vertex)
     }
 
@@ -190,7 +246,9 @@ impl Checker<'_> {
                 let vertex = self.bitcast(vertex, ir::Type::U32);
                 (variable, self.with_number(Op::IMul, vertex, count.into()))
             }
-            (Storage::Elements(first), _) => (self.b.access(variable, vertex.as_slice()), self.uint(first)),
+            (Storage::Elements(first), _) => {
+                (self.b.access(variable, vertex.as_slice()), self.uint(first))
+            }
             _ => unreachable!("the leaf is not in an array"),
         };
         let element = |index: u32| {
@@ -200,7 +258,12 @@ impl Checker<'_> {
         (0..count).map(element).collect()
     }
 
-    pub fn read_varying(&mut self, varying: VaryingId, ty: Ty, vertex: Option<Value>) -> Checked<Value> {
+    pub fn read_varying(
+        &mut self,
+        varying: VaryingId,
+        ty: Ty,
+        vertex: Option<Value>,
+    ) -> Checked<Value> {
         let span = self.b.span;
         let lowered = self.lower(ty);
         let leaf = match (self.interface.varyings[varying].clone(), ty) {
@@ -208,7 +271,11 @@ impl Checker<'_> {
             (Varying::Struct(members), Ty::Struct(id)) => {
                 let mut parts = Vec::new();
                 for (index, member) in members.into_iter().enumerate() {
-                    parts.push(self.read_varying(member, self.types.structs[id].members[index].ty, vertex)?);
+                    parts.push(self.read_varying(
+                        member,
+                        self.types.structs[id].members[index].ty,
+                        vertex,
+                    )?);
                 }
                 return Ok(self.construct(lowered, &parts));
             }
@@ -242,12 +309,21 @@ impl Checker<'_> {
             parts[3] = self.alike(Op::FDiv, &[one, parts[3]]);
             return self.vector(&parts);
         }
-        let start = if built_in == BuiltIn::InstanceIndex { BuiltIn::BaseInstance } else { BuiltIn::BaseVertex };
+        let start = if built_in == BuiltIn::InstanceIndex {
+            BuiltIn::BaseInstance
+        } else {
+            BuiltIn::BaseVertex
+        };
         let start = self.read_built_in(start, Base::Uint.vector(1));
         self.alike(Op::ISub, &[value, start])
     }
 
-    pub fn write_varying(&mut self, varying: VaryingId, source: &Term, vertex: Option<Value>) -> Checked<()> {
+    pub fn write_varying(
+        &mut self,
+        varying: VaryingId,
+        source: &Term,
+        vertex: Option<Value>,
+    ) -> Checked<()> {
         let leaf = match self.interface.varyings[varying].clone() {
             Varying::Leaf(leaf) => leaf,
             Varying::Struct(members) => {
@@ -257,14 +333,18 @@ impl Checker<'_> {
                 }
                 return Ok(());
             }
-            Varying::Pending => unreachable!("the signature is complete"),
+            Varying::Pending => return Err(crate::Reported),
         };
         let stored = match leaf.storage {
             Storage::AsDeclared => source.ty,
             Storage::Converted(numeric) => numeric.ty(),
             Storage::Elements(_) | Storage::Flat => {
                 let value = self.load(source)?;
-                for (pointer, scalar) in self.elements(leaf, self.types.leaf_count(source.ty), vertex).into_iter().zip(self.scalars(value)) {
+                for (pointer, scalar) in self
+                    .elements(leaf, self.types.leaf_count(source.ty), vertex)
+                    .into_iter()
+                    .zip(self.scalars(value))
+                {
                     let scalar = self.relayout(scalar, self.b.pointee(pointer).1);
                     self.b.store(pointer, scalar);
                 }
@@ -292,7 +372,11 @@ impl Checker<'_> {
         let array = self.types.as_array(ty).expect("vertices come in arrays");
         for (index, vertex) in (0..).zip(self.parts(value)) {
             let index = self.uint(index);
-            self.write_varying(varying, &Term::value(array.element, vertex, self.b.span), Some(index))?;
+            self.write_varying(
+                varying,
+                &Term::value(array.element, vertex, self.b.span),
+                Some(index),
+            )?;
         }
         Ok(())
     }

@@ -12,14 +12,35 @@ type Modes = ir::Attributes<ExecutionMode>;
 static PIXEL_ATTRIBUTES: &[(&str, ExecutionMode)] = &[
     ("earlydepthstencil", ExecutionMode::EarlyFragmentTests),
     ("vk::post_depth_coverage", ExecutionMode::PostDepthCoverage),
-    ("vk::early_and_late_tests", ExecutionMode::EarlyAndLateFragmentTestsAMD),
+    (
+        "vk::early_and_late_tests",
+        ExecutionMode::EarlyAndLateFragmentTestsAMD,
+    ),
     ("vk::depth_unchanged", ExecutionMode::DepthUnchanged),
-    ("vk::stencil_ref_unchanged_front", ExecutionMode::StencilRefUnchangedFrontAMD),
-    ("vk::stencil_ref_greater_equal_front", ExecutionMode::StencilRefGreaterFrontAMD),
-    ("vk::stencil_ref_less_equal_front", ExecutionMode::StencilRefLessFrontAMD),
-    ("vk::stencil_ref_unchanged_back", ExecutionMode::StencilRefUnchangedBackAMD),
-    ("vk::stencil_ref_greater_equal_back", ExecutionMode::StencilRefGreaterBackAMD),
-    ("vk::stencil_ref_less_equal_back", ExecutionMode::StencilRefLessBackAMD),
+    (
+        "vk::stencil_ref_unchanged_front",
+        ExecutionMode::StencilRefUnchangedFrontAMD,
+    ),
+    (
+        "vk::stencil_ref_greater_equal_front",
+        ExecutionMode::StencilRefGreaterFrontAMD,
+    ),
+    (
+        "vk::stencil_ref_less_equal_front",
+        ExecutionMode::StencilRefLessFrontAMD,
+    ),
+    (
+        "vk::stencil_ref_unchanged_back",
+        ExecutionMode::StencilRefUnchangedBackAMD,
+    ),
+    (
+        "vk::stencil_ref_greater_equal_back",
+        ExecutionMode::StencilRefGreaterBackAMD,
+    ),
+    (
+        "vk::stencil_ref_less_equal_back",
+        ExecutionMode::StencilRefLessBackAMD,
+    ),
 ];
 
 /// An attribute of tessellation, one of its arguments, and the mode for that.
@@ -28,12 +49,28 @@ static TESSELLATION: &[(&str, &str, Option<ExecutionMode>)] = &[
     ("domain", "quad", Some(ExecutionMode::Quads)),
     ("domain", "isoline", Some(ExecutionMode::Isolines)),
     ("partitioning", "integer", Some(ExecutionMode::SpacingEqual)),
-    ("partitioning", "fractional_even", Some(ExecutionMode::SpacingFractionalEven)),
-    ("partitioning", "fractional_odd", Some(ExecutionMode::SpacingFractionalOdd)),
+    (
+        "partitioning",
+        "fractional_even",
+        Some(ExecutionMode::SpacingFractionalEven),
+    ),
+    (
+        "partitioning",
+        "fractional_odd",
+        Some(ExecutionMode::SpacingFractionalOdd),
+    ),
     ("outputtopology", "point", Some(ExecutionMode::PointMode)),
     ("outputtopology", "line", None),
-    ("outputtopology", "triangle_cw", Some(ExecutionMode::VertexOrderCw)),
-    ("outputtopology", "triangle_ccw", Some(ExecutionMode::VertexOrderCcw)),
+    (
+        "outputtopology",
+        "triangle_cw",
+        Some(ExecutionMode::VertexOrderCw),
+    ),
+    (
+        "outputtopology",
+        "triangle_ccw",
+        Some(ExecutionMode::VertexOrderCcw),
+    ),
 ];
 
 /// The attributes that only one stage's entry point has. The first that is there decides.
@@ -47,19 +84,40 @@ static TELLING_ATTRIBUTES: &[(&str, Stage)] = &[
 
 /// The stage that `[shader]` names, or else that the other attributes tell.
 pub(crate) fn stated_stage(function: &Function, tree: &Tree, names: &Interner) -> Option<Stage> {
-    let find = |name: &str| function.attributes.iter().find(|attribute| names[attribute.name.symbol].eq_ignore_ascii_case(name));
-    let Some(shader) = find("shader") else {
-        return TELLING_ATTRIBUTES.iter().find(|entry| find(entry.0).is_some()).map(|entry| entry.1);
+    let find = |name: &str| {
+        function
+            .attributes
+            .iter()
+            .find(|attribute| names[attribute.name.symbol].eq_ignore_ascii_case(name))
     };
-    let ExprKind::String(name) = tree.exprs[*shader.arguments.first()?].kind else { return None };
-    crate::options::STAGES.iter().find(|entry| entry.2 == &names[name]).map(|entry| entry.0)
+    let Some(shader) = find("shader") else {
+        return TELLING_ATTRIBUTES
+            .iter()
+            .find(|entry| find(entry.0).is_some())
+            .map(|entry| entry.1);
+    };
+    let ExprKind::String(name) = tree.exprs[*shader.arguments.first()?].kind else {
+        return None;
+    };
+    crate::options::STAGES
+        .iter()
+        .find(|entry| entry.2 == &names[name])
+        .map(|entry| entry.0)
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn required_attribute(&mut self, function: &'a Function, name: &str) -> Checked<&'a Attribute> {
+    pub(super) fn required_attribute(
+        &mut self,
+        function: &'a Function,
+        name: &str,
+    ) -> Checked<&'a Attribute> {
         match self.attribute(&function.attributes, name) {
             Some(attribute) => Ok(attribute),
-            None => self.fail(Code::Attribute, function.path.span, format!("this entry point needs the attribute `{name}`")),
+            None => self.fail(
+                Code::Attribute,
+                function.path.span,
+                format!("this entry point needs the attribute `{name}`"),
+            ),
         }
     }
 
@@ -67,7 +125,11 @@ impl<'a> Checker<'a> {
         let attribute = self.required_attribute(function, name)?;
         match self.attribute_number(&function.attributes, name)? {
             Some(number @ 1..) => Ok(number),
-            _ => self.fail(Code::Attribute, attribute.name.span, format!("`{name}` must be at least 1")),
+            _ => self.fail(
+                Code::Attribute,
+                attribute.name.span,
+                format!("`{name}` must be at least 1"),
+            ),
         }
     }
 
@@ -81,7 +143,13 @@ impl<'a> Checker<'a> {
             *side = match term.as_const() {
                 Some(id) if self.b.module.is_specialized(id) && term.ty == Ty::UINT => id,
                 _ => match self.evaluate_u32(argument)? {
-                    0 => return self.fail(Code::Attribute, term.span, "a side of a thread group must be at least 1"),
+                    0 => {
+                        return self.fail(
+                            Code::Attribute,
+                            term.span,
+                            "a side of a thread group must be at least 1",
+                        );
+                    }
                     length => self.b.module.u32(length),
                 },
             };
@@ -89,7 +157,12 @@ impl<'a> Checker<'a> {
         Ok(size)
     }
 
-    pub(super) fn add_stated_modes(&mut self, function: &'a Function, stage: Stage, modes: &mut Modes) -> Checked<()> {
+    pub(super) fn add_stated_modes(
+        &mut self,
+        function: &'a Function,
+        stage: Stage,
+        modes: &mut Modes,
+    ) -> Checked<()> {
         let attributes = &function.attributes[..];
         match stage {
             Stage::Fragment => {
@@ -104,12 +177,21 @@ impl<'a> Checker<'a> {
                 for name in ["domain", "partitioning", "outputtopology"] {
                     self.add_tessellation_mode(attributes, name, modes)?;
                 }
-                modes.add(ExecutionMode::OutputVertices, &[self.required_number(function, "outputcontrolpoints")?]);
+                modes.add(
+                    ExecutionMode::OutputVertices,
+                    &[self.required_number(function, "outputcontrolpoints")?],
+                );
             }
             Stage::TessEvaluation => self.add_tessellation_mode(attributes, "domain", modes)?,
             Stage::Geometry => {
-                modes.add(ExecutionMode::OutputVertices, &[self.required_number(function, "maxvertexcount")?]);
-                modes.add(ExecutionMode::Invocations, &[self.attribute_number(attributes, "instance")?.unwrap_or(1)]);
+                modes.add(
+                    ExecutionMode::OutputVertices,
+                    &[self.required_number(function, "maxvertexcount")?],
+                );
+                modes.add(
+                    ExecutionMode::Invocations,
+                    &[self.attribute_number(attributes, "instance")?.unwrap_or(1)],
+                );
             }
             _ => {}
         }
@@ -130,10 +212,24 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn add_tessellation_mode(&mut self, attributes: &'a [Attribute], name: &str, modes: &mut Modes) -> Checked<()> {
-        let Some((text, span)) = self.attribute_text(attributes, name)? else { return Ok(()) };
-        let Some(entry) = TESSELLATION.iter().find(|entry| entry.0 == name && entry.1.eq_ignore_ascii_case(text)) else {
-            return self.fail(Code::Attribute, span, format!("Vulkan has no {name} `{text}`"));
+    fn add_tessellation_mode(
+        &mut self,
+        attributes: &'a [Attribute],
+        name: &str,
+        modes: &mut Modes,
+    ) -> Checked<()> {
+        let Some((text, span)) = self.attribute_text(attributes, name)? else {
+            return Ok(());
+        };
+        let Some(entry) = TESSELLATION
+            .iter()
+            .find(|entry| entry.0 == name && entry.1.eq_ignore_ascii_case(text))
+        else {
+            return self.fail(
+                Code::Attribute,
+                span,
+                format!("Vulkan has no {name} `{text}`"),
+            );
         };
         if let Some(mode) = entry.2 {
             modes.add(mode, &[]);
@@ -142,10 +238,23 @@ impl<'a> Checker<'a> {
     }
 
     /// Where a thread group takes derivatives, its shape says which threads are a quad.
-    pub(super) fn add_derivative_mode(&mut self, function: FuncId, size: [ConstId; 3], modes: &mut Modes) -> Checked<()> {
+    pub(super) fn add_derivative_mode(
+        &mut self,
+        function: FuncId,
+        size: [ConstId; 3],
+        modes: &mut Modes,
+    ) -> Checked<()> {
         let module = &*self.b.module;
-        let mut insts = module.call_order([function]).into_iter().flat_map(|id| module.functions[id].insts.values());
-        let Some(span) = insts.find(|inst| ir::ops::is_derivative(inst.op)).map(|inst| inst.span) else { return Ok(()) };
+        let mut insts = module
+            .call_order([function])
+            .into_iter()
+            .flat_map(|id| module.functions[id].insts.values());
+        let Some(span) = insts
+            .find(|inst| ir::ops::is_derivative(inst.op))
+            .map(|inst| inst.span)
+        else {
+            return Ok(());
+        };
         match size.map(|side| module.default_number(side).map_or(1, |number| number.bits)) {
             [x, 1, 1] if x % 4 == 0 => modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[]),
             [x, y, _] if x % 2 == 0 && y % 2 == 0 => modes.add(ExecutionMode::DerivativeGroupQuadsKHR, &[]),

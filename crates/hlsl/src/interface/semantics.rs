@@ -24,7 +24,8 @@ const VERTEX_OUT: Points = VS_OUT | HS_VERTEX_OUT | DS_OUT | GS_OUT | MS_VERTEX_
 const VERTEX_IN: Points = HS_VERTEX_IN | DS_VERTEX_IN | GS_VERTEX_IN;
 const GROUP_IN: Points = CS_IN | AS_IN | MS_IN;
 /// Where a semantic of the shader's own may stand.
-pub const USER: Points = VS_IN | VERTEX_OUT | VERTEX_IN | PATCH_OUT | DS_IN | PS_IN | MS_PRIMITIVE_OUT;
+pub const USER: Points =
+    VS_IN | VERTEX_OUT | VERTEX_IN | PATCH_OUT | DS_IN | PS_IN | MS_PRIMITIVE_OUT;
 pub const INPUTS: Points = VS_IN | HS_IN | VERTEX_IN | DS_IN | GS_IN | PS_IN | GROUP_IN;
 
 /// The point of an input that is not for each vertex.
@@ -74,12 +75,28 @@ pub struct SystemValue {
     pub modes: &'static [ExecutionMode],
 }
 
-const fn value(name: &'static str, built_in: BuiltIn, holds: Holds, points: Points, plain_at: Points) -> SystemValue {
-    SystemValue { name, built_in, holds, points, plain_at, modes: &[] }
+const fn value(
+    name: &'static str,
+    built_in: BuiltIn,
+    holds: Holds,
+    points: Points,
+    plain_at: Points,
+) -> SystemValue {
+    SystemValue {
+        name,
+        built_in,
+        holds,
+        points,
+        plain_at,
+        modes: &[],
+    }
 }
 
 const fn depth(name: &'static str, modes: &'static [ExecutionMode]) -> SystemValue {
-    SystemValue { modes, ..value(name, BuiltIn::FragDepth, FLOAT, PS_OUT, 0) }
+    SystemValue {
+        modes,
+        ..value(name, BuiltIn::FragDepth, FLOAT, PS_OUT, 0)
+    }
 }
 
 const UINT: Holds = Holds::One(Base::Uint, Shape::Scalar);
@@ -93,47 +110,191 @@ const LAYERED: Points = VS_OUT | DS_OUT | GS_OUT | PS_IN | MS_PRIMITIVE_OUT;
 /// Of the entries with one name, the first that has a point decides.
 pub static SYSTEM_VALUES: &[SystemValue] = &[
     value("Position", BuiltIn::FragCoord, FLOAT4, PS_IN, 0),
-    value("Position", BuiltIn::Position, FLOAT4, VERTEX_IN | VERTEX_OUT, USER),
+    value(
+        "Position",
+        BuiltIn::Position,
+        FLOAT4,
+        VERTEX_IN | VERTEX_OUT,
+        USER,
+    ),
     value("Target", BuiltIn::Position, FLOAT4, 0, PS_OUT),
-    value("ClipDistance", BuiltIn::ClipDistance, Holds::Distances, VERTEX_IN | VERTEX_OUT | PS_IN, USER),
-    value("CullDistance", BuiltIn::CullDistance, Holds::Distances, VERTEX_IN | VERTEX_OUT | PS_IN, USER),
+    value(
+        "ClipDistance",
+        BuiltIn::ClipDistance,
+        Holds::Distances,
+        VERTEX_IN | VERTEX_OUT | PS_IN,
+        USER,
+    ),
+    value(
+        "CullDistance",
+        BuiltIn::CullDistance,
+        Holds::Distances,
+        VERTEX_IN | VERTEX_OUT | PS_IN,
+        USER,
+    ),
     value("VertexID", BuiltIn::VertexIndex, UINT, VS_IN, 0),
     value("InstanceID", BuiltIn::InstanceIndex, UINT, VS_IN, USER),
     value("StartVertexLocation", BuiltIn::BaseVertex, UINT, VS_IN, 0),
-    value("StartInstanceLocation", BuiltIn::BaseInstance, UINT, VS_IN, 0),
+    value(
+        "StartInstanceLocation",
+        BuiltIn::BaseInstance,
+        UINT,
+        VS_IN,
+        0,
+    ),
     depth("Depth", &[ExecutionMode::DepthReplacing]),
-    depth("DepthGreaterEqual", &[ExecutionMode::DepthReplacing, ExecutionMode::DepthGreater]),
-    depth("DepthLessEqual", &[ExecutionMode::DepthReplacing, ExecutionMode::DepthLess]),
+    depth(
+        "DepthGreaterEqual",
+        &[ExecutionMode::DepthReplacing, ExecutionMode::DepthGreater],
+    ),
+    depth(
+        "DepthLessEqual",
+        &[ExecutionMode::DepthReplacing, ExecutionMode::DepthLess],
+    ),
     value("IsFrontFace", BuiltIn::FrontFacing, BOOL, PS_IN, GS_OUT),
-    value("DispatchThreadID", BuiltIn::GlobalInvocationId, UINT3, GROUP_IN, 0),
+    value(
+        "DispatchThreadID",
+        BuiltIn::GlobalInvocationId,
+        UINT3,
+        GROUP_IN,
+        0,
+    ),
     value("GroupID", BuiltIn::WorkgroupId, UINT3, GROUP_IN, 0),
-    value("GroupThreadID", BuiltIn::LocalInvocationId, UINT3, GROUP_IN, 0),
-    value("GroupIndex", BuiltIn::LocalInvocationIndex, UINT, GROUP_IN, 0),
-    value("OutputControlPointID", BuiltIn::InvocationId, UINT, HS_IN, 0),
+    value(
+        "GroupThreadID",
+        BuiltIn::LocalInvocationId,
+        UINT3,
+        GROUP_IN,
+        0,
+    ),
+    value(
+        "GroupIndex",
+        BuiltIn::LocalInvocationIndex,
+        UINT,
+        GROUP_IN,
+        0,
+    ),
+    value(
+        "OutputControlPointID",
+        BuiltIn::InvocationId,
+        UINT,
+        HS_IN,
+        0,
+    ),
     value("GSInstanceID", BuiltIn::InvocationId, UINT, GS_IN, 0),
     value("DomainLocation", BuiltIn::TessCoord, FLOAT3, DS_IN, 0),
-    value("PrimitiveID", BuiltIn::PrimitiveId, UINT, HS_IN | DS_IN | GS_IN | GS_OUT | PS_IN | MS_PRIMITIVE_OUT, 0),
-    value("TessFactor", BuiltIn::TessLevelOuter, Holds::Array(Base::Float, 4), PATCH_OUT | DS_IN, 0),
-    value("InsideTessFactor", BuiltIn::TessLevelInner, Holds::Array(Base::Float, 2), PATCH_OUT | DS_IN, 0),
+    value(
+        "PrimitiveID",
+        BuiltIn::PrimitiveId,
+        UINT,
+        HS_IN | DS_IN | GS_IN | GS_OUT | PS_IN | MS_PRIMITIVE_OUT,
+        0,
+    ),
+    value(
+        "TessFactor",
+        BuiltIn::TessLevelOuter,
+        Holds::Array(Base::Float, 4),
+        PATCH_OUT | DS_IN,
+        0,
+    ),
+    value(
+        "InsideTessFactor",
+        BuiltIn::TessLevelInner,
+        Holds::Array(Base::Float, 2),
+        PATCH_OUT | DS_IN,
+        0,
+    ),
     value("SampleIndex", BuiltIn::SampleId, UINT, PS_IN, 0),
-    SystemValue { modes: &[ExecutionMode::StencilRefReplacingEXT], ..value("StencilRef", BuiltIn::FragStencilRefEXT, UINT, PS_OUT, 0) },
+    value("StencilRef", BuiltIn::FragStencilRefEXT, UINT, PS_OUT, 0),
     value("Barycentrics", BuiltIn::BaryCoordKHR, FLOAT3, PS_IN, 0),
-    value("RenderTargetArrayIndex", BuiltIn::Layer, UINT, LAYERED, USER),
-    value("ViewportArrayIndex", BuiltIn::ViewportIndex, UINT, LAYERED, USER),
-    value("Coverage", BuiltIn::SampleMask, Holds::Array(Base::Uint, 1), PS_IN | PS_OUT, 0),
+    value(
+        "RenderTargetArrayIndex",
+        BuiltIn::Layer,
+        UINT,
+        LAYERED,
+        USER,
+    ),
+    value(
+        "ViewportArrayIndex",
+        BuiltIn::ViewportIndex,
+        UINT,
+        LAYERED,
+        USER,
+    ),
+    value(
+        "Coverage",
+        BuiltIn::SampleMask,
+        Holds::Array(Base::Uint, 1),
+        PS_IN | PS_OUT,
+        0,
+    ),
     value("InnerCoverage", BuiltIn::FullyCoveredEXT, BOOL, PS_IN, 0),
-    value("ViewID", BuiltIn::ViewIndex, UINT, VS_IN | HS_IN | DS_IN | GS_IN | PS_IN | MS_IN, 0),
+    value(
+        "ViewID",
+        BuiltIn::ViewIndex,
+        UINT,
+        VS_IN | HS_IN | DS_IN | GS_IN | PS_IN | MS_IN,
+        0,
+    ),
     value("ShadingRate", BuiltIn::ShadingRateKHR, UINT, PS_IN, 0),
-    value("ShadingRate", BuiltIn::PrimitiveShadingRateKHR, UINT, VS_OUT | GS_OUT | MS_PRIMITIVE_OUT, USER),
-    value("CullPrimitive", BuiltIn::CullPrimitiveEXT, BOOL, MS_PRIMITIVE_OUT, 0),
+    value(
+        "ShadingRate",
+        BuiltIn::PrimitiveShadingRateKHR,
+        UINT,
+        VS_OUT | GS_OUT | MS_PRIMITIVE_OUT,
+        USER,
+    ),
+    value(
+        "CullPrimitive",
+        BuiltIn::CullPrimitiveEXT,
+        BOOL,
+        MS_PRIMITIVE_OUT,
+        0,
+    ),
 ];
 
 pub static VULKAN_BUILT_INS: &[SystemValue] = &[
-    value("PointSize", BuiltIn::PointSize, FLOAT, VERTEX_IN | VERTEX_OUT | PS_IN, 0),
-    value("HelperInvocation", BuiltIn::HelperInvocation, BOOL, PS_IN, 0),
+    value(
+        "PointSize",
+        BuiltIn::PointSize,
+        FLOAT,
+        VERTEX_IN | VERTEX_OUT | PS_IN,
+        0,
+    ),
+    value(
+        "HelperInvocation",
+        BuiltIn::HelperInvocation,
+        BOOL,
+        PS_IN,
+        0,
+    ),
     value("BaseVertex", BuiltIn::BaseVertex, Holds::Integer, VS_IN, 0),
-    value("BaseInstance", BuiltIn::BaseInstance, Holds::Integer, VS_IN, 0),
-    value("DrawIndex", BuiltIn::DrawIndex, Holds::Integer, VS_IN | AS_IN | MS_IN, 0),
-    value("DeviceIndex", BuiltIn::DeviceIndex, Holds::Integer, INPUTS, 0),
-    value("ViewportMaskNV", BuiltIn::ViewportMaskNV, Holds::Array(Base::Int, 1), MS_PRIMITIVE_OUT, 0),
+    value(
+        "BaseInstance",
+        BuiltIn::BaseInstance,
+        Holds::Integer,
+        VS_IN,
+        0,
+    ),
+    value(
+        "DrawIndex",
+        BuiltIn::DrawIndex,
+        Holds::Integer,
+        VS_IN | AS_IN | MS_IN,
+        0,
+    ),
+    value(
+        "DeviceIndex",
+        BuiltIn::DeviceIndex,
+        Holds::Integer,
+        INPUTS,
+        0,
+    ),
+    value(
+        "ViewportMaskNV",
+        BuiltIn::ViewportMaskNV,
+        Holds::Array(Base::Int, 1),
+        MS_PRIMITIVE_OUT,
+        0,
+    ),
 ];

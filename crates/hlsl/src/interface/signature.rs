@@ -24,6 +24,7 @@ pub(super) struct Item<'a> {
 struct Semantic<'a> {
     name: &'a str,
     index: u32,
+    span: Span,
 }
 
 struct Found<'a> {
@@ -32,6 +33,8 @@ struct Found<'a> {
     /// As it was written, or made by counting.
     text: String,
     index: u32,
+    /// Of the semantic.
+    span: Span,
     system: Option<&'static SystemValue>,
     location: Option<u32>,
 }
@@ -47,66 +50,141 @@ pub(super) struct Signature<'a> {
 
 impl Signature<'_> {
     pub fn has(&self, built_in: BuiltIn) -> bool {
-        self.found.iter().any(|found| found.system.is_some_and(|system| system.built_in == built_in))
+        self.found.iter().any(|found| {
+            found
+                .system
+                .is_some_and(|system| system.built_in == built_in)
+        })
     }
 }
 
 fn class_at(point: Points) -> StorageClass {
-    if point & INPUTS != 0 { StorageClass::Input } else { StorageClass::Output }
+    if point & INPUTS != 0 {
+        StorageClass::Input
+    } else {
+        StorageClass::Output
+    }
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn add_varying(&mut self, signature: &mut Signature<'a>, item: Item<'a>) -> Checked<VaryingId> {
+    pub(super) fn add_varying(
+        &mut self,
+        signature: &mut Signature<'a>,
+        item: Item<'a>,
+    ) -> Checked<VaryingId> {
         self.require_data(item.ty, item.span)?;
         self.add_varying_under(signature, item, &mut None)
     }
 
     /// A semantic on a struct overrides those of its members.
-    fn add_varying_under(&mut self, signature: &mut Signature<'a>, item: Item<'a>, inherited: &mut Option<Semantic<'a>>) -> Checked<VaryingId> {
-        let written = item.semantic.filter(|_| inherited.is_none()).map(|name| self.text(name.symbol));
+    fn add_varying_under(
+        &mut self,
+        signature: &mut Signature<'a>,
+        item: Item<'a>,
+        inherited: &mut Option<Semantic<'a>>,
+    ) -> Checked<VaryingId> {
+        let written = item
+            .semantic
+            .filter(|_| inherited.is_none())
+            .map(|name| self.text(name.symbol));
         let mut own = written.map(|text| {
             let name = text.trim_end_matches(|last: char| last.is_ascii_digit());
-            Semantic { name, index: text[name.len()..].parse().unwrap_or(0) }
+            Semantic {
+                name,
+                index: text[name.len()..].parse().unwrap_or(0),
+                span: item.semantic.map_or(item.span, |name| name.span),
+            }
         });
-        let semantic = if inherited.is_some() { inherited } else { &mut own };
+        let semantic = if inherited.is_some() {
+            inherited
+        } else {
+            &mut own
+        };
         if let Ty::Struct(id) = item.ty {
             let mut members = Vec::new();
             for member in self.types.structs[id].members.clone() {
                 let span = member.name.map_or(item.span, |name| name.span);
-                let modifiers = item.modifiers.union(member.modifiers).without(Modifier::Out).without(Modifier::InOut);
-                let inner = Item { ty: member.ty, semantic: member.semantic, attributes: member.attributes, modifiers, span, ..item };
+                let modifiers = item
+                    .modifiers
+                    .union(member.modifiers)
+                    .without(Modifier::Out)
+                    .without(Modifier::InOut);
+                let inner = Item {
+                    ty: member.ty,
+                    semantic: member.semantic,
+                    attributes: member.attributes,
+                    modifiers,
+                    span,
+                    ..item
+                };
                 members.push(self.add_varying_under(signature, inner, semantic));
             }
             let members = members.into_iter().collect::<Checked<_>>()?;
             return Ok(self.interface.varyings.push(Varying::Struct(members)));
         }
-        let is_decorated = self.inline_decorations(item.attributes)?.has(Decoration::BuiltIn);
+        let is_decorated = self
+            .inline_decorations(item.attributes)?
+            .has(Decoration::BuiltIn);
         let built_in = self.vulkan_built_in(&item)?;
-        let Some(Semantic { name, index }) = *semantic else {
-            return self.fail(Code::Declaration, item.span, "an input or output of a stage needs a semantic");
+        let Some(Semantic { name, index, span }) = *semantic else {
+            return self.fail(
+                Code::Declaration,
+                item.span,
+                "an input or output of a stage needs a semantic",
+            );
         };
-        *semantic = Some(Semantic { name, index: index.saturating_add(self.location_count(item.ty)) });
+        *semantic = Some(Semantic {
+            name,
+            index: index.saturating_add(self.location_count(item.ty)),
+            span,
+        });
         let text = written.map_or_else(|| format!("{name}{index}"), String::from);
-        let place = item.semantic.map_or(item.span, |name| name.span);
-        let system = if built_in.is_some() || is_decorated { built_in } else { self.system_value(name, &item, place)? };
+        let system = if built_in.is_some() || is_decorated {
+            built_in
+        } else {
+            self.system_value(name, &item, span)?
+        };
         let is_target = item.point == PS_OUT && system.is_none();
         let mut location = self.attribute_number(item.attributes, "vk::location")?;
         if is_target && location.is_none() {
             location = Some(index);
         }
         // The patch constant function may ask for the same inputs as the entry point.
-        if !signature.semantics.insert((item.point, name.to_ascii_uppercase(), index)) && item.point != HS_IN && !is_target {
-            return self.fail(Code::Redeclared, item.span, format!("the semantic `{text}` is used twice"));
+        if !signature
+            .semantics
+            .insert((item.point, name.to_ascii_uppercase(), index))
+            && item.point != HS_IN
+            && !is_target
+        {
+            return self.fail(
+                Code::Redeclared,
+                item.span,
+                format!("the semantic `{text}` is used twice"),
+            );
         }
         let id = self.interface.varyings.push(Varying::Pending);
-        signature.found.push(Found { id, item, text, index, system, location });
+        signature.found.push(Found {
+            id,
+            item,
+            text,
+            index,
+            span,
+            system,
+            location,
+        });
         Ok(id)
     }
 
     fn vulkan_built_in(&mut self, item: &Item<'a>) -> Checked<Option<&'static SystemValue>> {
-        let Some((name, span)) = self.attribute_text(item.attributes, "vk::builtin")? else { return Ok(None) };
+        let Some((name, span)) = self.attribute_text(item.attributes, "vk::builtin")? else {
+            return Ok(None);
+        };
         let Some(system) = VULKAN_BUILT_INS.iter().find(|system| system.name == name) else {
-            return self.fail(Code::Attribute, span, format!("`vk::builtin` does not know `{name}`"));
+            return self.fail(
+                Code::Attribute,
+                span,
+                format!("`vk::builtin` does not know `{name}`"),
+            );
         };
         let has_type = match system.holds {
             Holds::One(base, shape) => item.ty == base.shaped(shape).ty(),
@@ -122,15 +200,30 @@ impl<'a> Checker<'a> {
         } else {
             return Ok(Some(system));
         };
-        self.fail(Code::Attribute, span, format!("the built-in `{name}` {complaint}"))
+        self.fail(
+            Code::Attribute,
+            span,
+            format!("the built-in `{name}` {complaint}"),
+        )
     }
 
     /// `None` for a varying with a location.
-    fn system_value(&mut self, name: &str, item: &Item, span: Span) -> Checked<Option<&'static SystemValue>> {
-        let own = name.get(..3).filter(|prefix| prefix.eq_ignore_ascii_case("SV_")).map(|prefix| &name[prefix.len()..]);
+    fn system_value(
+        &mut self,
+        name: &str,
+        item: &Item,
+        span: Span,
+    ) -> Checked<Option<&'static SystemValue>> {
+        let own = name
+            .get(..3)
+            .filter(|prefix| prefix.eq_ignore_ascii_case("SV_"))
+            .map(|prefix| &name[prefix.len()..]);
         let mut plain_at = if own.is_some() { 0 } else { USER };
         let mut is_known = own.is_none();
-        for system in SYSTEM_VALUES.iter().filter(|system| own.is_some_and(|own| own.eq_ignore_ascii_case(system.name))) {
+        for system in SYSTEM_VALUES
+            .iter()
+            .filter(|system| own.is_some_and(|own| own.eq_ignore_ascii_case(system.name)))
+        {
             if system.points & item.point != 0 {
                 return Ok(Some(system));
             }
@@ -141,19 +234,38 @@ impl<'a> Checker<'a> {
             return Ok(None);
         }
         if !is_known {
-            return self.fail(Code::Undeclared, span, format!("`{name}` is not a system value"));
+            return self.fail(
+                Code::Undeclared,
+                span,
+                format!("`{name}` is not a system value"),
+            );
         }
-        let side = if item.point & INPUTS != 0 { "input" } else { "output" };
+        let side = if item.point & INPUTS != 0 {
+            "input"
+        } else {
+            "output"
+        };
         let stage = self.stage().map_or("", crate::options::stage_name);
-        self.fail(Code::Unavailable, span, format!("`{name}` cannot be this {side} of a {stage} shader"))
+        self.fail(
+            Code::Unavailable,
+            span,
+            format!("`{name}` cannot be this {side} of a {stage} shader"),
+        )
     }
 
     fn location_count(&self, ty: Ty) -> u32 {
         if let Some(array) = self.types.as_array(ty) {
-            return self.location_count(array.element).saturating_mul(array.length.unwrap_or(1));
+            return self
+                .location_count(array.element)
+                .saturating_mul(array.length.unwrap_or(1));
         }
         match (ty, self.types.numeric(ty)) {
-            (Ty::Struct(id), _) => self.types.structs[id].members.iter().fold(0, |sum, member| sum.saturating_add(self.location_count(member.ty))),
+            (Ty::Struct(id), _) => self.types.structs[id]
+                .members
+                .iter()
+                .fold(0, |sum, member| {
+                    sum.saturating_add(self.location_count(member.ty))
+                }),
             (_, Some(numeric)) => {
                 let (rows, columns) = numeric.shape.as_grid().unwrap_or((1, numeric.count()));
                 u32::from(rows) * (u32::from(columns) * numeric.base.bits()).div_ceil(128)
@@ -173,7 +285,8 @@ impl<'a> Checker<'a> {
                 Some(system) => self.system_leaf(system, found, &signature.found),
                 None => self.plain_leaf(found),
             };
-            let Ok(leaf) = leaf.and_then(|leaf| self.decorate(leaf.global, found).and(Ok(leaf))) else {
+            let Ok(leaf) = leaf.and_then(|leaf| self.decorate(leaf.global, found).and(Ok(leaf)))
+            else {
                 outcome = Err(crate::Reported);
                 continue;
             };
@@ -187,16 +300,26 @@ impl<'a> Checker<'a> {
     }
 
     /// Between hull and domain shaders the order is alphabetical, since they declare patch constants in different places.
-    fn assign_locations(&mut self, signature: &mut Signature<'a>, class: StorageClass) -> Checked<()> {
+    fn assign_locations(
+        &mut self,
+        signature: &mut Signature<'a>,
+        class: StorageClass,
+    ) -> Checked<()> {
         let mut plain: Vec<&mut Found> = Vec::new();
         for found in &mut signature.found {
             let decorations = self.inline_decorations(found.item.attributes)?;
-            if found.system.is_none() && class_at(found.item.point) == class && !decorations.has(Decoration::BuiltIn) && !decorations.has(Decoration::Location) {
+            if found.system.is_none()
+                && class_at(found.item.point) == class
+                && !decorations.has(Decoration::BuiltIn)
+                && !decorations.has(Decoration::Location)
+            {
                 plain.push(found);
             }
         }
         if plain.iter().all(|found| found.location.is_none()) {
-            let is_tessellated = plain.iter().any(|found| found.item.point & (HS_VERTEX_OUT | PATCH_OUT | DS_IN | DS_VERTEX_IN) != 0);
+            let is_tessellated = plain.iter().any(|found| {
+                found.item.point & (HS_VERTEX_OUT | PATCH_OUT | DS_IN | DS_VERTEX_IN) != 0
+            });
             if is_tessellated || self.options.sorts_semantics {
                 plain.sort_by(|a, b| a.text.cmp(&b.text));
             }
@@ -209,16 +332,32 @@ impl<'a> Checker<'a> {
         }
         let mut taken = Vec::new();
         for found in plain {
-            let span = self.attribute(found.item.attributes, "vk::location").map_or(found.item.span, |attribute| attribute.name.span);
+            let span = self
+                .attribute(found.item.attributes, "vk::location")
+                .map_or(found.item.span, |attribute| attribute.name.span);
             let Some(location) = found.location else {
-                return self.fail(Code::Numbering, span, "this needs a `vk::location`, since others on its side of the stage have one");
+                return self.fail(
+                    Code::Numbering,
+                    span,
+                    "this needs a `vk::location`, since others on its side of the stage have one",
+                );
             };
-            let index = self.attribute_number(found.item.attributes, "vk::index")?.unwrap_or(0);
-            let shares = self.inline_decorations(found.item.attributes)?.has(Decoration::Component);
+            let index = self
+                .attribute_number(found.item.attributes, "vk::index")?
+                .unwrap_or(0);
+            let shares = self
+                .inline_decorations(found.item.attributes)?
+                .has(Decoration::Component);
             let range = location..location.saturating_add(self.location_count(found.item.ty));
-            let overlaps = |other: &(std::ops::Range<u32>, u32)| other.1 == index && other.0.start < range.end && range.start < other.0.end;
+            let overlaps = |other: &(std::ops::Range<u32>, u32)| {
+                other.1 == index && other.0.start < range.end && range.start < other.0.end
+            };
             if !shares && taken.iter().any(overlaps) {
-                return self.fail(Code::Numbering, span, format!("location {location} is already taken"));
+                return self.fail(
+                    Code::Numbering,
+                    span,
+                    format!("location {location} is already taken"),
+                );
             }
             taken.push((range, index));
         }
@@ -226,25 +365,46 @@ impl<'a> Checker<'a> {
     }
 
     fn for_each_vertex(&mut self, ty: Ty, item: &Item) -> ir::Type {
-        let whole = item.count.map_or(ty, |count| self.types.array(ty, Some(count)));
+        let whole = item
+            .count
+            .map_or(ty, |count| self.types.array(ty, Some(count)));
         self.lower(whole)
     }
 
     fn plain_leaf(&mut self, found: &Found<'a>) -> Checked<Leaf> {
         let item = &found.item;
         let class = class_at(item.point);
-        if self.types.as_array(item.ty).is_some_and(|array| array.length.is_none()) {
-            return self.fail(Code::ArraySize, item.span, "an array that passes between stages needs a length");
+        if self
+            .types
+            .as_array(item.ty)
+            .is_some_and(|array| array.length.is_none())
+        {
+            return self.fail(
+                Code::ArraySize,
+                item.span,
+                "an array that passes between stages needs a length",
+            );
         }
         let stored = self.without_bools(item.ty);
         let ty = self.for_each_vertex(stored, item);
-        let side = if class == StorageClass::Input { "in" } else { "out" };
-        let name = self.b.module.names.intern(&format!("{side}.var.{}", found.text));
+        let side = if class == StorageClass::Input {
+            "in"
+        } else {
+            "out"
+        };
+        let name = self
+            .b
+            .module
+            .names
+            .intern(&format!("{side}.var.{}", found.text));
         let global = self.add_global(class, ty, Some(name), item.span);
         let index = self.attribute_number(item.attributes, "vk::index")?;
         let is_relaxed = self.is_relaxed(item.ty);
         let decorations = &mut self.b.module.globals[global].decorations;
-        for (kind, number) in [(Decoration::Location, found.location), (Decoration::Index, index)] {
+        for (kind, number) in [
+            (Decoration::Location, found.location),
+            (Decoration::Index, index),
+        ] {
             if let Some(number) = number {
                 decorations.add(kind, &[number]);
             }
@@ -252,10 +412,19 @@ impl<'a> Checker<'a> {
         if is_relaxed {
             decorations.add(Decoration::RelaxedPrecision, &[]);
         }
-        Ok(Leaf { global, storage: Storage::AsDeclared, adjusted: None })
+        Ok(Leaf {
+            global,
+            storage: Storage::AsDeclared,
+            adjusted: None,
+        })
     }
 
-    fn system_leaf(&mut self, system: &SystemValue, found: &Found<'a>, all: &[Found<'a>]) -> Checked<Leaf> {
+    fn system_leaf(
+        &mut self,
+        system: &SystemValue,
+        found: &Found<'a>,
+        all: &[Found<'a>],
+    ) -> Checked<Leaf> {
         let item = &found.item;
         let class = class_at(item.point);
         let scalars = self.types.leaf_count(item.ty);
@@ -271,21 +440,55 @@ impl<'a> Checker<'a> {
                     _ => own.shape.as_grid().is_none() && own.count() <= stored.count(),
                 });
                 let is_same = declared.is_some_and(|own| own.row() == stored.row());
-                let is_adjusted = matches!(built_in, BuiltIn::FragCoord | BuiltIn::InstanceIndex | BuiltIn::VertexIndex);
-                (stored.ty(), if is_same && !is_adjusted { Storage::AsDeclared } else { Storage::Converted(stored) }, fits && !is_array)
+                let is_adjusted = matches!(
+                    built_in,
+                    BuiltIn::FragCoord | BuiltIn::InstanceIndex | BuiltIn::VertexIndex
+                );
+                (
+                    stored.ty(),
+                    if is_same && !is_adjusted {
+                        Storage::AsDeclared
+                    } else {
+                        Storage::Converted(stored)
+                    },
+                    fits && !is_array,
+                )
             }
             Holds::Integer => (Ty::UINT, Storage::Converted(Base::Uint.vector(1)), true),
-            Holds::Array(base, length) => (self.types.array(base.ty(), Some(length)), Storage::Elements(0), declared.is_some() && scalars <= length),
+            Holds::Array(base, length) => (
+                self.types.array(base.ty(), Some(length)),
+                Storage::Elements(0),
+                declared.is_some() && scalars <= length,
+            ),
             Holds::Distances => {
-                let together = all.iter().filter(|other| other.item.point == item.point && other.system.is_some_and(|other| other.built_in == built_in));
+                let together = all.iter().filter(|other| {
+                    other.item.point == item.point
+                        && other.system.is_some_and(|other| other.built_in == built_in)
+                });
                 let count = |other: &Found| self.types.leaf_count(other.item.ty).min(1 << 16);
-                let first = together.clone().filter(|other| other.index < found.index).map(count).sum();
+                let first = together
+                    .clone()
+                    .filter(|other| other.index < found.index)
+                    .map(count)
+                    .sum();
                 let length = together.map(count).sum();
-                (self.types.array(Ty::FLOAT, Some(length)), Storage::Elements(first), declared.is_some_and(|own| own.base.is_float()) && scalars <= 32)
+                (
+                    self.types.array(Ty::FLOAT, Some(length)),
+                    Storage::Elements(first),
+                    declared.is_some_and(|own| own.base.is_float()) && scalars <= 32,
+                )
             }
         };
         if !fits {
-            return self.fail(Code::TypeMismatch, item.span, format!("`{}` cannot have the type `{}`", found.text, self.spell(item.ty)));
+            return self.fail(
+                Code::TypeMismatch,
+                found.span,
+                format!(
+                    "`{}` cannot have the type `{}`",
+                    found.text,
+                    self.spell(item.ty)
+                ),
+            );
         }
         if built_in == BuiltIn::BaryCoordKHR && item.modifiers.has(Modifier::NoPerspective) {
             built_in = BuiltIn::BaryCoordNoPerspKHR;
@@ -298,17 +501,23 @@ impl<'a> Checker<'a> {
         };
         let ty = self.for_each_vertex(stored, item);
         let global = self.built_in_variable(built_in, class, ty);
-        if built_in == BuiltIn::Position && class == StorageClass::Output && item.modifiers.has(Modifier::Precise) {
-            self.b.module.globals[global].decorations.add(Decoration::Invariant, &[]);
-        }
-        Ok(Leaf { global, storage, adjusted: is_adjusted.then_some(built_in) })
+        Ok(Leaf {
+            global,
+            storage,
+            adjusted: is_adjusted.then_some(built_in),
+        })
     }
 
     fn decorate(&mut self, global: GlobalId, found: &Found<'a>) -> Checked<()> {
         let item = &found.item;
         let mut decorations = self.inline_decorations(item.attributes)?;
         self.note_extensions(item.attributes)?;
-        let is_level = found.system.is_some_and(|system| matches!(system.built_in, BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter));
+        let is_level = found.system.is_some_and(|system| {
+            matches!(
+                system.built_in,
+                BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter
+            )
+        });
         if item.point & (PATCH_OUT | DS_IN) != 0 && (found.system.is_none() || is_level) {
             decorations.add(Decoration::Patch, &[]);
         }
@@ -320,7 +529,10 @@ impl<'a> Checker<'a> {
         }
         if self.options.reflects {
             let text = ir::Operand::Text(self.b.module.names.intern(&found.text));
-            decorations.0.push(ir::Attribute { kind: Decoration::UserSemantic, args: ir::smallvec![text] });
+            decorations.0.push(ir::Attribute {
+                kind: Decoration::UserSemantic,
+                args: ir::smallvec![text],
+            });
         }
         let own = &mut self.b.module.globals[global].decorations;
         for decoration in decorations.0 {
@@ -331,24 +543,50 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn add_interpolation(&mut self, found: &Found<'a>, decorations: &mut ir::Decorations) -> Checked<()> {
+    fn add_interpolation(
+        &mut self,
+        found: &Found<'a>,
+        decorations: &mut ir::Decorations,
+    ) -> Checked<()> {
         let item = &found.item;
         let modifiers = item.modifiers;
-        let is_discrete = |ty| self.types.numeric(ty).is_some_and(|numeric| !numeric.base.is_float());
+        let is_discrete = |ty| {
+            self.types
+                .numeric(ty)
+                .is_some_and(|numeric| !numeric.base.is_float())
+        };
         let must_be_flat = if item.point == PS_IN {
-            self.types.holds(item.ty, &|leaf| is_discrete(leaf) || self.types.numeric(leaf).is_some_and(|numeric| numeric.base == Base::Double))
+            self.types.holds(item.ty, &|leaf| {
+                is_discrete(leaf)
+                    || self
+                        .types
+                        .numeric(leaf)
+                        .is_some_and(|numeric| numeric.base == Base::Double)
+            })
         } else {
             // It means nothing on an output. This is where DXC puts it.
             is_discrete(item.ty) && !modifiers.has(Modifier::Out) && !modifiers.has(Modifier::InOut)
         };
-        let kinds = [(Modifier::Centroid, Decoration::Centroid), (Modifier::Sample, Decoration::Sample), (Modifier::NoPerspective, Decoration::NoPerspective)];
-        if must_be_flat && (modifiers.has(Modifier::Linear) || kinds.iter().any(|kind| modifiers.has(kind.0))) {
-            return self.fail(Code::Qualifier, item.span, format!("a `{}` cannot be interpolated", self.spell(item.ty)));
+        let kinds = [
+            (Modifier::Centroid, Decoration::Centroid),
+            (Modifier::Sample, Decoration::Sample),
+            (Modifier::NoPerspective, Decoration::NoPerspective),
+        ];
+        if must_be_flat
+            && (modifiers.has(Modifier::Linear) || kinds.iter().any(|kind| modifiers.has(kind.0)))
+        {
+            return self.fail(
+                Code::Qualifier,
+                item.span,
+                format!("a `{}` cannot be interpolated", self.spell(item.ty)),
+            );
         }
         if found.system.is_none() && (must_be_flat || modifiers.has(Modifier::NoInterpolation)) {
             decorations.add(Decoration::Flat, &[]);
         }
-        let is_barycentric = found.system.is_some_and(|system| system.built_in == BuiltIn::BaryCoordKHR);
+        let is_barycentric = found
+            .system
+            .is_some_and(|system| system.built_in == BuiltIn::BaryCoordKHR);
         for (modifier, decoration) in kinds {
             if modifiers.has(modifier) && !(is_barycentric && modifier == Modifier::NoPerspective) {
                 decorations.add(decoration, &[]);
@@ -358,16 +596,39 @@ impl<'a> Checker<'a> {
     }
 
     /// The indices of a mesh shader's primitives, each of which has some corners.
-    pub(super) fn add_indices(&mut self, signature: &mut Signature<'a>, corners: u8, count: u32) -> VaryingId {
+    pub(super) fn add_indices(
+        &mut self,
+        signature: &mut Signature<'a>,
+        corners: u8,
+        count: u32,
+    ) -> VaryingId {
         let (built_in, ty, storage) = if self.options.mesh_shading == crate::Vendor::Nvidia {
-            (BuiltIn::PrimitiveIndicesNV, self.types.array(Ty::UINT, Some(count.saturating_mul(corners.into()))), Storage::Flat)
+            (
+                BuiltIn::PrimitiveIndicesNV,
+                self.types
+                    .array(Ty::UINT, Some(count.saturating_mul(corners.into()))),
+                Storage::Flat,
+            )
         } else {
-            let built_ins = [BuiltIn::PrimitivePointIndicesEXT, BuiltIn::PrimitiveLineIndicesEXT, BuiltIn::PrimitiveTriangleIndicesEXT];
-            (built_ins[usize::from(corners) - 1], self.types.array(Base::Uint.vector(corners).ty(), Some(count)), Storage::AsDeclared)
+            let built_ins = [
+                BuiltIn::PrimitivePointIndicesEXT,
+                BuiltIn::PrimitiveLineIndicesEXT,
+                BuiltIn::PrimitiveTriangleIndicesEXT,
+            ];
+            (
+                built_ins[usize::from(corners) - 1],
+                self.types
+                    .array(Base::Uint.vector(corners).ty(), Some(count)),
+                Storage::AsDeclared,
+            )
         };
         let lowered = self.lower(ty);
         let global = self.built_in_variable(built_in, StorageClass::Output, lowered);
         signature.variables.push(global);
-        self.interface.varyings.push(Varying::Leaf(Leaf { global, storage, adjusted: None }))
+        self.interface.varyings.push(Varying::Leaf(Leaf {
+            global,
+            storage,
+            adjusted: None,
+        }))
     }
 }

@@ -10,12 +10,24 @@ const GROUP: u32 = MemorySemantics::WorkgroupMemory.0;
 const DEVICE: u32 = MemorySemantics::UniformMemory.0 | MemorySemantics::ImageMemory.0;
 
 pub(super) static TABLE: &[Intrinsic] = &[
-    whole("GroupMemoryBarrier", "", Any, |c, call| barrier(c, call, GROUP, false)),
-    whole("GroupMemoryBarrierWithGroupSync", "", Any, |c, call| barrier(c, call, GROUP, true)),
-    whole("DeviceMemoryBarrier", "", Any, |c, call| barrier(c, call, DEVICE, false)),
-    whole("DeviceMemoryBarrierWithGroupSync", "", Any, |c, call| barrier(c, call, DEVICE, true)),
-    whole("AllMemoryBarrier", "", Any, |c, call| barrier(c, call, GROUP | DEVICE, false)),
-    whole("AllMemoryBarrierWithGroupSync", "", Any, |c, call| barrier(c, call, GROUP | DEVICE, true)),
+    whole("GroupMemoryBarrier", "", Any, |c, call| {
+        barrier(c, call, GROUP, false)
+    }),
+    whole("GroupMemoryBarrierWithGroupSync", "", Any, |c, call| {
+        barrier(c, call, GROUP, true)
+    }),
+    whole("DeviceMemoryBarrier", "", Any, |c, call| {
+        barrier(c, call, DEVICE, false)
+    }),
+    whole("DeviceMemoryBarrierWithGroupSync", "", Any, |c, call| {
+        barrier(c, call, DEVICE, true)
+    }),
+    whole("AllMemoryBarrier", "", Any, |c, call| {
+        barrier(c, call, GROUP | DEVICE, false)
+    }),
+    whole("AllMemoryBarrierWithGroupSync", "", Any, |c, call| {
+        barrier(c, call, GROUP | DEVICE, true)
+    }),
     whole("InterlockedAdd", "&*?&", Any, interlocked),
     whole("InterlockedAnd", "&*?&", Any, interlocked),
     whole("InterlockedOr", "&*?&", Any, interlocked),
@@ -52,7 +64,11 @@ fn barrier(c: &mut Checker, call: &Call, memory: u32, waits: bool) -> Checked<Te
 
 impl Checker<'_> {
     pub fn barrier(&mut self, memory: u32, waits: bool) {
-        let scope = self.uint(if memory == GROUP { Scope::Workgroup.0 } else { Scope::Device.0 });
+        let scope = self.uint(if memory == GROUP {
+            Scope::Workgroup.0
+        } else {
+            Scope::Device.0
+        });
         let semantics = self.uint(memory | MemorySemantics::AcquireRelease.0);
         if waits {
             let group = self.uint(Scope::Workgroup.0);
@@ -65,19 +81,40 @@ impl Checker<'_> {
     /// An atomic op that orders nothing else. The operands are in HLSL's order: any comparand first.
     pub(super) fn atomic(&mut self, op: Op, pointer: Value, operands: &[Value]) -> Value {
         let (class, ty) = self.b.pointee(pointer);
-        let scope = self.uint(if class == StorageClass::Workgroup { Scope::Workgroup.0 } else { Scope::Device.0 });
+        let scope = self.uint(if class == StorageClass::Workgroup {
+            Scope::Workgroup.0
+        } else {
+            Scope::Device.0
+        });
         let relaxed = self.uint(0);
         match *operands {
-            [comparand, value] => self.b.op(op, ty, &[pointer, scope, relaxed, relaxed, value, comparand]),
+            [comparand, value] => self.b.op(
+                op,
+                ty,
+                &[pointer, scope, relaxed, relaxed, value, comparand],
+            ),
             _ => self.b.op(op, ty, &[pointer, scope, relaxed, operands[0]]),
         }
     }
 }
 
 fn interlocked(c: &mut Checker, call: &Call) -> Checked<Term> {
-    let (place, rest) = call.given.terms.split_first().expect("the pattern has a place");
-    let ops = call.given.name.strip_prefix("Interlocked").and_then(atomic_ops).expect("the table has only such names");
-    let Some(ty) = c.types.numeric(place.ty).filter(|ty| ty.count() == 1 && ty.base.bits() >= 32 && ty.base != Base::Bool) else {
+    let (place, rest) = call
+        .given
+        .terms
+        .split_first()
+        .expect("the pattern has a place");
+    let ops = call
+        .given
+        .name
+        .strip_prefix("Interlocked")
+        .and_then(atomic_ops)
+        .expect("the table has only such names");
+    let Some(ty) = c
+        .types
+        .numeric(place.ty)
+        .filter(|ty| ty.count() == 1 && ty.base.bits() >= 32 && ty.base != Base::Bool)
+    else {
         return c.no_overload(call.given);
     };
     let op = op_for(ops, ty.base);
@@ -85,9 +122,21 @@ fn interlocked(c: &mut Checker, call: &Call) -> Checked<Term> {
         return c.no_overload(call.given);
     }
     c.require_writable(place)?;
-    let (inputs, original) = rest.split_at(if op == Op::AtomicCompareExchange { 2 } else { 1 });
-    let operands = inputs.iter().map(|term| c.implicit(term, ty)).collect::<Checked<Vec<Value>>>()?;
-    let is_own = |pointer| matches!(c.b.pointee(pointer).0, StorageClass::Function | StorageClass::Private | StorageClass::Output);
+    let (inputs, original) = rest.split_at(if op == Op::AtomicCompareExchange {
+        2
+    } else {
+        1
+    });
+    let operands = inputs
+        .iter()
+        .map(|term| c.implicit(term, ty))
+        .collect::<Checked<Vec<Value>>>()?;
+    let is_own = |pointer| {
+        matches!(
+            c.b.pointee(pointer).0,
+            StorageClass::Function | StorageClass::Private | StorageClass::Output
+        )
+    };
     let pointer = match &place.form {
         &Form::Pointer(pointer) if !is_own(pointer) => pointer,
         // A parameter refers to shared memory only once a caller passes some.

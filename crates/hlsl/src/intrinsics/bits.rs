@@ -6,13 +6,21 @@ use super::Class::*;
 use super::*;
 
 pub(super) static TABLE: &[Intrinsic] = &[
-    whole("asfloat", "T", Number, |c, call| reinterpret(c, call, Base::Float)),
-    whole("asint", "T", Number, |c, call| reinterpret(c, call, Base::Int)),
+    whole("asfloat", "T", Number, |c, call| {
+        reinterpret(c, call, Base::Float)
+    }),
+    whole("asint", "T", Number, |c, call| {
+        reinterpret(c, call, Base::Int)
+    }),
     whole("asuint", "T?&&", Number, |c, call| match call.given.terms {
         [_] => reinterpret(c, call, Base::Uint),
         [source, low, high] => {
             let whole = c.implicit(source, call.ty.with(Base::Double))?;
-            let pairs: Vec<Value> = c.scalars(whole).into_iter().map(|double| c.bitcast(double, HANDLE)).collect();
+            let pairs: Vec<Value> = c
+                .scalars(whole)
+                .into_iter()
+                .map(|double| c.bitcast(double, HANDLE))
+                .collect();
             let ty = call.ty.with(Base::Uint);
             let lowered = c.lower(ty.ty());
             for (index, place) in [(0, low), (1, high)] {
@@ -24,9 +32,15 @@ pub(super) static TABLE: &[Intrinsic] = &[
         }
         _ => c.no_overload(call.given),
     }),
-    whole("asfloat16", "T", Number, |c, call| reinterpret(c, call, Base::Float16)),
-    whole("asint16", "T", Number, |c, call| reinterpret(c, call, Base::Int16)),
-    whole("asuint16", "T", Number, |c, call| reinterpret(c, call, Base::Uint16)),
+    whole("asfloat16", "T", Number, |c, call| {
+        reinterpret(c, call, Base::Float16)
+    }),
+    whole("asint16", "T", Number, |c, call| {
+        reinterpret(c, call, Base::Int16)
+    }),
+    whole("asuint16", "T", Number, |c, call| {
+        reinterpret(c, call, Base::Uint16)
+    }),
     rows_of("asdouble", "TT", Only(Base::Uint), Base::Double, |c, x| {
         each_component(c, x, |c, words| {
             let pair = c.vector(words);
@@ -53,11 +67,17 @@ pub(super) static TABLE: &[Intrinsic] = &[
         let more = c.alike(Op::BitCount, &[high]);
         c.alike(Op::IAdd, &[count, more])
     }),
-    rows_of("firstbitlow", "T", Integer, Base::Uint, |c, x| first_bit(c, x[0], Op::FindILsb, Op::UMin)),
+    rows_of("firstbitlow", "T", Integer, Base::Uint, |c, x| {
+        first_bit(c, x[0], Op::FindILsb, Op::UMin)
+    }),
     rows_of("firstbithigh", "T", Integer, Base::Uint, |c, x| {
         let mut value = x[0];
         // That of a negative number is its highest 0.
-        if let Some(scalar) = c.b.type_of(value).component().filter(|scalar| scalar.is_signed()) {
+        if let Some(scalar) =
+            c.b.type_of(value)
+                .component()
+                .filter(|scalar| scalar.is_signed())
+        {
             let sign = c.with_number(Op::ShiftRightArithmetic, value, (scalar.bits() - 1).into());
             value = c.alike(Op::BitwiseXor, &[value, sign]);
         }
@@ -71,24 +91,43 @@ pub(super) static TABLE: &[Intrinsic] = &[
         let scaled = c.with_number(Op::FMul, turned, 255.001953);
         call.result(Base::Int.vector(4), c.convert_scalars(scaled, Scalar::I32))
     }),
-    whole("dot4add_u8packed", "uuu", Any, |c, call| packed_dot(c, call, Base::Uint)),
-    whole("dot4add_i8packed", "uui", Any, |c, call| packed_dot(c, call, Base::Int)),
+    whole("dot4add_u8packed", "uuu", Any, |c, call| {
+        packed_dot(c, call, Base::Uint)
+    }),
+    whole("dot4add_i8packed", "uui", Any, |c, call| {
+        packed_dot(c, call, Base::Int)
+    }),
     whole("msad4", "u**", Any, masked_differences),
-    whole("unpack_s8s16", "u", Any, |c, call| unpack(c, call, Base::Int16)),
-    whole("unpack_u8u16", "u", Any, |c, call| unpack(c, call, Base::Uint16)),
-    whole("unpack_s8s32", "u", Any, |c, call| unpack(c, call, Base::Int)),
-    whole("unpack_u8u32", "u", Any, |c, call| unpack(c, call, Base::Uint)),
+    whole("unpack_s8s16", "u", Any, |c, call| {
+        unpack(c, call, Base::Int16)
+    }),
+    whole("unpack_u8u16", "u", Any, |c, call| {
+        unpack(c, call, Base::Uint16)
+    }),
+    whole("unpack_s8s32", "u", Any, |c, call| {
+        unpack(c, call, Base::Int)
+    }),
+    whole("unpack_u8u32", "u", Any, |c, call| {
+        unpack(c, call, Base::Uint)
+    }),
     whole("pack_s8", "*", Any, |c, call| pack(c, call, None)),
     whole("pack_u8", "*", Any, |c, call| pack(c, call, None)),
-    whole("pack_clamp_s8", "*", Any, |c, call| pack(c, call, Some([-128.0, 127.0]))),
-    whole("pack_clamp_u8", "*", Any, |c, call| pack(c, call, Some([0.0, 255.0]))),
+    whole("pack_clamp_s8", "*", Any, |c, call| {
+        pack(c, call, Some([-128.0, 127.0]))
+    }),
+    whole("pack_clamp_u8", "*", Any, |c, call| {
+        pack(c, call, Some([0.0, 255.0]))
+    }),
 ];
 
 fn reinterpret(c: &mut Checker, call: &Call, to: Base) -> Checked<Term> {
     let mut from = call.ty;
     let mut value = call.values[0];
     if from.base.bits() != to.bits() {
-        let is_literal = c.types.numeric(call.given.terms[0].ty).is_some_and(|own| own.base.is_literal());
+        let is_literal = c
+            .types
+            .numeric(call.given.terms[0].ty)
+            .is_some_and(|own| own.base.is_literal());
         if from.base.bits() > to.bits() && !is_literal {
             return c.no_overload(call.given);
         }
@@ -101,7 +140,10 @@ fn reinterpret(c: &mut Checker, call: &Call, to: Base) -> Checked<Term> {
         value = c.convert_numeric(value, call.ty, from);
     }
     let ty = from.with(to);
-    call.result(ty, c.by_rows(ty, &[value], |c, x| c.bitcast(x[0], ty.row())))
+    call.result(
+        ty,
+        c.by_rows(ty, &[value], |c, x| c.bitcast(x[0], ty.row())),
+    )
 }
 
 fn each_component(c: &mut Checker, vectors: &[Value], apply: OnRows) -> Value {
@@ -116,7 +158,10 @@ fn each_component(c: &mut Checker, vectors: &[Value], apply: OnRows) -> Value {
 
 /// The low 32 bits of each integer, and the high ones if it has any.
 fn words(c: &mut Checker, value: Value) -> (Value, Option<Value>) {
-    let scalar = c.b.type_of(value).component().expect("the value is numeric");
+    let scalar =
+        c.b.type_of(value)
+            .component()
+            .expect("the value is numeric");
     let unsigned = c.convert_scalars(value, scalar.unsigned());
     let high = (scalar.bits() == 64).then(|| {
         let shifted = c.with_number(Op::ShiftRightLogical, unsigned, 32.0);
@@ -178,7 +223,15 @@ fn bytes(c: &mut Checker, word: Value, is_signed: bool) -> Value {
     let words = c.vector(&[word; 4]);
     let distances = uints(c, [24, 16, 8, 0]);
     let raised = c.alike(Op::ShiftLeftLogical, &[words, distances]);
-    c.with_number(if is_signed { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical }, raised, 24.0)
+    c.with_number(
+        if is_signed {
+            Op::ShiftRightArithmetic
+        } else {
+            Op::ShiftRightLogical
+        },
+        raised,
+        24.0,
+    )
 }
 
 fn unpack(c: &mut Checker, call: &Call, base: Base) -> Checked<Term> {

@@ -7,7 +7,9 @@ use super::*;
 
 pub(super) static TABLE: &[Intrinsic] = &[
     whole("mul", "**", Any, multiply),
-    whole("dot", "VV", Number, |c, call| call.scalar(call.ty.base, dot(c, call.values[0], call.values[1]))),
+    whole("dot", "VV", Number, |c, call| {
+        call.scalar(call.ty.base, dot(c, call.values[0], call.values[1]))
+    }),
     op("normalize", "V", Float, Op::Normalize),
     // Direct3D's `min` and `max` prefer a number to a NaN.
     ops("max", "TT", Number, [Op::NMax, Op::SMax, Op::UMax]),
@@ -78,29 +80,47 @@ pub(super) static TABLE: &[Intrinsic] = &[
         };
         c.convert_scalars(sign, ir::Scalar::I32)
     }),
-    rows_of("isnan", "T", Real, Base::Bool, |c, x| classify(c, Op::IsNan, x[0])),
-    rows_of("isinf", "T", Real, Base::Bool, |c, x| classify(c, Op::IsInf, x[0])),
+    rows_of("isnan", "T", Real, Base::Bool, |c, x| {
+        classify(c, Op::IsNan, x[0])
+    }),
+    rows_of("isinf", "T", Real, Base::Bool, |c, x| {
+        classify(c, Op::IsInf, x[0])
+    }),
     rows_of("isfinite", "T", Real, Base::Bool, |c, x| {
         let tests = [Op::IsNan, Op::IsInf].map(|op| classify(c, op, x[0]));
         let either = c.alike(Op::LogicalOr, &tests);
         c.alike(Op::LogicalNot, &[either])
     }),
-    whole("all", "T", Only(Base::Bool), |c, call| any_or_all(c, call, Op::All, Op::LogicalAnd)),
-    whole("any", "T", Only(Base::Bool), |c, call| any_or_all(c, call, Op::Any, Op::LogicalOr)),
+    whole("all", "T", Only(Base::Bool), |c, call| {
+        any_or_all(c, call, Op::All, Op::LogicalAnd)
+    }),
+    whole("any", "T", Only(Base::Bool), |c, call| {
+        any_or_all(c, call, Op::Any, Op::LogicalOr)
+    }),
     whole("select", "***", Any, |c, call| {
         let terms = call.given.terms;
         c.choose(&terms[0], &terms[1], &terms[2], call.span)
     }),
-    whole("length", "V", Float, |c, call| to_scalar(c, call, Op::Length)),
-    whole("distance", "VV", Float, |c, call| to_scalar(c, call, Op::Distance)),
+    whole("length", "V", Float, |c, call| {
+        to_scalar(c, call, Op::Length)
+    }),
+    whole("distance", "VV", Float, |c, call| {
+        to_scalar(c, call, Op::Distance)
+    }),
     whole("cross", "VV", Float, |c, call| {
         let ty = call.ty.base.vector(3);
-        let sides = [c.implicit(&call.given.terms[0], ty)?, c.implicit(&call.given.terms[1], ty)?];
+        let sides = [
+            c.implicit(&call.given.terms[0], ty)?,
+            c.implicit(&call.given.terms[1], ty)?,
+        ];
         call.result(ty, c.alike(Op::Cross, &sides))
     }),
     whole("refract", "VV*", Float, |c, call| {
         let ratio = c.implicit(&call.given.terms[2], call.ty.base.vector(1))?;
-        call.result(call.ty, c.alike(Op::Refract, &[call.values[0], call.values[1], ratio]))
+        call.result(
+            call.ty,
+            c.alike(Op::Refract, &[call.values[0], call.values[1], ratio]),
+        )
     }),
     whole("determinant", "T", Float, |c, call| match call.ty.shape {
         Shape::Matrix(1, 1) => call.scalar(call.ty.base, call.values[0]),
@@ -115,8 +135,12 @@ pub(super) static TABLE: &[Intrinsic] = &[
         }
         call.void()
     }),
-    whole("modf", "T&", Float, |c, call| split(c, call, Op::ModfStruct, call.ty)),
-    whole("frexp", "T&", Float, |c, call| split(c, call, Op::FrexpStruct, call.ty.with(Base::Int))),
+    whole("modf", "T&", Float, |c, call| {
+        split(c, call, Op::ModfStruct, call.ty)
+    }),
+    whole("frexp", "T&", Float, |c, call| {
+        split(c, call, Op::FrexpStruct, call.ty.with(Base::Int))
+    }),
     whole("lit", "fff", Any, lighting),
     whole("dst", "VV", Number, |c, call| {
         if call.ty.count() != 4 {
@@ -124,7 +148,14 @@ pub(super) static TABLE: &[Intrinsic] = &[
         }
         let [a, b] = [0, 1].map(|index| c.parts(call.values[index]));
         let one = c.filled(c.b.type_of(a[0]), 1.0);
-        let product = c.alike(if call.ty.base.is_float() { Op::FMul } else { Op::IMul }, &[a[1], b[1]]);
+        let product = c.alike(
+            if call.ty.base.is_float() {
+                Op::FMul
+            } else {
+                Op::IMul
+            },
+            &[a[1], b[1]],
+        );
         call.result(call.ty, c.vector(&[one, product, a[2], b[3]]))
     }),
     whole("dot2add", "VVf", Only(Base::Float), |c, call| {
@@ -135,7 +166,9 @@ pub(super) static TABLE: &[Intrinsic] = &[
 ];
 
 fn is_float(c: &Checker, value: Value) -> bool {
-    c.b.type_of(value).component().is_some_and(ir::Scalar::is_float)
+    c.b.type_of(value)
+        .component()
+        .is_some_and(ir::Scalar::is_float)
 }
 
 fn classify(c: &mut Checker, op: Op, value: Value) -> Value {
@@ -143,7 +176,10 @@ fn classify(c: &mut Checker, op: Op, value: Value) -> Value {
 }
 
 fn to_scalar(c: &mut Checker, call: &Call, op: Op) -> Checked<Term> {
-    call.scalar(call.ty.base, c.op(op, ir::Type::scalar(call.ty.base.scalar()), &call.values))
+    call.scalar(
+        call.ty.base,
+        c.op(op, ir::Type::scalar(call.ty.base.scalar()), &call.values),
+    )
 }
 
 fn any_or_all(c: &mut Checker, call: &Call, of_vector: Op, of_two: Op) -> Checked<Term> {
@@ -186,11 +222,16 @@ fn lighting(c: &mut Checker, call: &Call) -> Checked<Term> {
     let is_dark = c.compare(Op::FOrdLessThan, least, zero);
     let highlight = c.alike(Op::Pow, &[towards_half, exponent]);
     let specular = c.select(is_dark, zero, highlight);
-    call.result(Base::Float.vector(4), c.vector(&[one, diffuse, specular, one]))
+    call.result(
+        Base::Float.vector(4),
+        c.vector(&[one, diffuse, specular, one]),
+    )
 }
 
 fn transpose(c: &mut Checker, call: &Call) -> Checked<Term> {
-    let Shape::Matrix(rows, columns) = call.ty.shape else { return c.no_overload(call.given) };
+    let Shape::Matrix(rows, columns) = call.ty.shape else {
+        return c.no_overload(call.given);
+    };
     let ty = call.ty.base.shaped(Shape::Matrix(columns, rows));
     let lowered = c.lower(ty.ty());
     let value = if ty.shape.as_grid().is_none() {
@@ -199,7 +240,11 @@ fn transpose(c: &mut Checker, call: &Call) -> Checked<Term> {
         c.op(Op::Transpose, lowered, &call.values)
     } else {
         let scalars = c.scalars(call.values[0]);
-        c.assemble(lowered, &mut (0..ty.count()).map(|index| scalars[usize::from(index % rows * columns + index / rows)]))
+        c.assemble(
+            lowered,
+            &mut (0..ty.count())
+                .map(|index| scalars[usize::from(index % rows * columns + index / rows)]),
+        )
     };
     call.result(ty, value)
 }
@@ -207,13 +252,23 @@ fn transpose(c: &mut Checker, call: &Call) -> Checked<Term> {
 /// A vector is a row on the left and a column on the right. The longer of the inner dimensions is truncated.
 fn multiply(c: &mut Checker, call: &Call) -> Checked<Term> {
     let [left, right] = [0, 1].map(|index| &call.given.terms[index]);
-    let (Some(a), Some(b)) = (c.types.numeric(left.ty), c.types.numeric(right.ty)) else { return c.no_overload(call.given) };
+    let (Some(a), Some(b)) = (c.types.numeric(left.ty), c.types.numeric(right.ty)) else {
+        return c.no_overload(call.given);
+    };
     let (rows, columns, inner) = match (a.shape, b.shape) {
-        (Shape::Scalar, _) | (_, Shape::Scalar) => return c.binary(glisten_preprocess::Punct::Star, left, right, call.span),
+        (Shape::Scalar, _) | (_, Shape::Scalar) => {
+            return c.binary(glisten_preprocess::Punct::Star, left, right, call.span);
+        }
         (Shape::Vector(m), Shape::Vector(n)) => (None, None, m.min(n)),
-        (Shape::Vector(m), Shape::Matrix(n, columns)) => (None, Some(columns), if m == 1 { n } else { m.min(n) }),
-        (Shape::Matrix(rows, m), Shape::Vector(n)) => (Some(rows), None, if n == 1 { m } else { m.min(n) }),
-        (Shape::Matrix(rows, m), Shape::Matrix(n, columns)) => (Some(rows), Some(columns), m.min(n)),
+        (Shape::Vector(m), Shape::Matrix(n, columns)) => {
+            (None, Some(columns), if m == 1 { n } else { m.min(n) })
+        }
+        (Shape::Matrix(rows, m), Shape::Vector(n)) => {
+            (Some(rows), None, if n == 1 { m } else { m.min(n) })
+        }
+        (Shape::Matrix(rows, m), Shape::Matrix(n, columns)) => {
+            (Some(rows), Some(columns), m.min(n))
+        }
     };
     let base = match a.base.join(b.base) {
         Base::Bool | Base::LiteralInt => Base::Int,
@@ -221,7 +276,9 @@ fn multiply(c: &mut Checker, call: &Call) -> Checked<Term> {
         base => base,
     };
     let first = rows.map_or(Shape::Vector(inner), |rows| Shape::Matrix(rows, inner));
-    let second = columns.map_or(Shape::Vector(inner), |columns| Shape::Matrix(inner, columns));
+    let second = columns.map_or(Shape::Vector(inner), |columns| {
+        Shape::Matrix(inner, columns)
+    });
     let ty = base.shaped(match (rows, columns) {
         (Some(rows), Some(columns)) => Shape::Matrix(rows, columns),
         (Some(count), None) | (None, Some(count)) => Shape::Vector(count),
@@ -244,9 +301,17 @@ fn multiply(c: &mut Checker, call: &Call) -> Checked<Term> {
     let width = columns.unwrap_or(1);
     let mut sums = Vec::new();
     for row in 0..rows.unwrap_or(1) {
-        let across = c.shuffle(a, first, &(0..inner).map(|at| row * inner + at).collect::<Vec<_>>());
+        let across = c.shuffle(
+            a,
+            first,
+            &(0..inner).map(|at| row * inner + at).collect::<Vec<_>>(),
+        );
         for column in 0..width {
-            let down = c.shuffle(b, second, &(0..inner).map(|at| at * width + column).collect::<Vec<_>>());
+            let down = c.shuffle(
+                b,
+                second,
+                &(0..inner).map(|at| at * width + column).collect::<Vec<_>>(),
+            );
             sums.push(dot(c, across, down));
         }
     }

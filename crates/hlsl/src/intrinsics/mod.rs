@@ -74,6 +74,7 @@ enum Class {
     Any,
     /// A `bool` becomes an `int`.
     Number,
+    /// So does a float.
     Integer,
     /// Integers become `float`.
     Real,
@@ -101,31 +102,81 @@ const fn op(name: &'static str, pattern: &'static str, class: Class, op: Op) -> 
 }
 
 const fn ops(name: &'static str, pattern: &'static str, class: Class, ops: [Op; 3]) -> Intrinsic {
-    Intrinsic { name, pattern, class, lower: Lower::Ops(ops) }
+    Intrinsic {
+        name,
+        pattern,
+        class,
+        lower: Lower::Ops(ops),
+    }
 }
 
 const fn rows(name: &'static str, pattern: &'static str, class: Class, lower: OnRows) -> Intrinsic {
-    Intrinsic { name, pattern, class, lower: Lower::Rows(None, lower) }
+    Intrinsic {
+        name,
+        pattern,
+        class,
+        lower: Lower::Rows(None, lower),
+    }
 }
 
-const fn rows_of(name: &'static str, pattern: &'static str, class: Class, result: Base, lower: OnRows) -> Intrinsic {
-    Intrinsic { name, pattern, class, lower: Lower::Rows(Some(result), lower) }
+const fn rows_of(
+    name: &'static str,
+    pattern: &'static str,
+    class: Class,
+    result: Base,
+    lower: OnRows,
+) -> Intrinsic {
+    Intrinsic {
+        name,
+        pattern,
+        class,
+        lower: Lower::Rows(Some(result), lower),
+    }
 }
 
-const fn whole(name: &'static str, pattern: &'static str, class: Class, lower: fn(&mut Checker, &Call) -> Checked<Term>) -> Intrinsic {
-    Intrinsic { name, pattern, class, lower: Lower::Whole(lower) }
+const fn whole(
+    name: &'static str,
+    pattern: &'static str,
+    class: Class,
+    lower: fn(&mut Checker, &Call) -> Checked<Term>,
+) -> Intrinsic {
+    Intrinsic {
+        name,
+        pattern,
+        class,
+        lower: Lower::Whole(lower),
+    }
 }
 
 const fn built_in(name: &'static str, built_in: BuiltIn, base: Base, shape: Shape) -> Intrinsic {
-    Intrinsic { name, pattern: "", class: Class::Any, lower: Lower::BuiltIn(built_in, base.shaped(shape)) }
+    Intrinsic {
+        name,
+        pattern: "",
+        class: Class::Any,
+        lower: Lower::BuiltIn(built_in, base.shaped(shape)),
+    }
 }
 
 const fn missing(name: &'static str) -> Intrinsic {
-    Intrinsic { name, pattern: "+", class: Class::Any, lower: Lower::Missing }
+    Intrinsic {
+        name,
+        pattern: "+",
+        class: Class::Any,
+        lower: Lower::Missing,
+    }
 }
 
 fn all() -> impl Iterator<Item = &'static Intrinsic> {
-    [math::TABLE, bits::TABLE, stage::TABLE, atomic::TABLE, wave::TABLE, ray::TABLE].into_iter().flatten()
+    [
+        math::TABLE,
+        bits::TABLE,
+        stage::TABLE,
+        atomic::TABLE,
+        wave::TABLE,
+        ray::TABLE,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
@@ -134,11 +185,17 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn find(name: &str, is_vulkan: bool) -> Option<&'static Intrinsic> {
     let is_named = |intrinsic: &&Intrinsic| intrinsic.name == name;
-    if is_vulkan { spirv::TABLE.iter().find(is_named) } else { all().find(is_named) }
+    if is_vulkan {
+        spirv::TABLE.iter().find(is_named)
+    } else {
+        all().find(is_named)
+    }
 }
 
 fn letters(pattern: &str) -> impl Iterator<Item = char> {
-    pattern.chars().filter(|letter| !matches!(letter, '?' | '+'))
+    pattern
+        .chars()
+        .filter(|letter| !matches!(letter, '?' | '+'))
 }
 
 fn takes_count(pattern: &str, count: usize) -> bool {
@@ -148,13 +205,18 @@ fn takes_count(pattern: &str, count: usize) -> bool {
 
 /// The op of [`Lower::Ops`] for a type of component.
 fn op_for(ops: [Op; 3], base: Base) -> Op {
-    if base.is_float() { ops[0] } else { ops[1 + usize::from(base.is_unsigned())] }
+    if base.is_float() {
+        ops[0]
+    } else {
+        ops[1 + usize::from(base.is_unsigned())]
+    }
 }
 
 impl Intrinsic {
     /// Whether the arguments are as many as it takes, and numbers. This decides between it and a function of its name.
     pub fn may_take(&self, types: &Types, terms: &[Term]) -> bool {
-        takes_count(self.pattern, terms.len()) && terms.iter().all(|term| types.numeric(term.ty).is_some())
+        takes_count(self.pattern, terms.len())
+            && terms.iter().all(|term| types.numeric(term.ty).is_some())
     }
 
     pub fn only_reads(&self, index: usize) -> bool {
@@ -184,16 +246,29 @@ impl Checker<'_> {
     }
 
     fn lacking<T>(&mut self, given: &Arguments) -> Checked<T> {
-        self.fail(Code::Inexpressible, given.span, format!("Vulkan has nothing like `{}`", given.name))
+        self.fail(
+            Code::Inexpressible,
+            given.span,
+            format!("Vulkan has nothing like `{}`", given.name),
+        )
     }
 
     fn no_overload<T>(&mut self, given: &Arguments) -> Checked<T> {
-        let message = format!("no overload of `{}` takes `({})`", given.name, self.spell_types(given.terms));
+        let message = format!(
+            "no overload of `{}` takes `({})`",
+            given.name,
+            self.spell_types(given.terms)
+        );
         self.fail(Code::NoOverload, given.span, message)
     }
 
     /// Converts arguments as a pattern asks.
-    fn fit<'c>(&mut self, pattern: &str, class: Class, given: &'c Arguments<'c>) -> Checked<Call<'c>> {
+    fn fit<'c>(
+        &mut self,
+        pattern: &str,
+        class: Class,
+        given: &'c Arguments<'c>,
+    ) -> Checked<Call<'c>> {
         let pairs = || letters(pattern).zip(given.terms);
         let fits = |(letter, term): (char, &Term)| match self.types.numeric(term.ty) {
             Some(numeric) => letter != 'V' || numeric.shape.as_grid().is_none(),
@@ -202,14 +277,17 @@ impl Checker<'_> {
         if !takes_count(pattern, given.terms.len()) || !pairs().all(fits) {
             return self.no_overload(given);
         }
-        let generic: SmallVec<[&Term; 4]> = pairs().filter(|pair| matches!(pair.0, 'T' | 'V')).map(|pair| pair.1).collect();
+        let generic: SmallVec<[&Term; 4]> = pairs()
+            .filter(|pair| matches!(pair.0, 'T' | 'V'))
+            .map(|pair| pair.1)
+            .collect();
         let mut ty = Base::Float.vector(1);
         if !generic.is_empty() {
             ty = self.concrete_common_type(&generic, given.span)?;
         }
         ty.base = match (class, ty.base) {
             (Class::Only(base), _) => base,
-            (Class::Integer, base) if base.is_float() => return self.no_overload(given),
+            (Class::Integer, base) if base.is_float() => Base::Int,
             (Class::Number | Class::Integer, Base::Bool) => Base::Int,
             (Class::Float, Base::Double) => Base::Float,
             (Class::Float | Class::Real, base) if !base.is_float() => Base::Float,
@@ -228,20 +306,28 @@ impl Checker<'_> {
             };
             values.push(self.implicit(term, wanted)?);
         }
-        Ok(Call { given, ty, values, span: given.span })
+        Ok(Call {
+            given,
+            ty,
+            values,
+            span: given.span,
+        })
     }
 
     pub fn call_method(&mut self, object: &Term, given: &Arguments) -> Checked<Term> {
         let result = match self.types.as_object(object.ty) {
             Some(instance) => match instance.class.kind {
                 ObjectKind::Texture(texture) => self.texture_method(object, texture, given),
-                ObjectKind::Structured(_) | ObjectKind::Append | ObjectKind::Consume => self.structured_method(object, instance, given),
+                ObjectKind::Structured(_) | ObjectKind::Append | ObjectKind::Consume => {
+                    self.structured_method(object, instance, given)
+                }
                 ObjectKind::Bytes(access) => self.bytes_method(object, access, given),
                 ObjectKind::Stream(_) => self.stream_method(instance, given),
                 ObjectKind::RayQuery => self.ray_query_method(object, instance, given),
                 ObjectKind::Pointer if given.name == "Get" && given.terms.is_empty() => {
                     let address = self.load(object)?;
-                    self.at_address(address, instance.element, given.span).map(Some)
+                    self.at_address(address, instance.element, given.span)
+                        .map(Some)
                 }
                 _ => Ok(None),
             },
@@ -249,13 +335,18 @@ impl Checker<'_> {
         };
         match result? {
             Some(term) => Ok(term),
-            None => self.fail(Code::NoMember, given.span, format!("`{}` has no method `{}`", self.spell(object.ty), given.name)),
+            None => self.fail(
+                Code::NoMember,
+                given.span,
+                format!("`{}` has no method `{}`", self.spell(object.ty), given.name),
+            ),
         }
     }
 
     /// Gives an `out` argument its value.
     fn put(&mut self, place: &Term, ty: Numeric, value: Value) -> Checked<()> {
-        self.assign(place, &Term::value(ty.ty(), value, place.span)).map(drop)
+        self.assign(place, &Term::value(ty.ty(), value, place.span))
+            .map(drop)
     }
 
     fn effect(&mut self, op: Op, args: &[Value]) {
@@ -265,7 +356,10 @@ impl Checker<'_> {
     /// Combines the components of a value with an op.
     fn reduce(&mut self, op: Op, value: Value) -> Value {
         let scalars = self.scalars(value);
-        scalars.into_iter().reduce(|sum, next| self.alike(op, &[sum, next])).expect("a value has components")
+        scalars
+            .into_iter()
+            .reduce(|sum, next| self.alike(op, &[sum, next]))
+            .expect("a value has components")
     }
 
     /// The type in angle brackets, or `uint`.
@@ -273,7 +367,11 @@ impl Checker<'_> {
         match *given.stated {
             [] => Ok(None),
             [TemplateArgument::Type(ty), ..] => self.require_data(ty, given.span).and(Ok(Some(ty))),
-            _ => self.fail(Code::Argument, given.span, format!("`{}` takes a type in its angle brackets", given.name)),
+            _ => self.fail(
+                Code::Argument,
+                given.span,
+                format!("`{}` takes a type in its angle brackets", given.name),
+            ),
         }
     }
 }

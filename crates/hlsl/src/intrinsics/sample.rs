@@ -26,7 +26,13 @@ struct Lookup<'c> {
 }
 
 impl Checker<'_> {
-    pub(super) fn sampling_method(&mut self, object: &Term, texture: Texture, element: Ty, given: &Arguments) -> Checked<Option<Term>> {
+    pub(super) fn sampling_method(
+        &mut self,
+        object: &Term,
+        texture: Texture,
+        element: Ty,
+        given: &Arguments,
+    ) -> Checked<Option<Term>> {
         let (stem, compares, suffix) = match given.name.split_once("Cmp") {
             Some((stem, suffix)) => (stem, true, suffix),
             None => {
@@ -42,48 +48,91 @@ impl Checker<'_> {
             "Grad" => Some(Level::FromGradients),
             _ => None,
         };
-        let channel = ["Red", "Green", "Blue", "Alpha"].iter().position(|&name| name == suffix).or(suffix.is_empty().then_some(0));
+        let channel = ["Red", "Green", "Blue", "Alpha"]
+            .iter()
+            .position(|&name| name == suffix)
+            .or(suffix.is_empty().then_some(0));
         match (stem, level, channel) {
             ("Sample", Some(level), _) => {
-                let lookup = self.begin_lookup(object, texture, texture.coordinates(), compares, given)?;
+                let lookup =
+                    self.begin_lookup(object, texture, texture.coordinates(), compares, given)?;
                 self.sample(lookup, level, element).map(Some)
             }
             ("Gather", _, Some(1..)) if compares => self.lacking(given),
             ("Gather", _, Some(channel)) if matches!(texture.dim, Dim::D2 | Dim::Cube) => {
-                let lookup = self.begin_lookup(object, texture, texture.coordinates(), compares, given)?;
+                let lookup =
+                    self.begin_lookup(object, texture, texture.coordinates(), compares, given)?;
                 self.gather(lookup, channel as u32, element).map(Some)
             }
-            _ if matches!(given.name, "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped") => {
+            _ if matches!(
+                given.name,
+                "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped"
+            ) =>
+            {
                 self.fit("**", Class::Any, given)?;
                 self.require_derivatives(given)?;
                 let lookup = self.begin_lookup(object, texture, texture.axes(), false, given)?;
-                let levels = self.b.op(Op::ImageQueryLod, Base::Float.vector(2).row(), &lookup.operands);
-                Ok(Some(Term::value(Ty::FLOAT, self.extract(levels, given.name.ends_with("Unclamped").into()), given.span)))
+                let levels = self.b.op(
+                    Op::ImageQueryLod,
+                    Base::Float.vector(2).row(),
+                    &lookup.operands,
+                );
+                Ok(Some(Term::value(
+                    Ty::FLOAT,
+                    self.extract(levels, given.name.ends_with("Unclamped").into()),
+                    given.span,
+                )))
             }
             _ => Ok(None),
         }
     }
 
-    fn begin_lookup<'c>(&mut self, object: &Term, texture: Texture, coordinates: u8, compares: bool, given: &'c Arguments) -> Checked<Lookup<'c>> {
-        let Some((first, rest)) = given.terms.split_at_checked(2 + usize::from(compares)) else { return self.no_overload(given) };
+    fn begin_lookup<'c>(
+        &mut self,
+        object: &Term,
+        texture: Texture,
+        coordinates: u8,
+        compares: bool,
+        given: &'c Arguments,
+    ) -> Checked<Lookup<'c>> {
+        let Some((first, rest)) = given.terms.split_at_checked(2 + usize::from(compares)) else {
+            return self.no_overload(given);
+        };
         let mut sampler = first[0].clone();
         if self.types.object_kind(sampler.ty) == Some(ObjectKind::HeapElement)
-            && let Some(crate::predeclared::Generic::Object(class)) = crate::predeclared::generic("SamplerState")
+            && let Some(crate::predeclared::Generic::Object(class)) =
+                crate::predeclared::generic("SamplerState")
         {
             let ty = self.types.object(class, Ty::Void, 0);
             sampler = self.converted(&sampler, ty)?;
         }
-        if !self.types.object_kind(sampler.ty).is_some_and(ObjectKind::is_sampler) {
+        if !self
+            .types
+            .object_kind(sampler.ty)
+            .is_some_and(ObjectKind::is_sampler)
+        {
             return self.no_overload(given);
         }
         let mut operands = vec![self.implicit(&first[1], Base::Float.vector(coordinates))?];
         if compares {
             operands.push(self.implicit(&first[2], Base::Float.vector(1))?);
         }
-        let halves = [self.load_descriptor(object)?, self.load_descriptor(&sampler)?];
-        let ty = self.b.module.types.intern(ir::TypeKind::SampledImage(self.b.type_of(halves[0])));
+        let halves = [
+            self.load_descriptor(object)?,
+            self.load_descriptor(&sampler)?,
+        ];
+        let ty = self
+            .b
+            .module
+            .types
+            .intern(ir::TypeKind::SampledImage(self.b.type_of(halves[0])));
         operands.insert(0, self.b.op(Op::SampledImage, ty, &halves));
-        Ok(Lookup { given, texture, operands, rest: rest.iter() })
+        Ok(Lookup {
+            given,
+            texture,
+            operands,
+            rest: rest.iter(),
+        })
     }
 
     fn next_floats(&mut self, lookup: &mut Lookup, count: u8) -> Checked<Value> {
@@ -97,13 +146,24 @@ impl Checker<'_> {
     fn add_offset(&mut self, extras: &mut Extras, offset: Value) {
         let is_zero = offset == self.filled(self.b.type_of(offset), 0.0);
         if !is_zero {
-            extras.add(if offset.as_const().is_some() { ImageOperands::ConstOffset } else { ImageOperands::Offset }, offset);
+            extras.add(
+                if offset.as_const().is_some() {
+                    ImageOperands::ConstOffset
+                } else {
+                    ImageOperands::Offset
+                },
+                offset,
+            );
         }
     }
 
     /// The last argument, which is optional.
     fn status<'c>(&mut self, lookup: &mut Lookup<'c>) -> Checked<Option<&'c Term>> {
-        if lookup.rest.len() > 1 { self.no_overload(lookup.given) } else { Ok(lookup.rest.next()) }
+        if lookup.rest.len() > 1 {
+            self.no_overload(lookup.given)
+        } else {
+            Ok(lookup.rest.next())
+        }
     }
 
     fn sample(&mut self, mut lookup: Lookup, level: Level, element: Ty) -> Checked<Term> {
@@ -115,8 +175,14 @@ impl Checker<'_> {
             Level::Given => extras.add(ImageOperands::Lod, self.next_floats(&mut lookup, 1)?),
             Level::Zero => extras.add(ImageOperands::Lod, self.filled(ir::Type::F32, 0.0)),
             Level::FromGradients => {
-                extras.add(ImageOperands::Grad, self.next_floats(&mut lookup, texture.axes())?);
-                extras.add(ImageOperands::Grad, self.next_floats(&mut lookup, texture.axes())?);
+                extras.add(
+                    ImageOperands::Grad,
+                    self.next_floats(&mut lookup, texture.axes())?,
+                );
+                extras.add(
+                    ImageOperands::Grad,
+                    self.next_floats(&mut lookup, texture.axes())?,
+                );
             }
         }
         if texture.dim != Dim::Cube
@@ -137,16 +203,30 @@ impl Checker<'_> {
         let ops = match (compares, is_implicit) {
             (false, true) => [Op::ImageSampleImplicitLod, Op::ImageSparseSampleImplicitLod],
             (false, false) => [Op::ImageSampleExplicitLod, Op::ImageSparseSampleExplicitLod],
-            (true, true) => [Op::ImageSampleDrefImplicitLod, Op::ImageSparseSampleDrefImplicitLod],
-            (true, false) => [Op::ImageSampleDrefExplicitLod, Op::ImageSparseSampleDrefExplicitLod],
+            (true, true) => [
+                Op::ImageSampleDrefImplicitLod,
+                Op::ImageSparseSampleDrefImplicitLod,
+            ],
+            (true, false) => [
+                Op::ImageSampleDrefExplicitLod,
+                Op::ImageSparseSampleDrefExplicitLod,
+            ],
         };
         let span = lookup.given.span;
         let four = self.texel_vector(lookup.operands[0]);
         if compares {
             if four.component() != Some(ir::Scalar::F32) {
-                return self.fail(Code::TypeMismatch, span, "only a texture of floats can be compared with");
+                return self.fail(
+                    Code::TypeMismatch,
+                    span,
+                    "only a texture of floats can be compared with",
+                );
             }
-            return Ok(Term::value(Ty::FLOAT, self.image_op(ops, ir::Type::F32, &lookup.operands, &extras, status)?, span));
+            return Ok(Term::value(
+                Ty::FLOAT,
+                self.image_op(ops, ir::Type::F32, &lookup.operands, &extras, status)?,
+                span,
+            ));
         }
         let raw = self.image_op(ops, four, &lookup.operands, &extras, status)?;
         Ok(Term::value(element, self.typed_texel(raw, element)?, span))
@@ -158,13 +238,25 @@ impl Checker<'_> {
             ops = [Op::ImageGather, Op::ImageSparseGather];
             lookup.operands.push(self.uint(channel));
         }
-        let count = if lookup.texture.dim == Dim::Cube { 0 } else if lookup.rest.len() >= 4 { 4 } else { 1 };
+        let count = if lookup.texture.dim == Dim::Cube {
+            0
+        } else if lookup.rest.len() >= 4 {
+            4
+        } else {
+            1
+        };
         let pair = Base::Int.vector(2);
-        let offsets = lookup.rest.by_ref().take(count).map(|term| self.implicit(term, pair)).collect::<Checked<Vec<Value>>>()?;
+        let offsets = lookup
+            .rest
+            .by_ref()
+            .take(count)
+            .map(|term| self.implicit(term, pair))
+            .collect::<Checked<Vec<Value>>>()?;
         let status = self.status(&mut lookup)?;
         let four = self.texel_vector(lookup.operands[0]);
         let mut extras = Extras::default();
-        let raw = if offsets.len() == 4 && offsets.iter().any(|offset| offset.as_const().is_none()) {
+        let raw = if offsets.len() == 4 && offsets.iter().any(|offset| offset.as_const().is_none())
+        {
             // Only one offset at a time can be computed. As with constant ones, each picks the texel at its own corner.
             let mut corners = Vec::new();
             for (index, &offset) in (0..).zip(&offsets) {
@@ -184,6 +276,10 @@ impl Checker<'_> {
             self.image_op(ops, four, &lookup.operands, &extras, status)?
         };
         let base = self.texel_base(element);
-        Ok(Term::value(base.vector(4).ty(), self.convert_scalars(raw, base.scalar()), lookup.given.span))
+        Ok(Term::value(
+            base.vector(4).ty(),
+            self.convert_scalars(raw, base.scalar()),
+            lookup.given.span,
+        ))
     }
 }

@@ -12,31 +12,63 @@ use crate::check::Form;
 pub(super) static TABLE: &[Intrinsic] = &[
     whole("ddx", "T", Float, |c, call| derivative(c, call, Op::DPdx)),
     whole("ddy", "T", Float, |c, call| derivative(c, call, Op::DPdy)),
-    whole("ddx_coarse", "T", Float, |c, call| derivative(c, call, Op::DPdxCoarse)),
-    whole("ddy_coarse", "T", Float, |c, call| derivative(c, call, Op::DPdyCoarse)),
-    whole("ddx_fine", "T", Float, |c, call| derivative(c, call, Op::DPdxFine)),
-    whole("ddy_fine", "T", Float, |c, call| derivative(c, call, Op::DPdyFine)),
-    whole("fwidth", "T", Float, |c, call| derivative(c, call, Op::Fwidth)),
+    whole("ddx_coarse", "T", Float, |c, call| {
+        derivative(c, call, Op::DPdxCoarse)
+    }),
+    whole("ddy_coarse", "T", Float, |c, call| {
+        derivative(c, call, Op::DPdyCoarse)
+    }),
+    whole("ddx_fine", "T", Float, |c, call| {
+        derivative(c, call, Op::DPdxFine)
+    }),
+    whole("ddy_fine", "T", Float, |c, call| {
+        derivative(c, call, Op::DPdyFine)
+    }),
+    whole("fwidth", "T", Float, |c, call| {
+        derivative(c, call, Op::Fwidth)
+    }),
     whole("clip", "T", Float, |c, call| {
-        let tests = c.by_rows(call.ty.with(Base::Bool), &call.values, |c, x| c.compare_with(Op::FOrdLessThan, x[0], 0.0));
+        let tests = c.by_rows(call.ty.with(Base::Bool), &call.values, |c, x| {
+            c.compare_with(Op::FOrdLessThan, x[0], 0.0)
+        });
         let is_outside = c.reduce(Op::LogicalOr, tests);
         c.when(is_outside, |c| c.discard("`clip`", call.span))?;
         call.void()
     }),
     whole("IsHelperLane", "", Any, |c, call| {
         let is_pixel = c.stage().is_none_or(|stage| stage == Stage::Fragment);
-        call.scalar(Base::Bool, if is_pixel { c.b.op(Op::IsHelperInvocationEXT, ir::Type::BOOL, &[]) } else { c.b.module.bool(false).into() })
+        let answer = if !is_pixel {
+            c.b.module.bool(false).into()
+        } else if c.options.built_in_tells_helpers {
+            c.read_built_in(BuiltIn::HelperInvocation, Base::Bool.vector(1))
+        } else {
+            c.b.op(Op::IsHelperInvocationEXT, ir::Type::BOOL, &[])
+        };
+        call.scalar(Base::Bool, answer)
     }),
     rows("NonUniformResourceIndex", "T", Number, |c, x| {
         let copy = c.alike(Op::CopyObject, x);
         c.b.flag(copy, Flags::NON_UNIFORM);
         copy
     }),
-    whole("CheckAccessFullyMapped", "u", Any, |c, call| call.scalar(Base::Bool, c.b.op(Op::ImageSparseTexelsResident, ir::Type::BOOL, &call.values))),
-    whole("GetAttributeAtVertex", "Tu", Any, |c, call| interpolate(c, call, Op::AccessChain, Some(call.values[1]))),
-    whole("EvaluateAttributeCentroid", "T", Float, |c, call| interpolate(c, call, Op::InterpolateAtCentroid, None)),
-    whole("EvaluateAttributeAtCentroid", "T", Float, |c, call| interpolate(c, call, Op::InterpolateAtCentroid, None)),
-    whole("EvaluateAttributeAtSample", "Ti", Float, |c, call| interpolate(c, call, Op::InterpolateAtSample, Some(call.values[1]))),
+    whole("CheckAccessFullyMapped", "u", Any, |c, call| {
+        call.scalar(
+            Base::Bool,
+            c.b.op(Op::ImageSparseTexelsResident, ir::Type::BOOL, &call.values),
+        )
+    }),
+    whole("GetAttributeAtVertex", "Tu", Any, |c, call| {
+        interpolate(c, call, Op::AccessChain, Some(call.values[1]))
+    }),
+    whole("EvaluateAttributeCentroid", "T", Float, |c, call| {
+        interpolate(c, call, Op::InterpolateAtCentroid, None)
+    }),
+    whole("EvaluateAttributeAtCentroid", "T", Float, |c, call| {
+        interpolate(c, call, Op::InterpolateAtCentroid, None)
+    }),
+    whole("EvaluateAttributeAtSample", "Ti", Float, |c, call| {
+        interpolate(c, call, Op::InterpolateAtSample, Some(call.values[1]))
+    }),
     whole("EvaluateAttributeSnapped", "T*", Float, |c, call| {
         // Only the low four bits of each offset count. They are signed sixteenths of a pixel.
         let given = c.implicit(&call.given.terms[1], Base::Int.vector(2))?;
@@ -73,7 +105,11 @@ fn derivative(c: &mut Checker, call: &Call, op: Op) -> Checked<Term> {
 
 /// Which input the argument came from is found after inlining.
 fn interpolate(c: &mut Checker, call: &Call, op: Op, operand: Option<Value>) -> Checked<Term> {
-    c.require_stage(&[Stage::Fragment], &format!("`{}`", call.given.name), call.span)?;
+    c.require_stage(
+        &[Stage::Fragment],
+        &format!("`{}`", call.given.name),
+        call.span,
+    )?;
     let value = c.by_rows(call.ty, &call.values[..1], |c, x| {
         let mut args = ir::smallvec![x[0].into(), Operand::Literal(op.0)];
         ir::Operands::extend(&mut args, operand.map(Operand::Value));
@@ -101,7 +137,11 @@ fn dispatch_mesh(c: &mut Checker, call: &Call) -> Checked<Term> {
     }
     // A `groupshared` variable later becomes the payload itself.
     let variable = match payload.form {
-        Form::Pointer(pointer @ Value::Global(_)) if c.b.pointee(pointer).0 == StorageClass::Workgroup => pointer,
+        Form::Pointer(pointer @ Value::Global(_))
+            if c.b.pointee(pointer).0 == StorageClass::Workgroup =>
+        {
+            pointer
+        }
         _ => {
             let copy = c.payload(StorageClass::TaskPayloadWorkgroupEXT, payload.ty);
             let value = c.load(payload)?;
@@ -109,18 +149,27 @@ fn dispatch_mesh(c: &mut Checker, call: &Call) -> Checked<Term> {
             copy
         }
     };
-    c.effect(Op::EmitMeshTasksEXT, &[call.values[0], call.values[1], call.values[2], variable]);
+    c.effect(
+        Op::EmitMeshTasksEXT,
+        &[call.values[0], call.values[1], call.values[2], variable],
+    );
     c.b.exit(ir::Target::Unreachable, &[]);
     call.void()
 }
 
 fn print(c: &mut Checker, call: &Call) -> Checked<Term> {
-    let Form::Text(format) = call.given.terms[0].form else { return c.no_overload(call.given) };
+    let Form::Text(format) = call.given.terms[0].form else {
+        return c.no_overload(call.given);
+    };
     let mut args: ir::Operands = ir::smallvec![Operand::String(format)];
     for term in &call.given.terms[1..] {
         let term = c.concrete(term)?;
         let ty = c.numeric(&term)?;
-        let base = if ty.base == Base::Bool { Base::Uint } else { ty.base };
+        let base = if ty.base == Base::Bool {
+            Base::Uint
+        } else {
+            ty.base
+        };
         args.push(c.implicit(&term, ty.with(base))?.into());
     }
     c.b.inst(Op::DebugPrintf, ir::Type::VOID, args);
@@ -133,17 +182,31 @@ impl Checker<'_> {
         if self.stage().is_none_or(|stage| stages.contains(&stage)) {
             return Ok(());
         }
-        self.require_stage(&stages, &format!("`{}` takes derivatives, and so", given.name), given.span)
+        self.require_stage(
+            &stages,
+            &format!("`{}` takes derivatives, and so", given.name),
+            given.span,
+        )
     }
 
-    pub(super) fn stream_method(&mut self, stream: Instance, given: &Arguments) -> Checked<Option<Term>> {
+    pub(super) fn stream_method(
+        &mut self,
+        stream: Instance,
+        given: &Arguments,
+    ) -> Checked<Option<Term>> {
         match given.name {
             "Append" => {
                 self.fit("*", Any, given)?;
                 let vertex = self.converted(&given.terms[0], stream.element)?;
                 match self.interface.stream {
-                    Some((ty, varying)) if ty == stream.element => self.write_varying(varying, &vertex, None)?,
-                    _ => self.require_stage(&[], "a stream that is not the entry point's", given.span)?,
+                    Some((ty, varying)) if ty == stream.element => {
+                        self.write_varying(varying, &vertex, None)?
+                    }
+                    _ => self.require_stage(
+                        &[],
+                        "a stream that is not the entry point's",
+                        given.span,
+                    )?,
                 }
                 self.effect(Op::EmitVertex, &[]);
             }

@@ -21,7 +21,9 @@ impl Extras {
         let mut sorted = self.0.clone();
         sorted.sort_by_key(|extra| extra.0.0);
         if !sorted.is_empty() {
-            args.push(Operand::Literal(sorted.iter().fold(0, |mask, extra| mask | extra.0.0)));
+            args.push(Operand::Literal(
+                sorted.iter().fold(0, |mask, extra| mask | extra.0.0),
+            ));
             args.extend(sorted.iter().map(|extra| Operand::Value(extra.1)));
         }
     }
@@ -42,7 +44,9 @@ impl Texture {
     }
 
     pub(super) fn has_levels(self) -> bool {
-        self.access == Access::Read && !self.is_multisampled && !matches!(self.dim, Dim::Buffer | Dim::SubpassData)
+        self.access == Access::Read
+            && !self.is_multisampled
+            && !matches!(self.dim, Dim::Buffer | Dim::SubpassData)
     }
 }
 
@@ -59,7 +63,9 @@ static SAMPLE_POSITIONS: [[i8; 2]; 32] = [
 impl Checker<'_> {
     fn texture_of(&self, term: &Term) -> Option<(Texture, Ty)> {
         let instance = self.types.as_object(term.ty)?;
-        let ObjectKind::Texture(texture) = instance.class.kind else { return None };
+        let ObjectKind::Texture(texture) = instance.class.kind else {
+            return None;
+        };
         Some((texture, instance.element))
     }
 
@@ -70,39 +76,84 @@ impl Checker<'_> {
 
     /// Four components of what an image holds.
     pub(super) fn texel_vector(&self, image: Value) -> ir::Type {
-        ir::Type::vector(self.b.module.types.as_image(self.b.type_of(image)).expect("it is an image").texel, 4)
+        ir::Type::vector(
+            self.b
+                .module
+                .types
+                .as_image(self.b.type_of(image))
+                .expect("it is an image")
+                .texel,
+            4,
+        )
     }
 
     /// `texture.mips` and `texture.sample`.
     pub fn texture_levels(&mut self, object: &Term, member: &str) -> Option<Term> {
         let (texture, _) = self.texture_of(object)?;
-        if !(member == "mips" && texture.has_levels() || member == "sample" && texture.is_multisampled) {
+        if !(member == "mips" && texture.has_levels()
+            || member == "sample" && texture.is_multisampled)
+        {
             return None;
         }
-        let texel = Texel { texture: object.clone(), coordinate: None, level: None };
-        Some(Term::new(self.types.object(&predeclared::LEVELS, Ty::Void, 0), Form::Texel(Box::new(texel)), object.span))
+        let texel = Texel {
+            texture: object.clone(),
+            coordinate: None,
+            level: None,
+        };
+        Some(Term::new(
+            self.types.object(&predeclared::LEVELS, Ty::Void, 0),
+            Form::Texel(Box::new(texel)),
+            object.span,
+        ))
     }
 
-    pub(super) fn subscript_texture(&mut self, object: &Term, index: &Term, span: Span) -> Checked<Term> {
+    pub(super) fn subscript_texture(
+        &mut self,
+        object: &Term,
+        index: &Term,
+        span: Span,
+    ) -> Checked<Term> {
         let kind = self.types.object_kind(object.ty);
         let mut texel = match &object.form {
             Form::Texel(texel) => texel.clone(),
-            _ => Box::new(Texel { texture: self.loaded(object)?, coordinate: None, level: None }),
+            _ => Box::new(Texel {
+                texture: self.loaded(object)?,
+                coordinate: None,
+                level: None,
+            }),
         };
         if kind == Some(ObjectKind::Levels) {
             texel.level = Some(self.implicit(index, Base::Uint.vector(1))?);
-            return Ok(Term::new(self.types.object(&predeclared::LEVEL, Ty::Void, 0), Form::Texel(texel), span));
+            return Ok(Term::new(
+                self.types.object(&predeclared::LEVEL, Ty::Void, 0),
+                Form::Texel(texel),
+                span,
+            ));
         }
-        let Some((texture, ty)) = self.texture_of(&texel.texture).filter(|found| !matches!(found.0.dim, Dim::Cube | Dim::SubpassData)) else {
-            return self.fail(Code::Index, span, format!("`{}` cannot be indexed", self.spell(object.ty)));
+        let Some((texture, ty)) = self
+            .texture_of(&texel.texture)
+            .filter(|found| !matches!(found.0.dim, Dim::Cube | Dim::SubpassData))
+        else {
+            return self.fail(
+                Code::Index,
+                span,
+                format!("`{}` cannot be indexed", self.spell(object.ty)),
+            );
         };
         texel.coordinate = Some(self.implicit(index, Base::Int.vector(texture.coordinates()))?);
-        Ok(Term { ty, form: Form::Texel(texel), is_writable: texture.access != Access::Read, span })
+        Ok(Term {
+            ty,
+            form: Form::Texel(texel),
+            is_writable: texture.access != Access::Read,
+            span,
+        })
     }
 
     /// The image, the coordinate and the further operands that name a texel.
     fn locate(&mut self, texel: &Texel) -> Checked<(Value, Value, Extras)> {
-        let (Some((texture, _)), Some(coordinate)) = (self.texture_of(&texel.texture), texel.coordinate) else {
+        let (Some((texture, _)), Some(coordinate)) =
+            (self.texture_of(&texel.texture), texel.coordinate)
+        else {
             return self.fail(Code::Index, texel.texture.span, "this needs two indices");
         };
         let image = self.load_descriptor(&texel.texture)?;
@@ -118,18 +169,50 @@ impl Checker<'_> {
 
     pub fn read_texel(&mut self, texel: &Texel, status: Option<&Term>) -> Checked<Value> {
         let (image, coordinate, extras) = self.locate(texel)?;
-        let (texture, ty) = self.texture_of(&texel.texture).expect("the texel was located");
+        let (texture, ty) = self
+            .texture_of(&texel.texture)
+            .expect("the texel was located");
         let is_fetched = texture.access == Access::Read && texture.dim != Dim::SubpassData;
-        let ops = if is_fetched { [Op::ImageFetch, Op::ImageSparseFetch] } else { [Op::ImageRead, Op::ImageSparseRead] };
-        let raw = self.image_op(ops, self.texel_vector(image), &[image, coordinate], &extras, status)?;
+        let ops = if is_fetched {
+            [Op::ImageFetch, Op::ImageSparseFetch]
+        } else {
+            [Op::ImageRead, Op::ImageSparseRead]
+        };
+        let raw = self.image_op(
+            ops,
+            self.texel_vector(image),
+            &[image, coordinate],
+            &extras,
+            status,
+        )?;
         self.typed_texel(raw, ty)
     }
 
     /// An image instruction, in its sparse form if a status is asked for.
-    pub(super) fn image_op(&mut self, ops: [Op; 2], ty: ir::Type, values: &[Value], extras: &Extras, status: Option<&Term>) -> Checked<Value> {
+    pub(super) fn image_op(
+        &mut self,
+        ops: [Op; 2],
+        ty: ir::Type,
+        values: &[Value],
+        extras: &Extras,
+        status: Option<&Term>,
+    ) -> Checked<Value> {
         let mut args = ir::operands(values);
         extras.append_to(&mut args);
-        let Some(status) = status else { return Ok(self.b.inst(ops[0], ty, args)) };
+        let Some(status) = status else {
+            return Ok(self.b.inst(ops[0], ty, args));
+        };
+        if self
+            .types
+            .numeric(status.ty)
+            .is_none_or(|own| !own.base.is_integer())
+        {
+            return self.fail(
+                Code::Argument,
+                status.span,
+                "this argument receives the status, and so must be a `uint`",
+            );
+        }
         let pair = self.b.module.types.tuple(&[ir::Type::U32, ty]);
         let both = self.b.inst(ops[1], pair, args);
         let code = self.extract(both, 0);
@@ -140,9 +223,17 @@ impl Checker<'_> {
     /// The first components of what an image yields, in the type of its texels.
     pub(super) fn typed_texel(&mut self, raw: Value, ty: Ty) -> Checked<Value> {
         let vector = self.texel_base(ty).vector(self.types.leaf_count(ty) as u8);
-        let used = self.shuffle(raw, Shape::Vector(4), &[0, 1, 2, 3][..vector.count().into()]);
+        let used = self.shuffle(
+            raw,
+            Shape::Vector(4),
+            &[0, 1, 2, 3][..vector.count().into()],
+        );
         let converted = self.convert_scalars(used, vector.base.scalar());
-        self.convert(&Term::value(vector.ty(), converted, self.b.span), ty, Cast::Explicit)
+        self.convert(
+            &Term::value(vector.ty(), converted, self.b.span),
+            ty,
+            Cast::Explicit,
+        )
     }
 
     pub fn write_texel(&mut self, texel: &Texel, value: Value) -> Checked<()> {
@@ -153,30 +244,65 @@ impl Checker<'_> {
         scalars.resize(4, self.filled(self.b.type_of(scalars[0]), 0.0));
         let own = self.vector(&scalars);
         let texel = self.convert_scalars(own, ty.component().expect("it is a vector"));
-        self.image_op([Op::ImageWrite; 2], ir::Type::VOID, &[image, coordinate, texel], &extras, None).map(drop)
+        self.image_op(
+            [Op::ImageWrite; 2],
+            ir::Type::VOID,
+            &[image, coordinate, texel],
+            &extras,
+            None,
+        )
+        .map(drop)
     }
 
     pub(super) fn texel_pointer(&mut self, texel: &Texel, ty: Numeric) -> Checked<Value> {
         let image = self.descriptor(&texel.texture)?;
         let sample = texel.level.unwrap_or_else(|| self.uint(0));
         let pointer = self.b.module.types.pointer(StorageClass::Image, ty.row());
-        Ok(self.b.op(Op::ImageTexelPointer, pointer, &[image, texel.coordinate.expect("a texel has a coordinate"), sample]))
+        Ok(self.b.op(
+            Op::ImageTexelPointer,
+            pointer,
+            &[
+                image,
+                texel.coordinate.expect("a texel has a coordinate"),
+                sample,
+            ],
+        ))
     }
 
-    pub(super) fn texture_method(&mut self, object: &Term, texture: Texture, given: &Arguments) -> Checked<Option<Term>> {
+    pub(super) fn texture_method(
+        &mut self,
+        object: &Term,
+        texture: Texture,
+        given: &Arguments,
+    ) -> Checked<Option<Term>> {
         let (_, element) = self.texture_of(object).expect("the object is a texture");
         let value = match given.name {
             "SubpassLoad" if texture.dim == Dim::SubpassData => {
-                let call = self.fit(if texture.is_multisampled { "i" } else { "" }, Class::Any, given)?;
+                let call = self.fit(
+                    if texture.is_multisampled { "i" } else { "" },
+                    Class::Any,
+                    given,
+                )?;
                 self.require_stage(&[Stage::Fragment], "a subpass input", given.span)?;
                 let here = self.filled(Base::Int.vector(2).row(), 0.0);
-                self.read_texel(&Texel { texture: object.clone(), coordinate: Some(here), level: call.values.first().copied() }, None)?
+                self.read_texel(
+                    &Texel {
+                        texture: object.clone(),
+                        coordinate: Some(here),
+                        level: call.values.first().copied(),
+                    },
+                    None,
+                )?
             }
             _ if texture.dim == Dim::SubpassData => return Ok(None),
             "Load" if texture.dim != Dim::Cube => self.load_texel(object, texture, given)?,
             "GetDimensions" => return self.dimensions(object, texture, given).map(Some),
-            "GetSamplePosition" if texture.is_multisampled => return self.sample_position(object, given).map(Some),
-            _ if texture.has_levels() => return self.sampling_method(object, texture, element, given),
+            "GetSamplePosition" if texture.is_multisampled => {
+                return self.sample_position(object, given).map(Some);
+            }
+            _ if texture.has_levels() => {
+                return self.sampling_method(object, texture, element, given);
+            }
             _ => return Ok(None),
         };
         Ok(Some(Term::value(element, value, given.span)))
@@ -184,14 +310,20 @@ impl Checker<'_> {
 
     fn load_texel(&mut self, object: &Term, texture: Texture, given: &Arguments) -> Checked<Value> {
         let mut terms = given.terms.iter();
-        let Some(place) = terms.next() else { return self.no_overload(given) };
+        let Some(place) = terms.next() else {
+            return self.no_overload(given);
+        };
         let count = texture.coordinates();
         let whole = Base::Int.vector(count + u8::from(texture.has_levels()));
         let place = self.implicit(place, whole)?;
         let mut coordinate = self.shuffle(place, whole.shape, &[0, 1, 2, 3][..count.into()]);
-        let mut level = texture.has_levels().then(|| self.extract(place, count.into()));
+        let mut level = texture
+            .has_levels()
+            .then(|| self.extract(place, count.into()));
         if texture.is_multisampled {
-            let Some(sample) = terms.next() else { return self.no_overload(given) };
+            let Some(sample) = terms.next() else {
+                return self.no_overload(given);
+            };
             level = Some(self.implicit(sample, Base::Int.vector(1))?);
         }
         if texture.access == Access::Read
@@ -208,7 +340,14 @@ impl Checker<'_> {
         if terms.next().is_some() {
             return self.no_overload(given);
         }
-        self.read_texel(&Texel { texture: object.clone(), coordinate: Some(coordinate), level }, status)
+        self.read_texel(
+            &Texel {
+                texture: object.clone(),
+                coordinate: Some(coordinate),
+                level,
+            },
+            status,
+        )
     }
 
     /// The arguments are the sizes, after a level and before the count of levels, or before the count of samples.
@@ -253,7 +392,9 @@ impl Checker<'_> {
         let ty = self.types.array(Base::Float.vector(2).ty(), Some(32));
         let lowered = self.lower(ty);
         let numbers = SAMPLE_POSITIONS.as_flattened().iter();
-        let scalars: Vec<Value> = numbers.map(|&number| self.filled(ir::Type::scalar(Scalar::F32), f64::from(number) / 16.0)).collect();
+        let scalars: Vec<Value> = numbers
+            .map(|&number| self.filled(ir::Type::scalar(Scalar::F32), f64::from(number) / 16.0))
+            .collect();
         let table = self.assemble(lowered, &mut scalars.into_iter());
         self.element(&Term::value(ty, table, given.span), index)
     }

@@ -15,7 +15,11 @@ impl Parser<'_> {
         self.attributed_declaration(attributes, place)
     }
 
-    pub(super) fn attributed_declaration(&mut self, attributes: Vec<Attribute>, place: Place) -> Parsed<Declaration> {
+    pub(super) fn attributed_declaration(
+        &mut self,
+        attributes: Vec<Attribute>,
+        place: Place,
+    ) -> Parsed<Declaration> {
         if self.eat(Punct::Semicolon) {
             return Ok(Declaration::Empty);
         }
@@ -38,13 +42,21 @@ impl Parser<'_> {
                     self.declare(declarator.name(), Role::TYPE);
                 }
                 self.expect(Punct::Semicolon)?;
-                Ok(Declaration::Aliases(Box::new(Variables { attributes, ty, declarators })))
+                Ok(Declaration::Aliases(Box::new(Variables {
+                    attributes,
+                    ty,
+                    declarators,
+                })))
             }
             "static_assert" | "_Static_assert" => {
                 self.advance();
                 self.expect(Punct::LeftParen)?;
                 let condition = self.assignment()?;
-                let message = if self.eat(Punct::Comma) { Some(self.assignment()?) } else { None };
+                let message = if self.eat(Punct::Comma) {
+                    Some(self.assignment()?)
+                } else {
+                    None
+                };
                 self.expect(Punct::RightParen)?;
                 self.expect(Punct::Semicolon)?;
                 Ok(Declaration::StaticAssert(condition, message))
@@ -58,7 +70,10 @@ impl Parser<'_> {
             }
             "operator" if place == Place::Struct => {
                 self.require_2021("overloaded operators")?;
-                let name = Name { symbol: self.names.intern("operator"), span: self.advance() };
+                let name = Name {
+                    symbol: self.names.intern("operator"),
+                    span: self.advance(),
+                };
                 let result = self.ty()?;
                 self.function(attributes, result, Path::of(name))
             }
@@ -78,11 +93,20 @@ impl Parser<'_> {
 
     fn buffer(&mut self, attributes: Vec<Attribute>) -> Parsed<Declaration> {
         let is_texture = self.word() == "tbuffer";
-        let keyword = Name { symbol: self.names.intern(""), span: self.advance() };
+        let keyword = Name {
+            symbol: self.names.intern(""),
+            span: self.advance(),
+        };
         let name = self.optional_name().unwrap_or(keyword);
         let annotations = self.annotations(Place::Namespace)?;
         let members = self.braced(Place::Namespace)?;
-        Ok(Declaration::Buffer(Box::new(Buffer { attributes, is_texture, name, annotations, members })))
+        Ok(Declaration::Buffer(Box::new(Buffer {
+            attributes,
+            is_texture,
+            name,
+            annotations,
+            members,
+        })))
     }
 
     fn using(&mut self) -> Parsed<Declaration> {
@@ -100,7 +124,11 @@ impl Parser<'_> {
                 annotations: Annotations::default(),
                 initializer: None,
             };
-            Declaration::Aliases(Box::new(Variables { attributes: Vec::new(), ty, declarators: vec![declarator] }))
+            Declaration::Aliases(Box::new(Variables {
+                attributes: Vec::new(),
+                ty,
+                declarators: vec![declarator],
+            }))
         } else {
             Declaration::Using(self.path()?)
         };
@@ -122,10 +150,19 @@ impl Parser<'_> {
             let parameters = this.angled(Self::template_parameter)?;
             attributes.extend(this.attributes()?);
             if let Some(name) = this.name_of_template() {
-                this.declare(name, Role { is_type: false, is_template: true });
+                this.declare(
+                    name,
+                    Role {
+                        is_type: false,
+                        is_template: true,
+                    },
+                );
             }
             let declaration = this.attributed_declaration(attributes, place)?;
-            Ok(Declaration::Template(Box::new(Template { parameters, declaration })))
+            Ok(Declaration::Template(Box::new(Template {
+                parameters,
+                declaration,
+            })))
         })
     }
 
@@ -140,7 +177,10 @@ impl Parser<'_> {
             ahead = self.look_at_path(ahead)?.end;
         }
         let token = self.peek(ahead);
-        Some(Name { symbol: token.word()?, span: token.span })
+        Some(Name {
+            symbol: token.word()?,
+            span: token.span,
+        })
     }
 
     fn template_parameter(&mut self) -> Parsed<TemplateParameter> {
@@ -156,23 +196,39 @@ impl Parser<'_> {
         if let Some(name) = name {
             self.shadow(name, if is_type { Role::TYPE } else { Role::VALUE });
         }
-        let default = if self.eat(Punct::Assign) { Some(self.argument()?) } else { None };
+        let default = if self.eat(Punct::Assign) {
+            Some(self.argument()?)
+        } else {
+            None
+        };
         Ok(TemplateParameter { name, ty, default })
     }
 
-    fn variables_or_function(&mut self, mut attributes: Vec<Attribute>, place: Place) -> Parsed<Declaration> {
+    fn variables_or_function(
+        &mut self,
+        mut attributes: Vec<Attribute>,
+        place: Place,
+    ) -> Parsed<Declaration> {
         let ty = self.ty()?;
         attributes.extend(self.attributes()?);
         let mut declarators = Vec::new();
         if !self.is(Punct::Semicolon) {
-            let path = if place == Place::Function { Path::of(self.name()?) } else { self.path()? };
+            let path = if place == Place::Function {
+                Path::of(self.name()?)
+            } else {
+                self.path()?
+            };
             if self.is(Punct::LeftParen) {
                 return self.function(attributes, ty, path);
             }
             declarators = self.declarators(path, place)?;
         }
         self.expect(Punct::Semicolon)?;
-        Ok(Declaration::Variables(Box::new(Variables { attributes, ty, declarators })))
+        Ok(Declaration::Variables(Box::new(Variables {
+            attributes,
+            ty,
+            declarators,
+        })))
     }
 
     fn declarators(&mut self, first: Path, place: Place) -> Parsed<Vec<Declarator>> {
@@ -197,11 +253,20 @@ impl Parser<'_> {
         if self.is(Punct::LeftBrace) && place == Place::Namespace {
             self.skip_brackets(Punct::LeftBrace, Punct::RightBrace)?;
         }
-        let initializer = if self.eat(Punct::Assign) { Some(self.initializer()?) } else { None };
+        let initializer = if self.eat(Punct::Assign) {
+            Some(self.initializer()?)
+        } else {
+            None
+        };
         if place == Place::Function {
             self.shadow(path.last.name, Role::VALUE);
         }
-        Ok(Declarator { path, dimensions, annotations, initializer })
+        Ok(Declarator {
+            path,
+            dimensions,
+            annotations,
+            initializer,
+        })
     }
 
     fn annotations(&mut self, place: Place) -> Parsed<Annotations> {
@@ -227,7 +292,12 @@ impl Parser<'_> {
     fn register(&mut self) -> Parsed<RegisterSyntax> {
         let span = self.advance();
         self.expect(Punct::LeftParen)?;
-        let mut register = RegisterSyntax { slot: None, space: None, profile: None, span };
+        let mut register = RegisterSyntax {
+            slot: None,
+            space: None,
+            profile: None,
+            span,
+        };
         loop {
             let word = self.word().to_ascii_lowercase();
             if let Some(Ok(space)) = word.strip_prefix("space").map(str::parse) {
@@ -240,10 +310,13 @@ impl Parser<'_> {
                 return Err(self.unexpected("a register such as `t0`, or a space such as `space1`"));
             }
             self.advance();
-            if let (Some((_, number)), TokenKind::Number(text)) = (&mut register.slot, self.peek(1).kind)
+            if let (Some((_, number)), TokenKind::Number(text)) =
+                (&mut register.slot, self.peek(1).kind)
                 && self.eat(Punct::LeftBracket)
             {
-                let offset = self.names[text].parse().map_err(|_| self.unexpected("an integer"))?;
+                let offset = self.names[text]
+                    .parse()
+                    .map_err(|_| self.unexpected("an integer"))?;
                 *number = number.saturating_add(offset);
                 self.advance();
                 self.expect(Punct::RightBracket)?;
@@ -277,7 +350,12 @@ impl Parser<'_> {
         Ok(u32::from(register) * 16 + component * 4)
     }
 
-    fn function(&mut self, attributes: Vec<Attribute>, result: TypeSyntax, path: Path) -> Parsed<Declaration> {
+    fn function(
+        &mut self,
+        attributes: Vec<Attribute>,
+        result: TypeSyntax,
+        path: Path,
+    ) -> Parsed<Declaration> {
         self.scoped(|this| {
             this.expect(Punct::LeftParen)?;
             if this.word() == "void" && this.peek(1).is(Punct::RightParen) {
@@ -287,8 +365,20 @@ impl Parser<'_> {
             let result_dimensions = this.dimensions()?;
             this.eat_word("const");
             let semantic = this.annotations(Place::Namespace)?.semantic;
-            let body = if this.eat(Punct::Semicolon) { None } else { Some(this.block()?) };
-            let function = Function { attributes, result, result_dimensions, path, parameters, semantic, body };
+            let body = if this.eat(Punct::Semicolon) {
+                None
+            } else {
+                Some(this.block()?)
+            };
+            let function = Function {
+                attributes,
+                result,
+                result_dimensions,
+                path,
+                parameters,
+                semantic,
+                body,
+            };
             Ok(Declaration::Function(Box::new(function)))
         })
     }
@@ -311,7 +401,18 @@ impl Parser<'_> {
         }
         let dimensions = self.dimensions()?;
         let semantic = self.annotations(Place::Function)?.semantic;
-        let default = if self.eat(Punct::Assign) { Some(self.initializer()?) } else { None };
-        Ok(Parameter { attributes, ty, name, dimensions, semantic, default })
+        let default = if self.eat(Punct::Assign) {
+            Some(self.initializer()?)
+        } else {
+            None
+        };
+        Ok(Parameter {
+            attributes,
+            ty,
+            name,
+            dimensions,
+            semantic,
+            default,
+        })
     }
 }

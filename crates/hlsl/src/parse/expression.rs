@@ -9,12 +9,18 @@ impl Parser<'_> {
             ExprKind::Assign(..) | ExprKind::Postfix(..) | ExprKind::Call(..) => true,
             ExprKind::Unary(Punct::Increment | Punct::Decrement, _) => true,
             ExprKind::Unary(_, a) | ExprKind::Member(a, _) | ExprKind::Cast(_, a) => any(&[a]),
-            ExprKind::Binary(_, a, b) | ExprKind::Comma(a, b) | ExprKind::Index(a, b) => any(&[a, b]),
+            ExprKind::Binary(_, a, b) | ExprKind::Comma(a, b) | ExprKind::Index(a, b) => {
+                any(&[a, b])
+            }
             ExprKind::Conditional(a, b, c) => any(&[a, b, c]),
             ExprKind::List(ref items) => any(items),
             _ => false,
         };
-        self.exprs.push(Expr { kind, span, has_effects })
+        self.exprs.push(Expr {
+            kind,
+            span,
+            has_effects,
+        })
     }
 
     /// Adds an expression that starts with `first` and ends at the latest token.
@@ -54,7 +60,9 @@ impl Parser<'_> {
     pub(super) fn assignment(&mut self) -> Parsed<ExprId> {
         let target = self.conditional()?;
         match self.token().kind {
-            TokenKind::Punct(punct) if punct == Punct::Assign || applied_operator(punct).is_some() => {
+            TokenKind::Punct(punct)
+                if punct == Punct::Assign || applied_operator(punct).is_some() =>
+            {
                 self.advance();
                 let value = self.nested(Self::assignment)?;
                 Ok(self.extend(target, ExprKind::Assign(punct, target, value)))
@@ -96,7 +104,7 @@ impl Parser<'_> {
         use Punct::*;
         let start = self.span();
         let token = self.token().kind;
-let kind = match token {
+        let kind = match token {
             TokenKind::Punct(punct @ (Plus | Minus | Bang | Tilde | Increment | Decrement)) => {
                 self.advance();
                 ExprKind::Unary(punct, self.nested(Self::unary)?)
@@ -105,7 +113,11 @@ let kind = match token {
                 self.advance();
                 let ty = self.abstract_type()?;
                 self.expect(RightParen)?;
-                let operand = if self.is(LeftBrace) { self.initializer()? } else { self.nested(Self::unary)? };
+                let operand = if self.is(LeftBrace) {
+                    self.initializer()?
+                } else {
+                    self.nested(Self::unary)?
+                };
                 ExprKind::Cast(Box::new(ty), operand)
             }
             TokenKind::Word(_) if self.eat_word("sizeof") => {
@@ -129,16 +141,26 @@ let kind = match token {
         if self.starts_with_keyword_of_type(1) {
             return true;
         }
-        let Some(path) = self.look_at_path(1) else { return false };
+        let Some(path) = self.look_at_path(1) else {
+            return false;
+        };
         let next = self.peek(path.end);
         if path.is_type && next.is(Punct::LeftBracket) {
             // A global may have the name of a type, and be indexed.
-            let length = (path.end..).take_while(|&ahead| !self.peek(ahead).is(Punct::RightParen) && self.peek(ahead).kind != TokenKind::End).count();
+            let length = (path.end..)
+                .take_while(|&ahead| {
+                    !self.peek(ahead).is(Punct::RightParen)
+                        && self.peek(ahead).kind != TokenKind::End
+                })
+                .count();
             return self.peek(path.end + length - 1).is(Punct::RightBracket);
         }
         let operand = self.peek(path.end + 1).kind;
         let is_operand = matches!(operand, TokenKind::Word(_) | TokenKind::Number(_));
-        let ends = matches!(operand, TokenKind::Punct(Punct::Dot | Punct::Semicolon | Punct::Comma | Punct::RightParen));
+        let ends = matches!(
+            operand,
+            TokenKind::Punct(Punct::Dot | Punct::Semicolon | Punct::Comma | Punct::RightParen)
+        );
         next.is(Punct::RightParen) && !ends && (path.is_type || is_operand)
     }
 
@@ -149,7 +171,10 @@ let kind = match token {
             let kind = match punct {
                 Punct::LeftParen => {
                     self.advance();
-                    ExprKind::Call(value, self.nested(|this| this.separated(Punct::RightParen, Self::initializer))?)
+                    ExprKind::Call(
+                        value,
+                        self.nested(|this| this.separated(Punct::RightParen, Self::initializer))?,
+                    )
                 }
                 Punct::LeftBracket => {
                     self.advance();
@@ -177,7 +202,7 @@ let kind = match token {
     fn primary(&mut self) -> Parsed<ExprId> {
         let start = self.span();
         let token = self.token().kind;
-let kind = match token {
+        let kind = match token {
             TokenKind::Number(text) => self.number(text)?,
             TokenKind::String(_) => self.string(),
             TokenKind::Punct(Punct::LeftParen) => {
@@ -189,7 +214,9 @@ let kind = match token {
             _ if self.eat_word("true") => ExprKind::Literal(Literal::Bool(true)),
             _ if self.eat_word("false") => ExprKind::Literal(Literal::Bool(false)),
             _ if self.eat_word("this") => ExprKind::This,
-            _ if self.eat_word("typename") || self.is_name() || self.is_scope_at(0) => ExprKind::Path(self.path()?),
+            _ if self.eat_word("typename") || self.is_name() || self.is_scope_at(0) => {
+                ExprKind::Path(self.path()?)
+            }
             _ => return Err(self.unexpected("an expression")),
         };
         Ok(self.add(kind, self.since(start)))

@@ -17,12 +17,17 @@ impl Parser<'_> {
         }
         if let Some((number, swizzle)) = text.rsplit_once('.')
             && (1..=4).contains(&swizzle.len())
-            && ['x', 'r'].into_iter().any(|letter| swizzle.chars().all(|each| each == letter))
+            && ['x', 'r']
+                .into_iter()
+                .any(|letter| swizzle.chars().all(|each| each == letter))
             && let Some(literal) = literal(number)
         {
             return Ok(ExprKind::Repeated(literal, swizzle.len() as u8));
         }
-        Err(Box::new(Code::Literal.error(span, format!("`{}` is not a valid number", &self.names[symbol]))))
+        Err(Box::new(Code::Literal.error(
+            span,
+            format!("`{}` is not a valid number", &self.names[symbol]),
+        )))
     }
 
     /// Strings that stand together are one.
@@ -51,7 +56,9 @@ fn literal(text: &str) -> Option<Literal> {
     let integer = match text.strip_prefix("0b") {
         Some(bits) => {
             let digits = bits.trim_end_matches(['u', 'l']);
-            u64::from_str_radix(digits, 2).ok().map(|value| (value, &bits[digits.len()..]))
+            u64::from_str_radix(digits, 2)
+                .ok()
+                .map(|value| (value, &bits[digits.len()..]))
         }
         None => parse_integer(text),
     };
@@ -69,6 +76,10 @@ fn literal(text: &str) -> Option<Literal> {
     }
     let suffix = text[digits.len()..].chars().next();
     // Rounding twice could miss the nearest float.
-    let value = if suffix == Some('f') { digits.parse::<f32>().ok()?.into() } else { digits.parse().ok()? };
+    let value = if suffix == Some('f') {
+        digits.parse::<f32>().ok()?.into()
+    } else {
+        digits.parse().ok()?
+    };
     Some(Literal::Float(value, suffix))
 }

@@ -34,7 +34,10 @@ pub(crate) fn parse(unit: &Unit, names: &mut Interner) -> Parsed<Tree> {
     while parser.token().kind != TokenKind::End {
         declarations.push(parser.declaration(declaration::Place::Namespace)?);
     }
-    Ok(Tree { declarations, exprs: parser.exprs })
+    Ok(Tree {
+        declarations,
+        exprs: parser.exprs,
+    })
 }
 
 /// What the grammar needs to know of a name.
@@ -45,8 +48,14 @@ pub(crate) struct Role {
 }
 
 impl Role {
-    pub const VALUE: Role = Role { is_type: false, is_template: false };
-    pub const TYPE: Role = Role { is_type: true, is_template: false };
+    pub const VALUE: Role = Role {
+        is_type: false,
+        is_template: false,
+    };
+    pub const TYPE: Role = Role {
+        is_type: true,
+        is_template: false,
+    };
 }
 
 struct Parser<'a> {
@@ -67,9 +76,33 @@ struct Parser<'a> {
 fn is_reserved(word: &str) -> bool {
     matches!(
         word,
-        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break" | "continue" | "return"
-            | "discard" | "struct" | "class" | "enum" | "typedef" | "namespace" | "using" | "template" | "typename"
-            | "true" | "false" | "this" | "sizeof" | "cbuffer" | "tbuffer" | "register" | "packoffset"
+        "if" | "else"
+            | "for"
+            | "while"
+            | "do"
+            | "switch"
+            | "case"
+            | "default"
+            | "break"
+            | "continue"
+            | "return"
+            | "discard"
+            | "struct"
+            | "class"
+            | "enum"
+            | "typedef"
+            | "namespace"
+            | "using"
+            | "template"
+            | "typename"
+            | "true"
+            | "false"
+            | "this"
+            | "sizeof"
+            | "cbuffer"
+            | "tbuffer"
+            | "register"
+            | "packoffset"
     ) || Modifier::from_word(word).is_some_and(|modifier| !modifier.is_contextual())
 }
 
@@ -90,7 +123,11 @@ impl Parser<'_> {
     /// From `start` to the end of the latest token. Tokens from two files have no common span.
     fn since(&self, start: Span) -> Span {
         let last = self.unit.tokens[self.at.saturating_sub(1)].span;
-        if last.end >= start.end { start.to(last) } else { start }
+        if last.end >= start.end {
+            start.to(last)
+        } else {
+            start
+        }
     }
 
     fn advance(&mut self) -> Span {
@@ -117,7 +154,11 @@ impl Parser<'_> {
             return Ok(());
         }
         let mut error = self.unexpected(&format!("`{}`", punct.text()));
-        if matches!(punct, Punct::Semicolon | Punct::RightParen | Punct::RightBracket) && self.at > 0 {
+        if matches!(
+            punct,
+            Punct::Semicolon | Punct::RightParen | Punct::RightBracket
+        ) && self.at > 0
+        {
             let end = self.unit.tokens[self.at - 1].span.end;
             error.span = Span { start: end, end };
             *error = error.clone().with_edit(error.span, punct.text());
@@ -127,7 +168,9 @@ impl Parser<'_> {
 
     /// The word some tokens ahead, or nothing.
     fn word_at(&self, ahead: usize) -> &str {
-        self.peek(ahead).word().map_or("", |symbol| &self.names[symbol])
+        self.peek(ahead)
+            .word()
+            .map_or("", |symbol| &self.names[symbol])
     }
 
     fn word(&self) -> &str {
@@ -148,13 +191,20 @@ impl Parser<'_> {
 
     fn name(&mut self) -> Parsed<Name> {
         match self.token().word() {
-            Some(symbol) if self.is_name() => Ok(Name { symbol, span: self.advance() }),
+            Some(symbol) if self.is_name() => Ok(Name {
+                symbol,
+                span: self.advance(),
+            }),
             _ => Err(self.unexpected("a name")),
         }
     }
 
     fn optional_name(&mut self) -> Option<Name> {
-        if self.is_name() { self.name().ok() } else { None }
+        if self.is_name() {
+            self.name().ok()
+        } else {
+            None
+        }
     }
 
     /// The lexer makes two tokens of `::`.
@@ -183,7 +233,10 @@ impl Parser<'_> {
         if self.unit.edition >= Edition::Hlsl2021 {
             return Ok(());
         }
-        Err(Box::new(Code::Unavailable.error(self.span(), format!("{feature} need HLSL 2021; pass `-HV 2021`"))))
+        Err(Box::new(Code::Unavailable.error(
+            self.span(),
+            format!("{feature} need HLSL 2021; pass `-HV 2021`"),
+        )))
     }
 
     fn deepen(&mut self) -> Parsed<()> {
@@ -203,7 +256,11 @@ impl Parser<'_> {
     }
 
     /// Items between commas, up to a closing bracket that it consumes. A comma may follow the last in braces.
-    fn separated<T>(&mut self, closer: Punct, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn separated<T>(
+        &mut self,
+        closer: Punct,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let outer = std::mem::replace(&mut self.ends_at_greater, false);
         let mut items = Vec::new();
         if !self.is(closer) {
@@ -238,8 +295,10 @@ impl Parser<'_> {
     /// Gives a name its role for the rest of the unit. Namespaces are not told apart.
     fn declare(&mut self, name: Name, role: Role) {
         let known = self.role(name.symbol);
-        self.roles[name.symbol] =
-            Some(Role { is_type: known.is_type || role.is_type, is_template: known.is_template || role.is_template });
+        self.roles[name.symbol] = Some(Role {
+            is_type: known.is_type || role.is_type,
+            is_template: known.is_template || role.is_template,
+        });
     }
 
     /// Gives a name its role until the end of the enclosing [`Self::scoped`].
@@ -276,12 +335,19 @@ impl Parser<'_> {
         if self.eat_scope() {
             namespace = Some(name.symbol);
             let inner = self.name()?;
-            name = Name { symbol: inner.symbol, span: self.since(name.span) };
+            name = Name {
+                symbol: inner.symbol,
+                span: self.since(name.span),
+            };
         }
         let mut arguments = Vec::new();
         if self.eat(Punct::LeftParen) {
             arguments = self.separated(Punct::RightParen, Self::assignment)?;
         }
-        Ok(Attribute { namespace, name, arguments })
+        Ok(Attribute {
+            namespace,
+            name,
+            arguments,
+        })
     }
 }

@@ -13,14 +13,17 @@ impl Parser<'_> {
                 statements.push(this.statement()?);
             }
             this.expect(Punct::RightBrace)?;
-            Ok(Block { statements, span: this.since(start) })
+            Ok(Block {
+                statements,
+                span: this.since(start),
+            })
         })
     }
 
     fn statement(&mut self) -> Parsed<Statement> {
         let mut attributes = self.attributes()?;
         let span = self.span();
-let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
+        let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
         let kind = match self.word() {
             "if" => self.scoped(Self::branch)?,
             "for" => self.scoped(Self::for_loop)?,
@@ -28,19 +31,35 @@ let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
                 this.advance();
                 let condition = Some(this.parenthesized_condition()?);
                 let body = this.statement()?;
-                Ok(StatementKind::Loop(Box::new(Loop { start: None, condition, tests_last: false, step: None, body })))
+                Ok(StatementKind::Loop(Box::new(Loop {
+                    start: None,
+                    condition,
+                    tests_last: false,
+                    step: None,
+                    body,
+                })))
             })?,
             "do" => self.scoped(Self::do_loop)?,
             "switch" => self.scoped(|this| {
                 this.advance();
                 let selector = this.parenthesized_condition()?;
                 let span = this.span();
-                Ok(StatementKind::Switch(selector, Block { statements: vec![this.statement()?], span }))
+                Ok(StatementKind::Switch(
+                    selector,
+                    Block {
+                        statements: vec![this.statement()?],
+                        span,
+                    },
+                ))
             })?,
             "case" | "default" => {
                 let is_case = self.word() == "case";
                 self.advance();
-                let value = if is_case { Some(self.conditional()?) } else { None };
+                let value = if is_case {
+                    Some(self.conditional()?)
+                } else {
+                    None
+                };
                 self.expect(Punct::Colon)?;
                 StatementKind::Label(value)
             }
@@ -49,14 +68,20 @@ let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
             "discard" => self.jump(StatementKind::Discard)?,
             "return" => {
                 self.advance();
-                let value = if self.is(Punct::Semicolon) { None } else { Some(self.expression()?) };
+                let value = if self.is(Punct::Semicolon) {
+                    None
+                } else {
+                    Some(self.expression()?)
+                };
                 self.expect(Punct::Semicolon)?;
                 StatementKind::Return(value)
             }
             _ if self.is(Punct::LeftBrace) => StatementKind::Block(self.block()?),
             _ if is_declaration => {
                 let attributes = std::mem::take(&mut attributes);
-                StatementKind::Declaration(self.attributed_declaration(attributes, Place::Function)?)
+                StatementKind::Declaration(
+                    self.attributed_declaration(attributes, Place::Function)?,
+                )
             }
             _ => {
                 let value = self.expression()?;
@@ -64,13 +89,21 @@ let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
                 StatementKind::Expr(value)
             }
         };
-        Ok(Statement { kind, attributes, span })
+        Ok(Statement {
+            kind,
+            attributes,
+            span,
+        })
     }
 
     fn starts_declaration(&mut self) -> bool {
-        matches!(self.word(), "typedef" | "using" | "static_assert" | "_Static_assert")
-            || self.starts_with_keyword_of_type(0)
-            || self.look_at_path(0).is_some_and(|path| self.peek(path.end).word().is_some() && (path.is_type || self.declares_at(path.end)))
+        matches!(
+            self.word(),
+            "typedef" | "using" | "static_assert" | "_Static_assert"
+        ) || self.starts_with_keyword_of_type(0)
+            || self.look_at_path(0).is_some_and(|path| {
+                self.peek(path.end).word().is_some() && (path.is_type || self.declares_at(path.end))
+            })
     }
 
     /// Whether the name that lies ahead goes on as a declared one does. Else a semicolon is missing before it.
@@ -86,12 +119,19 @@ let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
 
     fn condition(&mut self) -> Parsed<Condition> {
         if !self.starts_declaration() {
-            return Ok(Condition { declaration: None, value: self.expression()? });
+            return Ok(Condition {
+                declaration: None,
+                value: self.expression()?,
+            });
         }
         let ty = self.ty()?;
         let name = self.name()?;
         let declarators = vec![self.declarator(Path::of(name), Place::Function)?];
-        let variables = Variables { attributes: Vec::new(), ty, declarators };
+        let variables = Variables {
+            attributes: Vec::new(),
+            ty,
+            declarators,
+        };
         Ok(Condition {
             declaration: Some(Declaration::Variables(Box::new(variables))),
             value: self.add(ExprKind::Path(Path::of(name)), name.span),
@@ -109,23 +149,50 @@ let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
         self.advance();
         let condition = self.parenthesized_condition()?;
         let then = self.statement()?;
-        let otherwise = if self.eat_word("else") { Some(self.statement()?) } else { None };
-        Ok(StatementKind::If(Box::new(If { condition, then, otherwise })))
+        let otherwise = if self.eat_word("else") {
+            Some(self.statement()?)
+        } else {
+            None
+        };
+        Ok(StatementKind::If(Box::new(If {
+            condition,
+            then,
+            otherwise,
+        })))
     }
 
     fn for_loop(&mut self) -> Parsed<StatementKind> {
         self.advance();
         self.expect(Punct::LeftParen)?;
         let start = self.statement()?;
-        if !matches!(start.kind, StatementKind::Declaration(_) | StatementKind::Expr(_)) {
-            return Err(Box::new(Code::Syntax.error(start.span, "expected a declaration or an expression")));
+        if !matches!(
+            start.kind,
+            StatementKind::Declaration(_) | StatementKind::Expr(_)
+        ) {
+            return Err(Box::new(
+                Code::Syntax.error(start.span, "expected a declaration or an expression"),
+            ));
         }
-        let condition = if self.is(Punct::Semicolon) { None } else { Some(self.condition()?) };
+        let condition = if self.is(Punct::Semicolon) {
+            None
+        } else {
+            Some(self.condition()?)
+        };
         self.expect(Punct::Semicolon)?;
-        let step = if self.is(Punct::RightParen) { None } else { Some(self.expression()?) };
+        let step = if self.is(Punct::RightParen) {
+            None
+        } else {
+            Some(self.expression()?)
+        };
         self.expect(Punct::RightParen)?;
         let body = self.statement()?;
-        Ok(StatementKind::Loop(Box::new(Loop { start: Some(start), condition, tests_last: false, step, body })))
+        Ok(StatementKind::Loop(Box::new(Loop {
+            start: Some(start),
+            condition,
+            tests_last: false,
+            step,
+            body,
+        })))
     }
 
     fn do_loop(&mut self) -> Parsed<StatementKind> {
@@ -136,6 +203,12 @@ let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
         }
         let condition = Some(self.parenthesized_condition()?);
         self.expect(Punct::Semicolon)?;
-        Ok(StatementKind::Loop(Box::new(Loop { start: None, condition, tests_last: true, step: None, body })))
+        Ok(StatementKind::Loop(Box::new(Loop {
+            start: None,
+            condition,
+            tests_last: true,
+            step: None,
+            body,
+        })))
     }
 }

@@ -19,17 +19,28 @@ impl Parser<'_> {
         while self.peek(2).word().is_some() && self.eat_scope() {
             qualifiers.push(std::mem::replace(&mut last, self.segment()?));
         }
-        Ok(Path { is_rooted, qualifiers, last, span: self.since(start) })
+        Ok(Path {
+            is_rooted,
+            qualifiers,
+            last,
+            span: self.since(start),
+        })
     }
 
     pub(super) fn segment(&mut self) -> Parsed<Segment> {
         let is_marked = self.eat_word("template");
         if self.word() == "operator" {
-            return Ok(Segment { name: self.operator_name()?, arguments: None });
+            return Ok(Segment {
+                name: self.operator_name()?,
+                arguments: None,
+            });
         }
         let name = self.name()?;
         let mut arguments = None;
-        if self.is(Punct::Less) && (is_marked || self.role(name.symbol).is_template) && self.after_arguments(0).is_some() {
+        if self.is(Punct::Less)
+            && (is_marked || self.role(name.symbol).is_template)
+            && self.after_arguments(0).is_some()
+        {
             arguments = Some(self.angled(Self::argument)?);
         }
         Ok(Segment { name, arguments })
@@ -38,16 +49,24 @@ impl Parser<'_> {
     fn operator_name(&mut self) -> Parsed<Name> {
         self.require_2021("overloaded operators")?;
         let start = self.advance();
-        let TokenKind::Punct(punct) = self.token().kind else { return Err(self.unexpected("an operator")) };
+        let TokenKind::Punct(punct) = self.token().kind else {
+            return Err(self.unexpected("an operator"));
+        };
         self.advance();
         let mut text = format!("operator{}", punct.text());
-        for (opener, closer) in [(Punct::LeftParen, Punct::RightParen), (Punct::LeftBracket, Punct::RightBracket)] {
+        for (opener, closer) in [
+            (Punct::LeftParen, Punct::RightParen),
+            (Punct::LeftBracket, Punct::RightBracket),
+        ] {
             if punct == opener {
                 self.expect(closer)?;
                 text += closer.text();
             }
         }
-        Ok(Name { symbol: self.names.intern(&text), span: self.since(start) })
+        Ok(Name {
+            symbol: self.names.intern(&text),
+            span: self.since(start),
+        })
     }
 
     /// Items between `<` and `>`.
@@ -77,9 +96,14 @@ impl Parser<'_> {
             || self.look_at_path(0).is_some_and(|path| {
                 let next = self.peek(path.end);
                 let closers = [Punct::Comma, Punct::Greater, Punct::Shr, Punct::RightParen];
-                closers.into_iter().any(|closer| next.is(closer)) || (path.is_type && next.is(Punct::LeftBracket))
+                closers.into_iter().any(|closer| next.is(closer))
+                    || (path.is_type && next.is(Punct::LeftBracket))
             });
-        if is_type { self.abstract_type().map(Argument::Type) } else { self.conditional().map(Argument::Value) }
+        if is_type {
+            self.abstract_type().map(Argument::Type)
+        } else {
+            self.conditional().map(Argument::Value)
+        }
     }
 
     /// How far ahead the list of template arguments that opens at `ahead` ends, if it can be one. A `>>` of which it
@@ -89,12 +113,19 @@ impl Parser<'_> {
         let mut brackets = 0;
         loop {
             match self.peek(ahead).kind {
-                TokenKind::End | TokenKind::Punct(Punct::Semicolon | Punct::LeftBrace | Punct::RightBrace) => return None,
+                TokenKind::End
+                | TokenKind::Punct(Punct::Semicolon | Punct::LeftBrace | Punct::RightBrace) => {
+                    return None;
+                }
                 TokenKind::Punct(Punct::LeftParen | Punct::LeftBracket) => brackets += 1,
-                TokenKind::Punct(Punct::RightParen | Punct::RightBracket) if brackets == 0 => return None,
+                TokenKind::Punct(Punct::RightParen | Punct::RightBracket) if brackets == 0 => {
+                    return None;
+                }
                 TokenKind::Punct(Punct::RightParen | Punct::RightBracket) => brackets -= 1,
                 _ if brackets > 0 => {}
-                TokenKind::Punct(Punct::Less) if angles == 0 || self.may_be_template(ahead - 1) => angles += 1,
+                TokenKind::Punct(Punct::Less) if angles == 0 || self.may_be_template(ahead - 1) => {
+                    angles += 1
+                }
                 TokenKind::Punct(Punct::Greater) => angles -= 1,
                 TokenKind::Punct(Punct::Shr) if angles == 1 => return Some(ahead),
                 TokenKind::Punct(Punct::Shr) => angles -= 2,
@@ -109,7 +140,9 @@ impl Parser<'_> {
 
     fn may_be_template(&self, ahead: usize) -> bool {
         self.peek(ahead).word().is_some_and(|symbol| {
-            self.roles[symbol].unwrap_or_else(|| predeclared::role(&self.names[symbol])).is_template
+            self.roles[symbol]
+                .unwrap_or_else(|| predeclared::role(&self.names[symbol]))
+                .is_template
         })
     }
 
@@ -130,7 +163,10 @@ impl Parser<'_> {
                 ahead = self.after_arguments(ahead).unwrap_or(ahead);
             }
             if !self.is_scope_at(ahead) {
-                return Some(Lookahead { end: ahead, is_type: role.is_type });
+                return Some(Lookahead {
+                    end: ahead,
+                    is_type: role.is_type,
+                });
             }
             ahead += 2;
         }
@@ -143,12 +179,17 @@ impl Parser<'_> {
         }
         // A type and a name must follow: `line` is itself the type in `line a;`.
         let after = self.peek(ahead + 2);
-        let goes_on = after.word().is_some() || after.is(Punct::Less) || self.is_scope_at(ahead + 2);
+        let goes_on =
+            after.word().is_some() || after.is(Punct::Less) || self.is_scope_at(ahead + 2);
         (self.peek(ahead + 1).word().is_some() && goes_on).then_some(modifier)
     }
 
     pub(super) fn starts_with_keyword_of_type(&self, ahead: usize) -> bool {
-        self.modifier_at(ahead).is_some() || matches!(self.word_at(ahead), "struct" | "class" | "enum" | "typename")
+        self.modifier_at(ahead).is_some()
+            || matches!(
+                self.word_at(ahead),
+                "struct" | "class" | "enum" | "typename"
+            )
     }
 
     fn modifiers(&mut self, modifiers: &mut Modifiers) {
@@ -162,17 +203,21 @@ impl Parser<'_> {
         let start = self.span();
         let mut modifiers = Modifiers::default();
         self.modifiers(&mut modifiers);
-        let pragmas = &self.unit.majors[..self.unit.majors.partition_point(|pragma| pragma.0 <= self.at)];
+        let pragmas = &self.unit.majors[..self
+            .unit
+            .majors
+            .partition_point(|pragma| pragma.0 <= self.at)];
         let default_major = pragmas.last().map(|pragma| pragma.1);
         let has_sign = modifiers.has(Modifier::Unsigned) || modifiers.has(Modifier::Signed);
-let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is_type);
+        let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is_type);
         let kind = match self.word() {
             "struct" | "class" => self.nested(Self::structure)?,
             "interface" if self.peek(2).is(Punct::LeftBrace) => self.nested(Self::structure)?,
             "enum" => self.enumeration()?,
-            _ if is_sign_alone => {
-                TypeKind::Named(Path::of(Name { symbol: self.names.intern("int"), span: start }))
-            }
+            _ if is_sign_alone => TypeKind::Named(Path::of(Name {
+                symbol: self.names.intern("int"),
+                span: start,
+            })),
             _ => {
                 self.eat_word("typename");
                 if !self.is_name() && !self.is_scope_at(0) {
@@ -185,7 +230,13 @@ let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is
             modifiers.add(Modifier::Const);
             self.advance();
         }
-        Ok(TypeSyntax { modifiers, kind, dimensions: Dimensions::new(), default_major, span: self.since(start) })
+        Ok(TypeSyntax {
+            modifiers,
+            kind,
+            dimensions: Dimensions::new(),
+            default_major,
+            span: self.since(start),
+        })
     }
 
     /// A type that no name follows, and so has its own dimensions.
@@ -200,7 +251,11 @@ let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is
         let depth = self.depth;
         while self.eat(Punct::LeftBracket) {
             self.deepen()?;
-            dimensions.push(if self.is(Punct::RightBracket) { None } else { Some(self.enclosed_expression()?) });
+            dimensions.push(if self.is(Punct::RightBracket) {
+                None
+            } else {
+                Some(self.enclosed_expression()?)
+            });
             self.expect(Punct::RightBracket)?;
         }
         self.depth = depth;
@@ -215,7 +270,10 @@ let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is
         let mut name = None;
         if self.is_name() {
             let path = self.path()?;
-            if ![Punct::LeftBrace, Punct::Colon, Punct::Semicolon].into_iter().any(|punct| self.is(punct)) {
+            if ![Punct::LeftBrace, Punct::Colon, Punct::Semicolon]
+                .into_iter()
+                .any(|punct| self.is(punct))
+            {
                 return Ok(TypeKind::Named(path));
             }
             self.declare(path.last.name, Role::TYPE);
@@ -223,12 +281,26 @@ let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is
             name = Some(path.last);
         }
         let mut bases = Vec::new();
-        while self.eat(if bases.is_empty() { Punct::Colon } else { Punct::Comma }) {
+        while self.eat(if bases.is_empty() {
+            Punct::Colon
+        } else {
+            Punct::Comma
+        }) {
             self.eat_word("public");
             bases.push(self.ty()?);
         }
-        let members = if self.is(Punct::Semicolon) { None } else { Some(self.braced(Place::Struct)?) };
-        Ok(TypeKind::Struct(Box::new(Struct { name, is_interface, bases, members, span })))
+        let members = if self.is(Punct::Semicolon) {
+            None
+        } else {
+            Some(self.braced(Place::Struct)?)
+        };
+        Ok(TypeKind::Struct(Box::new(Struct {
+            name,
+            is_interface,
+            bases,
+            members,
+            span,
+        })))
     }
 
     fn enumeration(&mut self) -> Parsed<TypeKind> {
@@ -241,13 +313,26 @@ let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is
             }
             self.declare(name, Role::TYPE);
         }
-        let base = if self.eat(Punct::Colon) { Some(self.nested(Self::ty)?) } else { None };
+        let base = if self.eat(Punct::Colon) {
+            Some(self.nested(Self::ty)?)
+        } else {
+            None
+        };
         self.expect(Punct::LeftBrace)?;
         let enumerators = self.separated(Punct::RightBrace, |this| {
             let name = this.name()?;
-            let value = if this.eat(Punct::Assign) { Some(this.conditional()?) } else { None };
+            let value = if this.eat(Punct::Assign) {
+                Some(this.conditional()?)
+            } else {
+                None
+            };
             Ok((name, value))
         })?;
-        Ok(TypeKind::Enum(Box::new(Enum { name, is_scoped, base, enumerators })))
+        Ok(TypeKind::Enum(Box::new(Enum {
+            name,
+            is_scoped,
+            base,
+            enumerators,
+        })))
     }
 }

@@ -54,10 +54,17 @@ impl Tracer<'_> {
 
     /// Computes a value again, from inputs that are read as the request asks.
     fn remake(&mut self, value: Value) -> Option<Value> {
-        let Value::Inst(id) = value else { return Some(value) };
+        let Value::Inst(id) = value else {
+            return Some(value);
+        };
         let mut inst = self.func.insts[id].clone();
         match inst.op {
-            Op::CompositeExtract | Op::CompositeConstruct | Op::VectorShuffle | Op::CopyObject | Op::INotEqual | Op::FConvert => {
+            Op::CompositeExtract
+            | Op::CompositeConstruct
+            | Op::VectorShuffle
+            | Op::CopyObject
+            | Op::INotEqual
+            | Op::FConvert => {
                 for arg in &mut inst.args {
                     if let Operand::Value(part) = arg {
                         *part = self.remake(*part)?;
@@ -66,7 +73,11 @@ impl Tracer<'_> {
                 Some(self.push(inst))
             }
             Op::Load => match inst.value(0) {
-                Value::Global(global) if self.module.globals[global].class == StorageClass::Input => Some(self.read(Value::Global(global), global, inst.ty)),
+                Value::Global(global)
+                    if self.module.globals[global].class == StorageClass::Input =>
+                {
+                    Some(self.read(Value::Global(global), global, inst.ty))
+                }
                 _ => None,
             },
             _ => None,
@@ -87,27 +98,46 @@ impl Tracer<'_> {
             return self.push(Inst::new(Op::Load, ty, operands(&[pointer]), span));
         }
         // Only scalars and vectors can be interpolated.
-        let Some(count) = self.module.part_count(ty).filter(|_| ty.shape().is_none_or(Shape::is_matrix)) else {
+        let Some(count) = self
+            .module
+            .part_count(ty)
+            .filter(|_| ty.shape().is_none_or(Shape::is_matrix))
+        else {
             return self.push(Inst::new(op, ty, args, span));
         };
         let mut parts = Vec::new();
         for index in 0..count {
-            let part = self.module.types.part(ty, index).expect("it is a composite");
+            let part = self
+                .module
+                .types
+                .part(ty, index)
+                .expect("it is a composite");
             let chain = operands(&[pointer, self.module.u32(index).into()]);
             let to_part = self.module.types.pointer(StorageClass::Input, part);
             let inner = self.push(Inst::new(Op::AccessChain, to_part, chain, span));
             parts.push(self.read(inner, global, part));
         }
-        self.push(Inst::new(Op::CompositeConstruct, ty, operands(&parts), span))
+        self.push(Inst::new(
+            Op::CompositeConstruct,
+            ty,
+            operands(&parts),
+            span,
+        ))
     }
 }
 
 fn make_per_vertex(module: &mut Module, global: GlobalId) {
     let to_vertex = module.globals[global].ty;
-    let array = TypeKind::Array { element: module.global_type(global), length: Some(module.u32(3)), stride: None };
+    let array = TypeKind::Array {
+        element: module.global_type(global),
+        length: Some(module.u32(3)),
+        stride: None,
+    };
     let array = module.types.intern(array);
     module.globals[global].ty = module.types.pointer(StorageClass::Input, array);
-    module.globals[global].decorations.add(Decoration::PerVertexKHR, &[]);
+    module.globals[global]
+        .decorations
+        .add(Decoration::PerVertexKHR, &[]);
     let chain = operands(&[Value::Global(global), module.u32(0).into()]);
     super::for_each_function(module, |_, func| {
         for region in func.live_regions() {
@@ -116,7 +146,12 @@ fn make_per_vertex(module: &mut Module, global: GlobalId) {
                     && func.insts[id].op == Op::Load
                     && func.insts[id].args[0] == chain[0]
                 {
-                    let first = func.insts.push(Inst::new(Op::AccessChain, to_vertex, chain.clone(), func.insts[id].span));
+                    let first = func.insts.push(Inst::new(
+                        Op::AccessChain,
+                        to_vertex,
+                        chain.clone(),
+                        func.insts[id].span,
+                    ));
                     func.regions[region].nodes.push(Node::Inst(first));
                     func.insts[id].args[0] = Value::Inst(first).into();
                 }

@@ -20,12 +20,19 @@ pub fn counter_of(buffer: GlobalId) -> GlobalId {
 
 pub fn resolve_resources(module: &mut Module) -> Result<(), Diagnostic> {
     let mut candidates = Vec::new();
-    super::for_each_function(module, |_, func| candidates.extend(name_known_variables(func)));
+    super::for_each_function(module, |_, func| {
+        candidates.extend(name_known_variables(func))
+    });
     candidates.sort_unstable();
     candidates.dedup();
     let mut outcome = Ok(());
     super::for_each_function(module, |module, func| {
-        let mut resolver = Resolver { is_deferred: func.insts.table(false), module, func, candidates: &candidates };
+        let mut resolver = Resolver {
+            is_deferred: func.insts.table(false),
+            module,
+            func,
+            candidates: &candidates,
+        };
         if outcome.is_ok() {
             outcome = resolver.run();
         }
@@ -46,8 +53,19 @@ fn name_known_variables(func: &mut Function) -> Vec<GlobalId> {
         }
     }
     super::remove_dead_code(func);
-    let numbers = func.live_insts().map(|id| &func.insts[id]).filter(|inst| inst.op == ops::RESOURCE_ID);
-    numbers.filter_map(|inst| if let Value::Global(global) = inst.value(0) { Some(global) } else { None }).collect()
+    let numbers = func
+        .live_insts()
+        .map(|id| &func.insts[id])
+        .filter(|inst| inst.op == ops::RESOURCE_ID);
+    numbers
+        .filter_map(|inst| {
+            if let Value::Global(global) = inst.value(0) {
+                Some(global)
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 struct Resolver<'a> {
@@ -71,14 +89,17 @@ impl Resolver<'_> {
                     continue;
                 };
                 let inst = &self.func.insts[id];
-                if let (ops::RESOURCE_ID, Some(Value::Global(global))) = (inst.op, inst.values().next()) {
+                if let (ops::RESOURCE_ID, Some(Value::Global(global))) =
+                    (inst.op, inst.values().next())
+                {
                     replacements[id] = Some(self.module.u32(global.index() as u32).into());
                 } else if inst.op != ops::RESOURCE && self.deferred_operands(id).is_empty() {
                     self.func.regions[region].nodes.push(node);
                 } else if self.module.types.is_handle(inst.ty) {
                     self.is_deferred[id] = true;
                 } else {
-                    replacements[id] = Some(self.in_each_case(region, id, &mut Chosen::default())?);
+                    replacements[id] =
+                        Some(self.in_each_case(region, id, &mut Chosen::default())?);
                 }
             }
         }
@@ -87,26 +108,48 @@ impl Resolver<'_> {
     }
 
     fn deferred_operands(&self, id: InstId) -> Vec<InstId> {
-        self.func.insts[id].values().filter_map(Value::as_inst).filter(|&operand| self.is_deferred[operand]).collect()
+        self.func.insts[id]
+            .values()
+            .filter_map(Value::as_inst)
+            .filter(|&operand| self.is_deferred[operand])
+            .collect()
     }
 
     /// A `Resource` behind an instruction whose variable is neither known nor chosen.
     fn open_choice(&self, id: InstId, chosen: &Chosen) -> Option<InstId> {
         let inst = &self.func.insts[id];
         if inst.op == ops::RESOURCE {
-            return (!matches!(inst.value(0), Value::Global(_)) && !chosen.contains_key(&id)).then_some(id);
+            return (!matches!(inst.value(0), Value::Global(_)) && !chosen.contains_key(&id))
+                .then_some(id);
         }
-        self.deferred_operands(id).into_iter().find_map(|operand| self.open_choice(operand, chosen))
+        self.deferred_operands(id)
+            .into_iter()
+            .find_map(|operand| self.open_choice(operand, chosen))
     }
 
     /// Adds an instruction to a region, once for each variable that its resources could be in.
-    fn in_each_case(&mut self, region: RegionId, id: InstId, chosen: &mut Chosen) -> Result<Value, Diagnostic> {
-        let Some(resource) = self.open_choice(id, chosen) else { return Ok(self.remake(region, id, chosen)) };
+    fn in_each_case(
+        &mut self,
+        region: RegionId,
+        id: InstId,
+        chosen: &mut Chosen,
+    ) -> Result<Value, Diagnostic> {
+        let Some(resource) = self.open_choice(id, chosen) else {
+            return Ok(self.remake(region, id, chosen));
+        };
         let Inst { ty, span, .. } = self.func.insts[id];
         let selector = self.func.insts[resource].value(0);
-        let variables: Vec<GlobalId> = self.candidates.iter().copied().filter(|&global| self.could_be(resource, global)).collect();
+        let variables: Vec<GlobalId> = self
+            .candidates
+            .iter()
+            .copied()
+            .filter(|&global| self.could_be(resource, global))
+            .collect();
         if variables.is_empty() || selector.as_const().is_some() {
-            return Err(Code::OpaqueType.error(span, "this resource is never given the value of a global one"));
+            return Err(Code::OpaqueType.error(
+                span,
+                "this resource is never given the value of a global one",
+            ));
         }
         if let [only] = variables[..] {
             chosen.insert(resource, only);
@@ -118,25 +161,58 @@ impl Resolver<'_> {
             return Err(Code::TooLarge.error(span, message));
         }
         let case = |(index, global): (usize, &GlobalId)| match index {
-            0 => Case { is_default: true, ..Case::default() },
-            _ => Case { is_default: false, values: smallvec![global.index() as u64] },
+            0 => Case {
+                is_default: true,
+                ..Case::default()
+            },
+            _ => Case {
+                is_default: false,
+                values: smallvec![global.index() as u64],
+            },
         };
-        let kind = ConstructKind::Switch(selector, variables.iter().enumerate().map(case).collect());
-        let arms: SmallVec<[RegionId; 2]> = variables.iter().map(|_| self.func.regions.push(Region::default())).collect();
-        let construct = self.func.constructs.push(Construct { kind, arms: arms.clone(), results: Vec::new(), control: SmallVec::new(), span });
-        self.func.regions[region].nodes.push(Node::Construct(construct));
+        let kind =
+            ConstructKind::Switch(selector, variables.iter().enumerate().map(case).collect());
+        let arms: SmallVec<[RegionId; 2]> = variables
+            .iter()
+            .map(|_| self.func.regions.push(Region::default()))
+            .collect();
+        let construct = self.func.constructs.push(Construct {
+            kind,
+            arms: arms.clone(),
+            results: Vec::new(),
+            control: SmallVec::new(),
+            span,
+        });
+        self.func.regions[region]
+            .nodes
+            .push(Node::Construct(construct));
         let target = Target::After(construct);
         for (arm, global) in arms.into_iter().zip(variables) {
             chosen.insert(resource, global);
             let value = self.in_each_case(arm, id, chosen)?;
-            self.func.regions[arm].exit = Exit { target, args: if ty == Type::VOID { Values::new() } else { smallvec![value] } };
+            self.func.regions[arm].exit = Exit {
+                target,
+                args: if ty == Type::VOID {
+                    Values::new()
+                } else {
+                    smallvec![value]
+                },
+            };
         }
         chosen.remove(&resource);
-        Ok(if ty == Type::VOID { selector } else { Value::Inst(self.func.add_param(target, ty, None)) })
+        Ok(if ty == Type::VOID {
+            selector
+        } else {
+            Value::Inst(self.func.add_param(target, ty, None))
+        })
     }
 
     fn variable(&self, resource: InstId, global: GlobalId) -> GlobalId {
-        if self.func.insts[resource].literal(2) == 0 { global } else { counter_of(global) }
+        if self.func.insts[resource].literal(2) == 0 {
+            global
+        } else {
+            counter_of(global)
+        }
     }
 
     fn could_be(&self, resource: InstId, global: GlobalId) -> bool {
@@ -145,10 +221,18 @@ impl Resolver<'_> {
             return false;
         }
         let types = &self.module.types;
-        let wanted = types.as_pointer(self.func.insts[resource].ty).map_or(Type::VOID, |(_, pointee)| pointee);
+        let wanted = types
+            .as_pointer(self.func.insts[resource].ty)
+            .map_or(Type::VOID, |(_, pointee)| pointee);
         let own = self.module.element_type(variable);
-        let without_format = |ty| types.as_image(ty).map(|image| Image { format: ImageFormat(0), ..image });
-        own == wanted || (without_format(own).is_some() && without_format(own) == without_format(wanted))
+        let without_format = |ty| {
+            types.as_image(ty).map(|image| Image {
+                format: ImageFormat(0),
+                ..image
+            })
+        };
+        own == wanted
+            || (without_format(own).is_some() && without_format(own) == without_format(wanted))
     }
 
     fn push(&mut self, region: RegionId, inst: Inst) -> Value {
@@ -161,7 +245,11 @@ impl Resolver<'_> {
     fn remake(&mut self, region: RegionId, id: InstId, chosen: &Chosen) -> Value {
         let mut inst = self.func.insts[id].clone();
         if inst.op == ops::RESOURCE {
-            let global = if let Value::Global(known) = inst.value(0) { known } else { chosen[&id] };
+            let global = if let Value::Global(known) = inst.value(0) {
+                known
+            } else {
+                chosen[&id]
+            };
             return self.element(region, self.variable(id, global), inst);
         }
         for arg in &mut inst.args {
@@ -183,7 +271,10 @@ impl Resolver<'_> {
         let Inst { op, ty, span, .. } = inst;
         let value = self.push(region, inst);
         match (op, self.module.types.kind(ty)) {
-            (Op::Load, TypeKind::SampledImage(image)) => self.push(region, Inst::new(Op::Image, image, operands(&[value]), span)),
+            (Op::Load, TypeKind::SampledImage(image)) => self.push(
+                region,
+                Inst::new(Op::Image, image, operands(&[value]), span),
+            ),
             _ => value,
         }
     }
@@ -191,7 +282,10 @@ impl Resolver<'_> {
     /// The combined sampler that an image was taken from, if the sampler is the one at its binding.
     fn already_combined(&self, inst: &Inst) -> Option<Value> {
         let combined = self.func.defined_by(inst.value(0), Op::Image)?.value(0);
-        let binding = |loaded| match self.func.root_pointer(self.func.defined_by(loaded, Op::Load)?.value(0)) {
+        let binding = |loaded| match self
+            .func
+            .root_pointer(self.func.defined_by(loaded, Op::Load)?.value(0))
+        {
             Value::Global(global) => self.module.globals[global].set_and_binding(),
             _ => None,
         };
@@ -202,7 +296,10 @@ impl Resolver<'_> {
     fn element(&mut self, region: RegionId, variable: GlobalId, resource: Inst) -> Value {
         let mut lengths = Vec::new();
         let mut ty = self.module.global_type(variable);
-        while let TypeKind::Array { element, length, .. } = self.module.types.kind(ty) {
+        while let TypeKind::Array {
+            element, length, ..
+        } = self.module.types.kind(ty)
+        {
             lengths.push(length);
             ty = element;
         }
@@ -224,7 +321,13 @@ impl Resolver<'_> {
         }
         indices.extend([rest, Value::Global(variable)]);
         indices.reverse();
-        let pointer = self.module.types.pointer(self.module.globals[variable].class, ty);
-        self.push(region, Inst::new(Op::AccessChain, pointer, operands(&indices), resource.span))
+        let pointer = self
+            .module
+            .types
+            .pointer(self.module.globals[variable].class, ty);
+        self.push(
+            region,
+            Inst::new(Op::AccessChain, pointer, operands(&indices), resource.span),
+        )
     }
 }
