@@ -61,6 +61,8 @@ class Generator:
         base = next(base for base in sorted(BASES, key=len, reverse=True) if name.startswith(base))
         # Halves keep fractions; an unsigned type gets none, since a negative float has no defined conversion.
         scale = " * 0.5f" if base in ("float", "double", "half") else ""
+        # DXC does not extend the sign of an `int` that becomes a `uint64_t`.
+        scale = " & 15" if base == "uint64_t" else scale
         parts = (f"numbers[{self.random.randrange(16)}]{scale}" for _ in range(SHAPES[name.removeprefix(base)]))
         return f"{name}({', '.join(parts)})"
 

@@ -53,6 +53,15 @@ def round_trip(options: argparse.Namespace, language: str, shader: Path, compile
     return verdict.module
 
 
+def read_back(glisten: Path, scratch: Path, text: str, _stage: str) -> outside.Verdict:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    (folder / "a.hlsl").write_text(text)
+    asked = re.findall(r"\b[a-z]s_\d_\d\b|-enable-16bit-types", re.findall(r"// Compile as .*", text)[0])
+    flags = ["-spirv", "-fspv-target-env=vulkan1.2", "-fvk-use-dx-layout", "-T", *asked]
+    done = call(glisten, "dxc", *flags, folder / "a.hlsl", "-Fo", folder / "a.spv")
+    return outside.Verdict("glisten", done.stderr if done.returncode else "", folder / "a.spv")
+
+
 def kernel(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
     race, folder = importlib.import_module("kernel_race"), options.shared / "bench/kernels"
     recipe = json.loads((folder / "kernels.json").read_text())[name]
@@ -149,9 +158,13 @@ def main() -> int:
     parser.add_argument("languages", nargs="+", metavar="LANGUAGE[=MIN]", help="MIN: the fewest that must be right")
     parser.add_argument("--glisten", required=True, type=lambda path: Path(path).resolve())
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth case")
+    parser.add_argument("--read-back", action="store_true", help="glisten itself compiles the HLSL, in place of DXC")
     parser.add_argument("--only", default="", help="only the cases whose names hold this")
     parser.add_argument("-j", type=int, default=os.cpu_count())
     options = parser.parse_args()
+    scratch = tempfile.TemporaryDirectory()
+    if options.read_back:
+        COMPILERS["hlsl"] = partial(read_back, options.glisten, Path(scratch.name))
     sys.path.insert(0, str(options.shared / "tools"))
     names, is_good = [name for name in cases(options.shared, options.kind) if options.only in name][:: options.every], True
     for language, _, floor in (word.partition("=") for word in options.languages):

@@ -38,6 +38,7 @@ pub struct Shader {
 #[derive(Debug)]
 pub enum Code {
     Glsl(Text),
+    Hlsl(Text),
     Assembly(Text),
     Binary(Vec<u8>),
     /// Copies the attribute at location 0 to the position.

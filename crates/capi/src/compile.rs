@@ -39,14 +39,18 @@ macro_rules! compiles {
             size: usize,
             kind: c_int,
             file_name: *const c_char,
-            _entry_point: *const c_char,
+            entry_point: *const c_char,
             options: Option<&Options>,
         ) -> Box<CompilationResult> {
-            // SAFETY: the caller gives the source with its size, and a name that ends in a zero.
-            let (text, name) = unsafe { (foreign::text(source, size), foreign::name(file_name)) };
+            // SAFETY: the caller gives the source with its size, and names that end in a zero.
+            let (text, name, entry) = unsafe { (foreign::text(source, size), foreign::name(file_name), foreign::name(entry_point)) };
             let input = Input { name: name.unwrap_or_default(), text };
             guarded(&input, options, |compilation, options, includer| {
-                compile(compilation, &input, names::kind(kind), options, includer, Product::$product)
+                let mut options = std::borrow::Cow::Borrowed(options);
+                if input.is_hlsl(&options.inner) {
+                    options.to_mut().inner.hlsl.entry = entry.as_deref().map(String::from);
+                }
+                compile(compilation, &input, names::kind(kind), &options, includer, Product::$product)
             })
         }
     )*};
@@ -129,6 +133,13 @@ fn compile(
     product: Product,
 ) -> Result<Vec<u8>, Status> {
     let inner = &options.inner;
+    if options.rebinds_registers && input.is_hlsl(inner) {
+        let message = "giving a register a binding is not supported; use `vk::binding`, or a base for its class";
+        compilation
+            .diagnostics
+            .push(Code::Unsupported.refusal(Span::NONE, message));
+        return Err(Status::ConfigurationError);
+    }
     let stage = match kind {
         Kind::Forced(stage) => Some(stage),
         Kind::Default(default) => glisten_compiler::named_stage(input, inner, includer).or(default),

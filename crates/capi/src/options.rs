@@ -18,8 +18,10 @@ pub struct Options {
     pub callbacks: Option<Callbacks>,
     pub max_id_bound: Option<u32>,
     pub preserves_bindings: bool,
-    /// What is wrong with the language, the target and the version. A setter cannot fail, so compiles do.
-    pub faults: [Option<String>; 3],
+    /// A register of HLSL was given a binding, which is not supported.
+    pub rebinds_registers: bool,
+    /// What is wrong with the target and the version. A setter cannot fail, so compiles do.
+    pub faults: [Option<String>; 2],
 }
 
 #[unsafe(no_mangle)]
@@ -70,7 +72,7 @@ macro_rules! setters {
 
 setters! {
     shaderc_compile_options_set_source_language(o, language: c_int) =>
-        o.faults[0] = (language != 0).then(|| "HLSL input is not supported".into());
+        o.inner.reads_hlsl = language != 0;
     shaderc_compile_options_set_generate_debug_info(o) => o.inner.debug = true;
     shaderc_compile_options_set_optimization_level(o, level: c_int) => o.inner.optimize = matches!(level, 1 | 2);
     shaderc_compile_options_set_forced_version_profile(o, number: c_int, profile: c_int) => o.force(number, profile);
@@ -98,10 +100,10 @@ setters! {
 
     // These are about HLSL.
     shaderc_compile_options_set_hlsl_io_mapping(_, _: bool) => {};
-    shaderc_compile_options_set_hlsl_functionality1(_, _: bool) => {};
-    shaderc_compile_options_set_hlsl_16bit_types(_, _: bool) => {};
-    shaderc_compile_options_set_hlsl_register_set_and_binding(_, _: *const c_char, _: *const c_char, _: *const c_char) => {};
-    shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(_, _: c_int, _: *const c_char, _: *const c_char, _: *const c_char) => {};
+    shaderc_compile_options_set_hlsl_functionality1(o, on: bool) => o.inner.hlsl.reflects = on;
+    shaderc_compile_options_set_hlsl_16bit_types(o, on: bool) => o.inner.hlsl.has_16_bit_types = on;
+    shaderc_compile_options_set_hlsl_register_set_and_binding(o, _: *const c_char, _: *const c_char, _: *const c_char) => o.rebinds_registers = true;
+    shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(o, _: c_int, _: *const c_char, _: *const c_char, _: *const c_char) => o.rebinds_registers = true;
 }
 
 impl Options {
@@ -109,7 +111,7 @@ impl Options {
         let profile = PROFILES.get(profile as usize).copied().flatten();
         let profile = if number == 100 { None } else { profile };
         let version = Version::new(number.try_into().unwrap_or(0), profile);
-        self.faults[2] = version.clone().err();
+        self.faults[1] = version.clone().err();
         self.inner.glsl.forced_version = version.ok();
     }
 
@@ -122,7 +124,7 @@ impl Options {
             (1, _) => Some(Client::OpenGl),
             _ => None,
         };
-        self.faults[1] = client
+        self.faults[0] = client
             .is_none()
             .then(|| "the target environment must be Vulkan 1.0 to 1.4, or OpenGL".into());
         self.inner.glsl.client = client;

@@ -191,10 +191,6 @@ pub fn definition(text: &str) -> (String, Option<String>) {
     (name.into(), Some(value.into()))
 }
 
-pub fn no_hlsl<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
-    Err("HLSL input is not supported".into())
-}
-
 pub fn unsupported<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
     Err("this option is not supported".into())
 }

@@ -19,6 +19,9 @@ pub struct LinkArgs {
     /// Replace files of those names
     #[arg(long)]
     force: bool,
+    /// Make the link dxc too, which compiles only to SPIR-V
+    #[arg(long)]
+    dxc: bool,
 }
 
 pub fn link(args: &LinkArgs) -> Outcome {
@@ -28,11 +31,14 @@ pub fn link(args: &LinkArgs) -> Outcome {
         .as_deref()
         .or(program.parent())
         .unwrap_or(Path::new("."));
-    let paths = NAMES.map(|name| {
-        folder
-            .join(name)
-            .with_extension(std::env::consts::EXE_EXTENSION)
-    });
+    let names = NAMES.into_iter().chain(args.dxc.then_some("dxc"));
+    let paths: Vec<PathBuf> = names
+        .map(|name| {
+            folder
+                .join(name)
+                .with_extension(std::env::consts::EXE_EXTENSION)
+        })
+        .collect();
     let is_ours = |path: &Path| same_file::is_same_file(path, &program).unwrap_or(false);
     let taken = |path: &Path| path.symlink_metadata().is_ok();
     if let Some(other) = paths
@@ -53,7 +59,13 @@ pub fn link(args: &LinkArgs) -> Outcome {
         let made = cleared.and_then(|()| make_link(&program, path));
         made.map_err(|error| Failure::Other(format!("cannot make {}: {error}", path.display())))?;
     }
-    files::print(&paths.map(|path| format!("{}\n", path.display())).concat())
+    files::print(
+        &paths
+            .iter()
+            .map(|path| format!("{}\n", path.display()))
+            .collect::<Vec<_>>()
+            .concat(),
+    )
 }
 
 #[cfg(not(unix))]

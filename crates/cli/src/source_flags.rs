@@ -28,6 +28,9 @@ pub struct SourceFlags {
     /// The SPIR-V version: spv1.0 to spv1.6
     #[arg(long, value_name = "VERSION", value_parser = joined("--target-spv="))]
     target_spv: Option<String>,
+    /// The language: glsl or hlsl [default: hlsl if the name ends in .hlsl]
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = joined("-x"))]
+    language: Option<String>,
     /// Keep source text, lines and local variables in the module
     #[arg(short = 'g')]
     debug: bool,
@@ -110,6 +113,7 @@ impl SourceFlags {
     fn meaning(&self) -> &compile::Args {
         self.meaning.get_or_init(|| {
             let mut words = [&self.features[..], &self.compile_flag].concat();
+            words.extend(self.language.clone());
             words.extend(self.target_env.clone());
             words.extend(self.target_spv.clone());
             words.extend_from_slice(&self.defines);
@@ -223,6 +227,12 @@ impl SourceFlags {
     ) -> Outcome<Option<Module>> {
         let module = match (glisten_spirv::is_spirv(bytes), call) {
             (true, Some(_)) => return Err(Failure::other("--call needs GLSL, not SPIR-V")),
+            (false, Some(_))
+                if options.reads_hlsl
+                    || path.extension().is_some_and(|ending| ending == "hlsl") =>
+            {
+                return Err(Failure::other("--call needs GLSL, not HLSL"));
+            }
             (true, None) => compilation.spirv_file_to_ir(bytes, options),
             (false, Some(text)) => {
                 let units = self.units(path, bytes)?;

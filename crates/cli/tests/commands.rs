@@ -26,7 +26,6 @@ fn folder() -> Folder {
             "warns.frag",
             "#version 450\n#extension GL_NO_such : enable\nvoid main() {}\n",
         ),
-        ("shader.hlsl", ""),
         ("empty.frag", "#version 450\n"),
         (
             "named.glsl",
@@ -168,13 +167,6 @@ fn warnings_can_be_hidden_or_fatal() {
 #[test]
 fn what_is_lacking_is_refused_by_name() {
     let folder = folder();
-    folder.fails(
-        "compile -x hlsl tint.frag",
-        2,
-        "HLSL input is not supported",
-    );
-    folder.fails("compile shader.hlsl", 2, "HLSL input is not supported");
-    folder.fails("glslang -D -V tint.frag", 1, "HLSL input is not supported");
     folder.fails(
         "glslang -i tint.frag",
         1,

@@ -123,12 +123,46 @@ fn search(
         IncludeKind::Angled => None,
     };
     let name = name.replace('\\', "/");
-    let mut folders = beside
+    let folders = beside
         .into_iter()
         .chain(folders.iter().map(PathBuf::as_path));
-    folders
+    if let Some(found) = folders
+        .clone()
         .find_map(|folder| look_at(folder.join(&name)).transpose())
-        .unwrap_or_else(|| Err("no such file".into()))
+    {
+        return found;
+    }
+    Err(
+        match folders
+            .clone()
+            .find_map(|folder| in_other_case(folder, &name))
+        {
+            Some(other) => format!(
+                "no such file, but {} differs from it only in letter case",
+                other.display()
+            ),
+            None => "no such file".into(),
+        },
+    )
+}
+
+/// The file that Windows would find for a name.
+fn in_other_case(folder: &Path, name: &str) -> Option<PathBuf> {
+    let mut path = folder.to_owned();
+    for part in Path::new(name) {
+        if path.join(part).exists() {
+            path.push(part);
+            continue;
+        }
+        let entries = path.join(".").read_dir().ok()?;
+        path.push(
+            entries
+                .flatten()
+                .map(|entry| entry.file_name())
+                .find(|other| other.eq_ignore_ascii_case(part))?,
+        );
+    }
+    path.is_file().then_some(path)
 }
 
 fn read(path: &Path) -> Found {

@@ -30,6 +30,7 @@ impl Options {
         let is_sketch = matches!(stage, Stage::Vertex | Stage::Fragment)
             && matches!(self.glsl.client, Some(Client::Vulkan { .. }))
             && self.glsl.forced_version.is_none()
+            && !unit.is_hlsl(self)
             && !unit.has_version();
         if !is_sketch {
             return None;
@@ -55,7 +56,7 @@ impl Input {
 
     /// Whether it declares Shadertoy's entry point, and not GLSL's.
     pub fn is_shadertoy(&self, options: &Options, includer: &dyn Includer) -> bool {
-        if self.has_version() && !self.text.contains("mainImage") {
+        if self.is_hlsl(options) || (self.has_version() && !self.text.contains("mainImage")) {
             return false;
         }
         let listing = Compilation::default().preprocess(self, Stage::Fragment, options, includer);

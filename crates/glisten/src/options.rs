@@ -33,6 +33,8 @@ pub struct Options {
     pub profile: Option<String>,
     /// Makes it an error to need more than the profile has.
     pub strict_profile: bool,
+    /// The function at which a shader in HLSL starts; by default `main`.
+    pub entry_point: Option<String>,
     /// Optimizes, and leaves out names unless `debug` is set.
     pub optimize: bool,
     /// Keeps source text, lines and local variables.
@@ -110,6 +112,7 @@ impl Options {
             auto_non_uniform: self.auto_nonuniform,
             ..Default::default()
         };
+        inner.hlsl.entry.clone_from(&self.entry_point);
         inner.strip_if_optimizing(true);
         inner.lints = if self.lints {
             inner.lints.on_by_default()

@@ -190,6 +190,21 @@ pub fn extent(types: &Types, ty: Ty, rules: Rules, major: Major) -> Extent {
     }
 }
 
+/// Whether a type holds a column-major matrix that is not of floats. Such a matrix is an array of its rows in the IR,
+/// which cannot be laid out by columns.
+pub fn holds_unplaceable_matrix(types: &Types, ty: Ty, major: Major) -> bool {
+    match types.without_arrays(ty) {
+        Ty::Numeric(numeric) => {
+            major == Major::Column && !numeric.base.is_float() && numeric.shape.as_grid().is_some()
+        }
+        Ty::Struct(id) => types.structs[id]
+            .members
+            .iter()
+            .any(|member| holds_unplaceable_matrix(types, member.ty, member.major)),
+        _ => false,
+    }
+}
+
 /// Makes the IR types that state their layout. A `bool` is a `uint` in them.
 #[derive(Default)]
 pub struct Layouts {
@@ -220,7 +235,6 @@ impl Layouts {
                     )
                 }
                 Some(_) if !numeric.base.is_float() => {
-                    // An array of rows cannot be column-major. DXC lays it out by rows whatever it is declared as.
                     let (row, rows) = rules
                         .matrix_vectors(numeric, Major::Row)
                         .expect("it is a grid");

@@ -1,6 +1,6 @@
 //! HLSL's dialect of the preprocessor: its predefined macros, and `#pragma pack_matrix`.
 
-use glisten_base::{Diagnostic, FileId, Interner, Span, has_errors};
+use glisten_base::{Code, Diagnostic, FileId, Interner, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_preprocess::{Construct, Context, Dialect, Line, Outcome, Switches, Token, TokenKind};
 
@@ -124,6 +124,7 @@ impl Dialect for Hlsl<'_> {
 
     fn switches(&self) -> Switches {
         Switches {
+            follows_cpp: true,
             numbers_next_line: true,
             names_files: true,
             keeps_continuations: true,
@@ -134,7 +135,18 @@ impl Dialect for Hlsl<'_> {
         None
     }
 
-    fn directive(&mut self, line: &Line, _: &mut Vec<Diagnostic>) -> Outcome {
+    fn directive(&mut self, line: &Line, diagnostics: &mut Vec<Diagnostic>) -> Outcome {
+        if line.name == "warning" {
+            let words: Vec<String> = line
+                .tokens
+                .iter()
+                .map(|token| token.spelling(line.names))
+                .collect();
+            diagnostics.push(
+                Code::ErrorDirective.warning(line.span, format!("#warning {}", words.join(" "))),
+            );
+            return Outcome::Done;
+        }
         if line.name != "pragma" {
             return Outcome::Unknown;
         }

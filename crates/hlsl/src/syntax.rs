@@ -324,7 +324,8 @@ pub enum Literal {
     Integer {
         value: u64,
         is_unsigned: bool,
-        is_long: bool,
+        /// How often its suffix has `l`.
+        longs: u8,
         is_decimal: bool,
     },
     /// With its suffix in lower case.

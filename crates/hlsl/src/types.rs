@@ -461,6 +461,19 @@ impl Types<'_> {
         }
     }
 
+    /// The same, where the bit-fields that share an integer count as one.
+    pub fn word_count(&self, ty: Ty) -> u32 {
+        match (ty, self.as_array(ty)) {
+            (_, Some(array)) => self
+                .word_count(array.element)
+                .saturating_mul(array.length.unwrap_or(1)),
+            (Ty::Struct(id), _) => self.structs[id].members.iter().fold(0, |sum, member| {
+                sum.saturating_add(self.word_count(member.ty))
+            }),
+            _ => self.leaf_count(ty),
+        }
+    }
+
     /// The fields that lead from a struct to one of its bases.
     pub fn path_to_base(&self, from: StructId, to: StructId) -> Option<Vec<usize>> {
         if from == to {

@@ -15,6 +15,14 @@ impl Preprocessor<'_> {
             let token = self.next_expanded();
             match token.kind {
                 TokenKind::End => break,
+                TokenKind::Word(name)
+                    if &self.names[name] == "true" && self.dialect.switches().follows_cpp =>
+                {
+                    tokens.push(Token {
+                        kind: TokenKind::Number(self.names.intern("1")),
+                        ..token
+                    })
+                }
                 TokenKind::Word(name) if &self.names[name] == "defined" => {
                     let is_written = line
                         .iter()

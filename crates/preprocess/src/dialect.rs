@@ -35,6 +35,8 @@ pub struct Switches {
     pub names_files: bool,
     /// No later directive can make a line continuation an error.
     pub keeps_continuations: bool,
+    /// As in C++: a macro may take `...`, redefining one is only a warning, and `true` is 1 in a condition.
+    pub follows_cpp: bool,
 }
 
 /// What C allows and a dialect may not.

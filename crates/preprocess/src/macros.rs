@@ -50,6 +50,8 @@ impl Slot {
 struct Macro {
     /// `None` for a macro that takes no argument list.
     parameters: Option<Vec<Symbol>>,
+    /// The last parameter takes all further arguments.
+    is_variadic: bool,
     body: Vec<Token>,
     name_span: Span,
 }
@@ -149,7 +151,12 @@ impl Preprocessor<'_> {
             };
             if old.parameters != new.parameters || spelling(old) != spelling(&new) {
                 let message = format!("macro `{}` is redefined differently", &self.names[name]);
-                let error = Code::Macro.error(new.name_span, message);
+                let severity = if self.dialect.switches().follows_cpp {
+                    Severity::Warning
+                } else {
+                    Severity::Error
+                };
+                let error = Code::Macro.diagnostic(severity, new.name_span, message);
                 self.diagnostics
                     .push(error.note(old.name_span, "the earlier definition"));
             }
@@ -166,12 +173,25 @@ impl Preprocessor<'_> {
 
     fn parse_definition(&mut self, name_span: Span, mut rest: &[Token]) -> Option<Macro> {
         let mut parameters = None;
+        let mut is_variadic = false;
         if rest
             .first()
             .is_some_and(|token| token.is(Punct::LeftParen) && !token.after_space)
         {
             let close = rest.iter().position(|token| token.is(Punct::RightParen));
-            let names = close.and_then(|close| match &rest[1..close] {
+            let mut list = rest[1..close.unwrap_or(1)].to_vec();
+            if let Some((named, dots)) = list.split_last_chunk::<3>()
+                && dots.iter().all(|dot| dot.is(Punct::Dot))
+                && self.dialect.switches().follows_cpp
+            {
+                is_variadic = true;
+                list.truncate(named.len());
+                list.push(Token::new(
+                    TokenKind::Word(self.names.intern("__VA_ARGS__")),
+                    name_span,
+                ));
+            }
+            let names = close.and_then(|_| match &list[..] {
                 [] => Some(Vec::new()),
                 list => list
                     .split(|t| t.is(Punct::Comma))
@@ -209,6 +229,7 @@ impl Preprocessor<'_> {
         }
         Some(Macro {
             parameters,
+            is_variadic,
             body,
             name_span,
         })
@@ -257,7 +278,9 @@ impl Preprocessor<'_> {
                 self.pending.push(next);
                 return false;
             }
-            let Some(given) = self.arguments(name, used.span, parameters.len()) else {
+            let Some(given) =
+                self.arguments(name, used.span, parameters.len(), definition.is_variadic)
+            else {
                 return true;
             };
             (arguments, end) = given;
@@ -321,6 +344,7 @@ impl Preprocessor<'_> {
         name: Symbol,
         span: Span,
         wanted: usize,
+        is_variadic: bool,
     ) -> Option<(Vec<Vec<Token>>, Span)> {
         let mut arguments = Vec::new();
         let mut current = Vec::new();
@@ -338,7 +362,9 @@ impl Preprocessor<'_> {
                     return None;
                 }
                 TokenKind::Punct(Punct::RightParen) if depth == 0 => break token.span,
-                TokenKind::Punct(Punct::Comma) if depth == 0 => {
+                TokenKind::Punct(Punct::Comma)
+                    if depth == 0 && !(is_variadic && arguments.len() + 1 == wanted) =>
+                {
                     arguments.push(std::mem::take(&mut current))
                 }
                 _ => {
@@ -351,6 +377,9 @@ impl Preprocessor<'_> {
         self.count(current.len(), span);
         if wanted > 0 || !arguments.is_empty() || !current.is_empty() {
             arguments.push(current);
+        }
+        if is_variadic && arguments.len() + 1 == wanted {
+            arguments.push(Vec::new());
         }
         if arguments.len() != wanted {
             self.error(
@@ -386,6 +415,19 @@ impl Preprocessor<'_> {
                     self.error(Code::Macro, span, "`##` needs a token on each side")
                 }
                 TokenKind::Punct(Punct::Paste) => continue,
+                // `, ## __VA_ARGS__` pastes nothing, but drops the comma if there are no arguments.
+                TokenKind::Parameter(index)
+                    if at >= 2
+                        && pastes(at - 1)
+                        && body[at - 2].is(Punct::Comma)
+                        && self.dialect.switches().follows_cpp =>
+                {
+                    if arguments[index as usize].is_empty() {
+                        out.pop();
+                    }
+                    out.extend(&arguments[index as usize]);
+                    continue;
+                }
                 TokenKind::Parameter(index) if pastes(at + 1) || pastes(at.wrapping_sub(1)) => {
                     out.extend(&arguments[index as usize])
                 }

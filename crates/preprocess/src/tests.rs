@@ -17,6 +17,7 @@ impl Dialect for Plain {
 
     fn switches(&self) -> Switches {
         Switches {
+            follows_cpp: false,
             numbers_next_line: true,
             names_files: true,
             keeps_continuations: true,

@@ -158,8 +158,8 @@ impl<'a> Parser<'a> {
         let name = self.shaders.read_new(&mut self.cursor)?;
         let language = self.cursor.next();
         match language {
-            "GLSL" | "SPIRV-ASM" | "SPIRV-HEX" | "SPIRV-BIN" | "PASSTHROUGH" => {}
-            "HLSL" | "OPENCL-C" => return Err(self.cursor.unsupported(language)),
+            "GLSL" | "HLSL" | "SPIRV-ASM" | "SPIRV-HEX" | "SPIRV-BIN" | "PASSTHROUGH" => {}
+            "OPENCL-C" => return Err(self.cursor.unsupported(language)),
             _ => return Err(self.cursor.expected("a shader language")),
         }
         let target = self
@@ -170,6 +170,7 @@ impl<'a> Parser<'a> {
         let span = start.to(self.cursor.span);
         let code = match language {
             "GLSL" => Code::Glsl(self.shader_text()?),
+            "HLSL" => Code::Hlsl(self.shader_text()?),
             "SPIRV-ASM" => Code::Assembly(self.shader_text()?),
             "SPIRV-BIN" => Code::Binary(
                 self.cursor

@@ -25,7 +25,9 @@ pub(super) fn compile(
     let shader = &script.shaders[attachment.shader];
     let Target { vulkan, spirv } = shader.target.unwrap_or(default);
     let input = match &shader.code {
-        Code::Glsl(text) | Code::Assembly(text) => input(&compilation.sources, text),
+        Code::Glsl(text) | Code::Hlsl(text) | Code::Assembly(text) => {
+            input(&compilation.sources, text)
+        }
         Code::Passthrough => Input {
             name: "passthrough".into(),
             text: PASSTHROUGH.into(),
@@ -53,12 +55,15 @@ pub(super) fn compile(
         let mut options = glisten_compiler::Options::default();
         (options.glsl.client, options.spirv_version) =
             (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
+        options.reads_hlsl = matches!(shader.code, Code::Hlsl(_));
         options.entry_name = Some(attachment.entry_point.clone());
         compilation.glsl_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))
     };
     // Lines of an inline shader are numbered as in the script.
     let sources = &mut compilation.sources;
-    if let Code::Glsl(Text::Inline(span)) | Code::Assembly(Text::Inline(span)) = shader.code
+    if let Code::Glsl(Text::Inline(span))
+    | Code::Hlsl(Text::Inline(span))
+    | Code::Assembly(Text::Inline(span)) = shader.code
         && file < sources.files.next_id()
         && !sources.files[file].text.contains("#line")
         && let Some(line) = sources.locate(span).map(|place| place.line)

@@ -93,8 +93,13 @@ fn outputs<'a>(
     unit: &Input,
     compilation: &mut Compilation,
 ) -> Outcome<Vec<(&'a str, Vec<u8>)>> {
+    // As on Windows, a header may name another from the folder of the shader.
+    let beside = Path::new(&*unit.name).parent().map(Path::to_owned);
     let includer = FileIncluder {
-        folders: args.include_folders.clone(),
+        folders: beside
+            .into_iter()
+            .chain(args.include_folders.iter().cloned())
+            .collect(),
     };
     if args.only_dependencies || args.preprocesses {
         let text = compilation

@@ -6,9 +6,7 @@ use glisten_caps::{Client, Stage};
 use glisten_compiler::{DebugInfo, Options};
 use glisten_glsl::{Backing, Profile, RelaxedVulkan, ResourceClass as Class, Shift, Version};
 
-use crate::flags::{
-    self, Applied, Flag, LongFlags, Words, no_effect, no_hlsl, push, set, unsupported,
-};
+use crate::flags::{self, Applied, Flag, LongFlags, Words, no_effect, push, set, unsupported};
 use crate::output::Format;
 use crate::report::Warnings;
 use crate::source_flags::parse_version;
@@ -71,7 +69,8 @@ impl Args {
                 .apply(&flags::file_text(Path::new(&path))?)?;
         }
         // For GLSL, glslang renames the entry point only if it is told which function that is.
-        if args.options.glsl.entry_function.is_none() {
+        args.options.reads_hlsl |= args.inputs.iter().any(|name| name.ends_with(".hlsl"));
+        if args.options.glsl.entry_function.is_none() && !args.options.reads_hlsl {
             args.options.entry_name = None;
         }
         let makes_spirv = args.options.glsl.client.is_some();
@@ -164,7 +163,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-O | -Os", "Optimize", |a, _, _| set(&mut a.options.optimize, true)),
     ("--lto", "Drop the outputs that the next stage does not read", |a, _, _| set(&mut a.options.glsl.drops_unread_varyings, true)),
     ("-Od", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),
-    ("-D", "", no_hlsl),
+    ("-D", "The inputs are HLSL, whose entry point -e names", |a, _, _| set(&mut a.options.reads_hlsl, true)),
     ("-D<name[=value]> | --D <name[=value]> | --define-macro <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
     ("-U<name> | --U <name> | --undef-macro <name>", "Undefine a macro", |a, v, _| push(&mut a.options.glsl.macros, (v.into(), None))),
     ("-P<text> | --P <text> | --preamble-text <text>", "A line to read after #version", |a, v, _| {
@@ -240,8 +239,11 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-w | --suppress-warnings", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
     ("--error-column", "Give columns in messages", |a, _, _| set(&mut a.columns, true)),
     ("--absolute-path", "Give absolute paths in messages", |a, _, _| set(&mut a.absolute_paths, true)),
-    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf | -fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-enable-16bit-types | --hlsl-dx9-compatible | --hlsl-dx-position-w | --reflect-<option>", "Accepted; no effect", no_effect),
-    ("--hlsl-<option>", "", no_hlsl),
+    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf | -fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-dx9-compatible | --reflect-<option>", "Accepted; no effect", no_effect),
+    ("--hlsl-enable-16bit-types", "HLSL's half has 16 bits", |a, _, _| set(&mut a.options.hlsl.has_16_bit_types, true)),
+    ("--hlsl-dx-position-w", "A pixel shader's SV_Position.w is w, and not its reciprocal", |a, _, _| set(&mut a.options.hlsl.inverts_w, true)),
+    ("--hlsl-iomap | --hlsl-iomapping | --hlsl-iomapper", "", no_effect),
+    ("--hlsl-<option>", "", unsupported),
     ("-i | -m | -q | --dump-builtin-symbols", "", unsupported),
     ("-c", "Print the resource limits, in the form that a .conf input takes", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-v | --version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),

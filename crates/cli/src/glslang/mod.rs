@@ -108,7 +108,9 @@ fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
                 .to_string_lossy()
                 .into();
         }
-        let stage = args.stage.or(Stage::from_file_name(name));
+        let stage = args.stage.or(Stage::from_file_name(
+            name.strip_suffix(".hlsl").unwrap_or(name),
+        ));
         let stage = stage.ok_or_else(|| {
             Exit::Usage(format!(
                 "{}: the stage is unknown: use an ending such as .frag, or -S",
@@ -151,26 +153,25 @@ fn build(
             .map(|listing| Ok(("-".into(), listing.ok_or(Exit::Compile)?.text.into())))
             .collect();
     }
-    let programs: Vec<_> = groups
-        .iter()
-        .map(|(stage, units)| compilation.parse(units, *stage, options, &includer))
-        .collect();
-    let mut programs = programs
-        .into_iter()
-        .collect::<Option<Vec<_>>>()
-        .ok_or(Exit::Compile)?;
-    if args.link {
-        compilation.link(&mut programs, options).ok_or(Exit::Link)?;
-    }
+    let modules = if options.reads_hlsl {
+        let read =
+            |(stage, units): &Group| compilation.glsl_to_ir(units, *stage, options, &includer);
+        let modules: Vec<_> = groups.iter().map(read).collect();
+        modules
+            .into_iter()
+            .collect::<Option<_>>()
+            .ok_or(Exit::Compile)?
+    } else {
+        glsl_modules(args, groups, &includer, compilation)?
+    };
     let mut outputs = Vec::new();
     if options.glsl.client.is_none() {
         return Ok(outputs);
     }
-    for (program, (stage, _)) in programs.iter().zip(groups) {
+    for (module, (stage, _)) in modules.into_iter().zip(groups) {
         let words = compilation
-            .lower(program, options)
-            .and_then(|module| compilation.ir_to_spirv(module, options));
-        let words = words.ok_or(Exit::Compile)?;
+            .ir_to_spirv(module, options)
+            .ok_or(Exit::Compile)?;
         if args.validate {
             compilation.report(validate(&words)).ok_or(Exit::Compile)?;
         }
@@ -184,6 +185,34 @@ fn build(
         }
     }
     Ok(outputs)
+}
+
+/// None are made where the inputs are only checked.
+fn glsl_modules(
+    args: &Args,
+    groups: &[Group],
+    includer: &NestedIncluder,
+    compilation: &mut Compilation,
+) -> Result<Vec<glisten_ir::Module>, Exit> {
+    let options = &args.options;
+    let programs: Vec<_> = groups
+        .iter()
+        .map(|(stage, units)| compilation.parse(units, *stage, options, includer))
+        .collect();
+    let mut programs = programs
+        .into_iter()
+        .collect::<Option<Vec<_>>>()
+        .ok_or(Exit::Compile)?;
+    if args.link {
+        compilation.link(&mut programs, options).ok_or(Exit::Link)?;
+    }
+    if options.glsl.client.is_none() {
+        return Ok(Vec::new());
+    }
+    programs
+        .iter()
+        .map(|program| compilation.lower(program, options).ok_or(Exit::Compile))
+        .collect()
 }
 
 /// The reader validates what it reads. A module that uses something it lacks passes unchecked.

@@ -159,10 +159,11 @@ impl<'a> Checker<'a> {
         } else {
             None
         };
+        let mut given = self.given(path, arguments)?;
+        let overloads = &self.with_associated(overloads, path, &given.terms);
         if intrinsic.is_none() && overloads.is_empty() {
             return self.undeclared(path);
         }
-        let mut given = self.given(path, arguments)?;
         let candidates = self.candidates(overloads, given.stated.as_deref(), &given.terms, span);
         let is_hidden = candidates.first().is_some_and(|best| {
             best.rank.cost == 0 || self.functions.all[best.function].context.scope != self.root

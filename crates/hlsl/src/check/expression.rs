@@ -108,15 +108,17 @@ impl<'a> Checker<'a> {
             Literal::Integer {
                 value,
                 is_unsigned,
-                is_long,
+                longs,
                 is_decimal,
             } => {
+                // One `l` means 64 bits only where literals conform.
+                let is_long = longs + u8::from(is_conforming) > 1;
                 let fits_uint = u32::try_from(value).is_ok() && !is_long;
                 let base = match () {
                     _ if is_unsigned && fits_uint => Base::Uint,
                     _ if is_unsigned || i64::try_from(value).is_err() => Base::Uint64,
                     _ if is_long => Base::Int64,
-                    _ if !is_conforming => Base::LiteralInt,
+                    _ if !is_conforming && longs == 0 => Base::LiteralInt,
                     _ if i32::try_from(value).is_ok() => Base::Int,
                     _ if fits_uint && !is_decimal => Base::Uint,
                     _ => Base::Int64,

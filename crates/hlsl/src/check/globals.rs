@@ -432,7 +432,7 @@ impl<'a> Checker<'a> {
         let Ty::Struct(id) = ty else {
             return self.fail(Code::Attribute, name.span, "such a block must be a struct");
         };
-        self.require_data(ty, name.span)?;
+        self.require_layout(ty, self.default_major(), name.span)?;
         let block = self.block_type(id, Rules::for_storage(self.options.packing), class);
         let global = self.add_global(class, block, Some(name.symbol), name.span);
         self.b.module.globals[global].kept = self.options.keeps_resources;
@@ -441,6 +441,18 @@ impl<'a> Checker<'a> {
             Form::Pointer(Value::Global(global)),
             name.span,
         )))
+    }
+
+    /// Fails unless a type can be laid out in a block.
+    pub fn require_layout(&mut self, ty: Ty, major: syntax::Major, span: Span) -> Checked<()> {
+        self.require_data(ty, span)?;
+        if layout::holds_unplaceable_matrix(&self.types, ty, major) {
+            return self.refuse(
+                span,
+                "a matrix of integers or bools in a buffer must be `row_major`",
+            );
+        }
+        Ok(())
     }
 
     /// A struct as a block that is only read.
@@ -542,7 +554,7 @@ impl<'a> Checker<'a> {
             self.report(Code::Declaration.warning(name.span, message));
         }
         self.require_storable(ty, name)?;
-        self.require_data(ty, name.span)?;
+        self.require_layout(ty, major, name.span)?;
         let mut offset = declarator
             .annotations
             .pack_offset

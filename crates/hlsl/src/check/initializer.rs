@@ -14,6 +14,8 @@ use crate::types::*;
 enum Supply {
     /// The next is the last.
     Terms(Vec<Term>),
+    /// The same in a cast, for which the bit-fields that share an integer are one component.
+    Words(Vec<Term>),
     Repeated(Term),
 }
 
@@ -114,7 +116,7 @@ impl Checker<'_> {
             .types
             .numeric(term.ty)
             .is_some_and(|numeric| numeric.count() == 1);
-        let has_enough = is_scalar || self.types.leaf_count(term.ty) >= self.types.leaf_count(to);
+        let has_enough = is_scalar || self.types.word_count(term.ty) >= self.types.word_count(to);
         let is_open = self
             .types
             .as_array(to)
@@ -136,20 +138,24 @@ impl Checker<'_> {
         let mut supply = if is_scalar {
             Supply::Repeated(source)
         } else {
-            Supply::Terms(vec![source])
+            Supply::Words(vec![source])
         };
         self.fill(to, &mut supply, term.span)
     }
 
     fn fill(&mut self, ty: Ty, supply: &mut Supply, span: Span) -> Checked<Value> {
-        if let Supply::Terms(items) = supply
+        if let Supply::Terms(items) | Supply::Words(items) = supply
             && let Some(whole) = items.pop_if(|next| next.ty == ty)
         {
             return self.load(&whole);
         }
         let lowered = self.lower(ty);
         let mut parts = Parts::new();
-        if let Ty::Struct(id) = ty {
+        if let (Ty::Struct(id), Supply::Words(_) | Supply::Repeated(_)) = (ty, &*supply) {
+            for member in self.types.structs[id].members.clone() {
+                parts.push(self.fill(member.ty, supply, span)?);
+            }
+        } else if let Ty::Struct(id) = ty {
             for field in self.types.structs[id].fields.clone() {
                 let mut value = self.fill(field.ty, supply, span)?;
                 if let Some(bits) = field.bits {
@@ -191,12 +197,19 @@ impl Checker<'_> {
     }
 
     fn next_leaf(&mut self, supply: &mut Supply, span: Span) -> Checked<Term> {
+        let is_cast = matches!(supply, Supply::Words(_));
         let items = match supply {
             Supply::Repeated(term) => return Ok(term.clone()),
-            Supply::Terms(items) => items,
+            Supply::Terms(items) | Supply::Words(items) => items,
         };
         while let Some(next) = items.pop() {
-            if let Ty::Struct(id) = next.ty {
+            if let Ty::Struct(id) = next.ty
+                && is_cast
+            {
+                for index in (0..self.types.structs[id].members.len()).rev() {
+                    items.push(self.struct_member(&next, index as u32)?);
+                }
+            } else if let Ty::Struct(id) = next.ty {
                 for index in (0..self.types.structs[id].fields.len()).rev() {
                     items.push(self.field(&next, index)?);
                 }

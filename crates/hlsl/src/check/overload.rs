@@ -5,6 +5,7 @@ use glisten_base::{Code, Span};
 use super::{Checker, Direction, Term};
 use crate::Checked;
 use crate::scope::{Callee, Entity, FunctionId, Overloads};
+use crate::syntax::Path;
 use crate::types::{TemplateArgument, Ty};
 
 /// Less is better, field by field.
@@ -59,6 +60,41 @@ impl<'a> Checker<'a> {
         }
         found.sort_by_key(|candidate| candidate.rank);
         found
+    }
+
+    /// Adds the functions of a name in the namespaces of the arguments' types, unless the name is a method's.
+    pub(super) fn with_associated(
+        &self,
+        overloads: &Overloads,
+        path: &Path,
+        arguments: &[Term],
+    ) -> Overloads {
+        let mut all = overloads.clone();
+        let is_method = |overload: &(Callee, u32)| matches!(overload.0, Callee::Function(id) if self.scopes.0[self.functions.all[id].context.scope].owner.is_some());
+        if path.is_qualified() || overloads.iter().any(is_method) {
+            return all;
+        }
+        for argument in arguments {
+            let home = match argument.ty {
+                Ty::Struct(id) => self.types.structs[id].scope,
+                Ty::Enum(id) => self.types.enums[id].scope,
+                _ => continue,
+            };
+            for scope in self
+                .scopes
+                .enclosing(home)
+                .filter(|&scope| scope != self.root && self.scopes.0[scope].owner.is_none())
+            {
+                if let Some(Entity::Functions(more)) =
+                    self.scopes
+                        .find_member(scope, path.last.name.symbol, self.at.horizon)
+                {
+                    all.extend(more);
+                    break;
+                }
+            }
+        }
+        all
     }
 
     fn call_cost(&self, function: FunctionId, arguments: &[Term]) -> Option<u64> {

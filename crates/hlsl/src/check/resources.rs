@@ -169,6 +169,9 @@ impl<'a> Checker<'a> {
         let Some(instance) = self.types.as_object(self.types.without_arrays(ty)) else {
             unreachable!("a resource is an object")
         };
+        if !matches!(instance.class.kind, ObjectKind::Texture(_)) && instance.element != Ty::Void {
+            self.require_layout(instance.element, instance.major(), span)?;
+        }
         let (class, mut element) = self.descriptor_type(instance);
         let mut decorations = self.inline_decorations(attributes)?;
         if let ir::TypeKind::Image(mut image) = self.b.module.types.kind(element) {

@@ -77,7 +77,7 @@ fn execution_mode(c: &mut Checker, call: &Call, takes_ids: bool) -> Checked<Term
 
 impl Checker<'_> {
     pub(super) fn at_address(&mut self, address: Value, ty: Ty, span: Span) -> Checked<Term> {
-        self.require_data(ty, span)?;
+        self.require_layout(ty, crate::syntax::Major::Column, span)?;
         // Only a member of a struct can say how its matrices are laid out.
         let rules = Rules::for_storage(self.options.packing);
         let mut member = self.layouts.member(

@@ -205,6 +205,7 @@ impl Parser<'_> {
         let kind = match token {
             TokenKind::Number(text) => self.number(text)?,
             TokenKind::String(_) => self.string(),
+            TokenKind::Stray('\'') => self.character()?,
             TokenKind::Punct(Punct::LeftParen) => {
                 self.advance();
                 let inner = self.enclosed_expression()?;

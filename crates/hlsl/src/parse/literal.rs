@@ -30,6 +30,35 @@ impl Parser<'_> {
         )))
     }
 
+    /// The lexer knows no character literals, and yields their quotes as strays.
+    pub(super) fn character(&mut self) -> Parsed<ExprKind> {
+        let start = self.advance();
+        let mut text = String::from(if self.token().after_space { " " } else { "" });
+        while text.len() < 3
+            && (text == "\\" || self.token().kind != TokenKind::Stray('\''))
+            && self.token().kind != TokenKind::End
+        {
+            text += &self.token().spelling(self.names);
+            self.advance();
+        }
+        let value = match *text.as_bytes() {
+            [b'\\', escaped] => unescaped(escaped.into()),
+            [only] => only.into(),
+            _ => {
+                return Err(Box::new(
+                    Code::Literal.error(start, "expected one character between the quotes"),
+                ));
+            }
+        };
+        self.advance();
+        Ok(ExprKind::Literal(Literal::Integer {
+            value: value.into(),
+            is_unsigned: false,
+            longs: 0,
+            is_decimal: true,
+        }))
+    }
+
     /// Strings that stand together are one.
     pub(super) fn string(&mut self) -> ExprKind {
         let mut text = String::new();
@@ -37,18 +66,23 @@ impl Parser<'_> {
             let mut characters = self.names[part].chars();
             while let Some(character) = characters.next() {
                 text.push(match character {
-                    '\\' => match characters.next().unwrap_or('\\') {
-                        'n' => '\n',
-                        'r' => '\r',
-                        't' => '\t',
-                        other => other,
-                    },
+                    '\\' => unescaped(characters.next().unwrap_or('\\')),
                     other => other,
                 });
             }
             self.advance();
         }
         ExprKind::String(self.names.intern(&text))
+    }
+}
+
+fn unescaped(letter: char) -> char {
+    match letter {
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        '0' => '\0',
+        other => other,
     }
 }
 
@@ -66,7 +100,7 @@ fn literal(text: &str) -> Option<Literal> {
         return Some(Literal::Integer {
             value,
             is_unsigned: suffix.contains('u'),
-            is_long: suffix.contains('l'),
+            longs: suffix.matches('l').count() as u8,
             is_decimal: !text.starts_with('0'),
         });
     }

@@ -64,6 +64,9 @@ impl Stages {
             }
             modules.push(match source {
                 Source::Module(module) => Some(*module),
+                Source::Glsl(units) if units[0].is_hlsl(&options) => {
+                    Some(compilation.glsl_to_ir(&units, stage, &options, includer)?)
+                }
                 Source::Glsl(units) => {
                     programs.push(compilation.parse(&units, stage, &options, includer)?);
                     None

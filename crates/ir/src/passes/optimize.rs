@@ -69,15 +69,30 @@ fn inline_small(module: &mut Module, is_simple: &mut SideTable<FuncId, bool>) {
     }
 }
 
-/// SPIR-V lets no continuing part end the invocation, and a caller may be in one.
-fn choice(_: &Module, func: &Function) -> Inlining {
+/// SPIR-V lets no continuing part end the invocation, and a caller may be in one. The function that an entry point
+/// merely wraps is in none.
+fn choice(module: &Module, func: &Function) -> Inlining {
     let ends = func
         .insts
         .values()
         .any(|inst| ops::row(inst.op).effect == ops::Effect::Ends);
-    if ends {
+    if ends && !is_only_wrapped(module, func) {
         Inlining::Never
     } else {
         Inlining::IfSmall
     }
+}
+
+/// Whether the one call in the module's one entry point is of `func`, and is in no construct.
+fn is_only_wrapped(module: &Module, func: &Function) -> bool {
+    let [entry] = &module.entry_points[..] else {
+        return false;
+    };
+    let wrapper = &module.functions[entry.function];
+    let mut callees = wrapper.insts_naming_functions().filter_map(Inst::callee);
+    wrapper.constructs.is_empty()
+        && callees
+            .next()
+            .is_some_and(|id| std::ptr::eq(&module.functions[id], func))
+        && callees.next().is_none()
 }

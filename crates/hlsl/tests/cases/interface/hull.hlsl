@@ -1,0 +1,7 @@
+// options: hs_6_0
+struct Point { float3 place : PLACE; float3 color : COLOR; };
+struct Constants { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; float2 extra : EXTRA; };
+Constants constants(OutputPatch<Point, 3> patch, uint id : SV_PrimitiveID) { return (Constants)patch[1].place.x; }
+[domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")]
+[outputcontrolpoints(3)] [patchconstantfunc("constants")]
+Point main(InputPatch<Point, 3> patch, uint index : SV_OutputControlPointID) { return patch[index]; }

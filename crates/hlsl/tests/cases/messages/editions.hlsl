@@ -1,0 +1,3 @@
+// options: cs_6_0 2018
+template<typename T> T same(T value) { return value; } // error
+[numthreads(1, 1, 1)] void main() {}

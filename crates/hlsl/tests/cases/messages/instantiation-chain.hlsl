@@ -1,0 +1,10 @@
+// options: cs_6_0
+struct Plain { int a; };
+template<typename T> T twice(T value) { return value * 2; } // error
+template<typename T> struct Box { T item; T doubled() { return twice(item); } };
+[numthreads(1, 1, 1)] void main() {
+    Box<float> fine = { 1 };
+    fine.doubled();
+    Box<Plain> box = { 1 };
+    box.doubled();
+}

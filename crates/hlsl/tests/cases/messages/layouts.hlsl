@@ -1,0 +1,10 @@
+// options: cs_6_0
+cbuffer Overlapping {
+    float4 whole : packoffset(c0);
+    float part : packoffset(c0.z); // error
+    int2x2 columns; // error
+    row_major int2x2 rows;
+}
+Texture2D image : register(u0); // error
+int16_t narrow; // error
+[numthreads(1, 1, 1)] void main() {}
