@@ -133,13 +133,6 @@ fn compile(
     product: Product,
 ) -> Result<Vec<u8>, Status> {
     let inner = &options.inner;
-    if options.rebinds_registers && input.is_hlsl(inner) {
-        let message = "giving a register a binding is not supported; use `vk::binding`, or a base for its class";
-        compilation
-            .diagnostics
-            .push(Code::Unsupported.refusal(Span::NONE, message));
-        return Err(Status::ConfigurationError);
-    }
     let stage = match kind {
         Kind::Forced(stage) => Some(stage),
         Kind::Default(default) => glisten_compiler::named_stage(input, inner, includer).or(default),

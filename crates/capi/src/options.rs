@@ -18,8 +18,6 @@ pub struct Options {
     pub callbacks: Option<Callbacks>,
     pub max_id_bound: Option<u32>,
     pub preserves_bindings: bool,
-    /// A register of HLSL was given a binding, which is not supported.
-    pub rebinds_registers: bool,
     /// What is wrong with the target and the version. A setter cannot fail, so compiles do.
     pub faults: [Option<String>; 2],
 }
@@ -55,6 +53,56 @@ pub unsafe extern "C" fn shaderc_compile_options_add_macro_definition(
     if let Some(macros) = options.map(|options| &mut options.inner.glsl.macros) {
         macros.retain(|(other, _)| **other != *name);
         macros.push((name.to_string(), Some(value.to_string())));
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shaderc_compile_options_set_hlsl_register_set_and_binding(
+    options: Option<&mut Options>,
+    register: *const c_char,
+    set: *const c_char,
+    binding: *const c_char,
+) {
+    // SAFETY: the caller's promise is passed on. A kind that is no stage stands for all.
+    unsafe {
+        shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(
+            options, -1, register, set, binding,
+        )
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(
+    options: Option<&mut Options>,
+    kind: c_int,
+    register: *const c_char,
+    set: *const c_char,
+    binding: *const c_char,
+) {
+    // SAFETY: the caller gives strings that end in a zero.
+    let words =
+        [register, set, binding].map(|word| unsafe { foreign::name(word) }.unwrap_or_default());
+    let (Kind::Forced(stage) | Kind::Default(Some(stage))) = names::kind(kind) else {
+        return move_register(options, None, &words);
+    };
+    move_register(options, Some(stage), &words);
+}
+
+fn move_register(
+    options: Option<&mut Options>,
+    stage: Option<glisten_caps::Stage>,
+    words: &[std::sync::Arc<str>; 3],
+) {
+    if let Some(options) = options {
+        options
+            .inner
+            .hlsl
+            .bindings
+            .moved
+            .extend(glisten_hlsl::Moved::parse(
+                stage,
+                words.each_ref().map(|word| &**word),
+            ));
     }
 }
 
@@ -102,8 +150,6 @@ setters! {
     shaderc_compile_options_set_hlsl_io_mapping(_, _: bool) => {};
     shaderc_compile_options_set_hlsl_functionality1(o, on: bool) => o.inner.hlsl.reflects = on;
     shaderc_compile_options_set_hlsl_16bit_types(o, on: bool) => o.inner.hlsl.has_16_bit_types = on;
-    shaderc_compile_options_set_hlsl_register_set_and_binding(o, _: *const c_char, _: *const c_char, _: *const c_char) => o.rebinds_registers = true;
-    shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(o, _: c_int, _: *const c_char, _: *const c_char, _: *const c_char) => o.rebinds_registers = true;
 }
 
 impl Options {

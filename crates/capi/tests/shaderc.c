@@ -74,7 +74,10 @@ int main(void) {
     expect(assembly, block, shaderc_vertex_shader, options, 0, "Binding 42");
     expect(assembly, block, shaderc_vertex_shader, options, 0, "Version: 1.5");
     shaderc_compile_options_set_source_language(options, shaderc_source_language_hlsl);
-    expect(assembly, empty, shaderc_vertex_shader, options, shaderc_compilation_status_configuration_error, "HLSL");
+    const char *hlsl = "cbuffer B : register(b2) { float4 p; }\nfloat4 main() : SV_Position { return p; }";
+    expect(assembly, hlsl, shaderc_vertex_shader, options, 0, "Binding 42");
+    shaderc_compile_options_set_hlsl_register_set_and_binding(options, "b2", "1", "7");
+    expect(assembly, hlsl, shaderc_vertex_shader, options, 0, "Binding 7");
     shaderc_compile_options_release(options);
 
     shaderc_compilation_result_t assembled = shaderc_assemble_into_spv(NULL, "OpCapability Shader", 19, NULL);

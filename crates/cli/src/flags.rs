@@ -7,6 +7,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use glisten_caps::Stage;
+use glisten_hlsl::Moved;
 
 /// What went wrong, in words that follow the flag's name.
 pub type Applied = Result<(), String>;
@@ -195,10 +196,13 @@ pub fn unsupported<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
     Err("this option is not supported".into())
 }
 
-/// Passes over triples of a register, a set and a binding, which mean something only to HLSL.
-pub fn skip_registers(words: &mut Words) {
-    let is_number = |word: &String| word.parse::<u32>().is_ok();
-    while words.0.len() >= 3 && !words.0[0].starts_with('-') && words.0.range(1..3).all(is_number) {
+/// Reads triples of a register, a set and a binding, which mean something only to HLSL.
+pub fn move_registers(stage: Option<Stage>, words: &mut Words, moved: &mut Vec<Moved>) {
+    while words.0.len() >= 3
+        && let Some(next) = Moved::parse(stage, [0, 1, 2].map(|index| &words.0[index][..]))
+        && next.register.0 != '-'
+    {
+        moved.push(next);
         words.0.drain(..3);
     }
 }

@@ -116,6 +116,10 @@ impl Compilation {
             debug: options.is_debugging(),
             ..options.hlsl.clone()
         };
+        own.bindings
+            .moved
+            .retain(|moved| moved.stage.is_none_or(|only| only == stage));
+        own.bindings.default_space = options.glsl.numbering.default_set(stage);
         for shift in &options.glsl.numbering.shifts {
             let class = match shift.class {
                 ResourceClass::UniformBuffer => 'b',

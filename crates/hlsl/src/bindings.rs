@@ -84,6 +84,13 @@ fn stated_slot(request: &Request, options: &Bindings) -> Result<Option<Slot>, Bo
             ))),
         };
     }
+    if let Some(moved) = options
+        .moved
+        .iter()
+        .rfind(|moved| Some(moved.register) == request.register)
+    {
+        return Ok(Some(moved.slot));
+    }
     let shifted = request
         .register
         .map(|(class, number)| number.saturating_add(shift(request, class, set, options)));

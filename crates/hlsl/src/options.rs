@@ -114,6 +114,32 @@ pub struct Register {
     pub space: u32,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Moved {
+    pub stage: Option<Stage>,
+    pub register: (char, u32),
+    pub slot: Slot,
+}
+
+impl Moved {
+    /// From words such as `t3`, `1` and `5`, as glslc takes them.
+    pub fn parse(stage: Option<Stage>, [register, set, binding]: [&str; 3]) -> Option<Moved> {
+        let mut letters = register.chars();
+        let register = (
+            letters.next()?.to_ascii_lowercase(),
+            letters.as_str().parse().ok()?,
+        );
+        Some(Moved {
+            stage,
+            register,
+            slot: Slot {
+                set: set.parse().ok()?,
+                binding: binding.parse().ok()?,
+            },
+        })
+    }
+}
+
 /// What is added to the numbers of one class of register.
 #[derive(Clone, Copy, Debug)]
 pub struct Shift {
@@ -132,6 +158,8 @@ pub struct Bindings {
     pub default_space: u32,
     /// If there are any, every resource must have a register that is among them.
     pub registers: Vec<(Register, Slot)>,
+    /// Registers of any space that are bound otherwise, in one stage or in all.
+    pub moved: Vec<Moved>,
     pub globals: Option<Slot>,
     pub resource_heap: Option<Slot>,
     pub sampler_heap: Option<Slot>,

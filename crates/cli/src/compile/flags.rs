@@ -157,9 +157,9 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-fhlsl-16bit-types", "HLSL's half has 16 bits", |a, _, _| set(&mut a.options.hlsl.has_16_bit_types, true)),
     ("-fhlsl_functionality1 | -fhlsl-functionality1", "Record HLSL's semantics in decorations", |a, _, _| set(&mut a.options.hlsl.reflects, true)),
     ("-fmax-id-bound=<limit> | -fhlsl-iomap", "Accepted; no effect", no_effect),
-    ("-fresource-set-binding", "[stage] register set binding...: accepted; no effect on GLSL", |_, _, w| {
-        w.optional(Stage::from_word);
-        flags::skip_registers(w);
+    ("-fresource-set-binding", "[stage] register set binding...: bind registers of HLSL", |a, _, w| {
+        let stage = w.optional(Stage::from_word);
+        flags::move_registers(stage, w, &mut a.options.hlsl.bindings.moved);
         Ok(())
     }),
     ("--link <file>", "One more compilation unit of the same stage, or a SPIR-V library; may repeat", |a, v, _| push(&mut a.units, v.into())),

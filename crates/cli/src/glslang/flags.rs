@@ -216,7 +216,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         match w.optional(|word| word.parse().ok()) {
             Some(set) => push(&mut a.options.glsl.numbering.default_sets, (stage, set)),
             None if stage.is_some() => {
-                flags::skip_registers(w);
+                flags::move_registers(stage, w, &mut a.options.hlsl.bindings.moved);
                 Ok(())
             }
             None => Err("expected the number of a set".into()),

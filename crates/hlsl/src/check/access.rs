@@ -259,6 +259,7 @@ impl<'a> Checker<'a> {
             (&Form::Descriptors(first), Some(at)) => {
                 self.descriptors(ty, first + at * self.types.leaf_count(ty))
             }
+            (&Form::Blocks(first), Some(at)) => self.scattered_block(first + at),
             _ if is_open => {
                 let first = self.load(whole)?;
                 return self.offset_handle(first, ty, index, whole.span);

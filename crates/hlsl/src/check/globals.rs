@@ -509,7 +509,12 @@ impl<'a> Checker<'a> {
             None => (StorageClass::Uniform, Rules::for_constants(packing)),
         };
         let block = self.open_block(class, rules, buffer.name.symbol, buffer.name.span);
-        if unbound.is_none() {
+        let outer = self.globals.open.replace(block);
+        self.namespace_members(&buffer.members);
+        let block = std::mem::replace(&mut self.globals.open, outer).expect("the block is open");
+        // As in DXC, a buffer comes after the resources in it, and one without uniforms is nothing.
+        self.b.module.globals[block.global].kept &= !block.members.is_empty();
+        if unbound.is_none() && !block.members.is_empty() {
             let register_class = if buffer.is_texture { 't' } else { 'b' };
             _ = self.request_binding(
                 vec![block.global],
@@ -519,9 +524,6 @@ impl<'a> Checker<'a> {
                 buffer.name.span,
             );
         }
-        let outer = self.globals.open.replace(block);
-        self.namespace_members(&buffer.members);
-        let block = std::mem::replace(&mut self.globals.open, outer).expect("the block is open");
         self.close_block(block, false)
     }
 

@@ -116,7 +116,9 @@ impl Checker<'_> {
             .types
             .numeric(term.ty)
             .is_some_and(|numeric| numeric.count() == 1);
-        let has_enough = is_scalar || self.types.word_count(term.ty) >= self.types.word_count(to);
+        let has_words = self.types.word_count(term.ty) >= self.types.word_count(to);
+        let has_enough =
+            is_scalar || has_words || self.types.leaf_count(term.ty) >= self.types.leaf_count(to);
         let is_open = self
             .types
             .as_array(to)
@@ -137,8 +139,10 @@ impl Checker<'_> {
         }
         let mut supply = if is_scalar {
             Supply::Repeated(source)
-        } else {
+        } else if has_words {
             Supply::Words(vec![source])
+        } else {
+            Supply::Terms(vec![source])
         };
         self.fill(to, &mut supply, term.span)
     }

@@ -53,16 +53,26 @@ impl<'a> Checker<'a> {
             .object_kind(inner)
             .map_or('t', ObjectKind::register_class);
         let is_scattered = matches!(inner, Ty::Struct(_))
-            || (self.options.bindings.flattens_arrays
-                && inner != ty
-                && !is_open
-                && self.types.as_resource(inner).is_some());
+            || (self.options.bindings.flattens_arrays && inner != ty && !is_open);
+        let are_blocks = self.types.without_buffers(inner) != inner;
         let first = self.resources.scattered.len();
         let variables = if is_scattered {
-            if is_open
-                || self
+            if are_blocks
+                && self
                     .types
-                    .holds(ty, &|leaf| self.types.as_resource(leaf).is_none())
+                    .as_array(ty)
+                    .is_some_and(|array| array.element != inner)
+            {
+                return self.refuse(
+                    name.span,
+                    "an array of constant buffers can be flattened only if it has one dimension",
+                );
+            }
+            if is_open
+                || (!are_blocks
+                    && self
+                        .types
+                        .holds(ty, &|leaf| self.types.as_resource(leaf).is_none()))
             {
                 return self.refuse(name.span, "a global struct that holds resources can hold nothing else, and an array of such needs a length");
             }
@@ -121,6 +131,7 @@ impl<'a> Checker<'a> {
         }
         let value_type = self.types.without_buffers(ty);
         let form = match variables[..] {
+            _ if is_scattered && are_blocks => Form::Blocks(first as u32),
             _ if is_scattered => Form::Descriptors(first as u32),
             [global] if value_type != ty => Form::Pointer(Value::Global(global)),
             _ => Form::Descriptor(variables[0], None),
@@ -608,6 +619,10 @@ impl<'a> Checker<'a> {
             Form::Pointer(self.b.access(Value::Global(global), &[index]))
         };
         Ok(Term::new(ty, form, element.span))
+    }
+
+    pub(super) fn scattered_block(&self, index: u32) -> Form {
+        Form::Pointer(Value::Global(self.resources.scattered[index as usize]))
     }
 
     pub(super) fn descriptors(&self, ty: Ty, first: u32) -> Form {

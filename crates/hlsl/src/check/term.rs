@@ -35,6 +35,8 @@ pub(crate) enum Form {
     Descriptor(GlobalId, Option<Value>),
     /// A struct or array whose resources each have a variable: those from this place on in the list of such.
     Descriptors(u32),
+    /// The same for an array of constant buffers.
+    Blocks(u32),
     /// The vertices or primitives that a mesh shader puts out.
     Vertices(VaryingId),
     /// A part of one of those.
@@ -138,6 +140,12 @@ impl Checker<'_> {
             Form::Vertices(varying) => self.read_vertices(varying, term.ty)?,
             Form::Varying(varying, vertex) => self.read_varying(varying, term.ty, Some(vertex))?,
             Form::Choice(condition, yes, no) => self.select(condition, yes.into(), no.into()),
+            Form::Blocks(_) => {
+                return self.refuse(
+                    term.span,
+                    "a flattened array of constant buffers needs a constant index",
+                );
+            }
             Form::Nothing | Form::BlockMember(..) | Form::Text(_) => {
                 return self.fail(
                     Code::TypeMismatch,

@@ -100,11 +100,12 @@ pub(super) static TABLE: &[Intrinsic] = &[
         transposed(c, call, BuiltIn::WorldToObjectKHR)
     }),
     whole("RayTCurrent", "", Any, |c, call| {
-        let built_in = if c.options.ray_tracing == Vendor::Nvidia {
-            BuiltIn::HitTNV
-        } else {
-            BuiltIn::RayTmaxKHR
-        };
+        let built_in =
+            if c.options.ray_tracing == Vendor::Nvidia && c.stage() != Some(Stage::Intersection) {
+                BuiltIn::HitTNV
+            } else {
+                BuiltIn::RayTmaxKHR
+            };
         call.scalar(
             Base::Float,
             c.read_built_in(built_in, Base::Float.vector(1)),
