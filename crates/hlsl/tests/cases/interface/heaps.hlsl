@@ -7,3 +7,10 @@ struct Settings { uint image; };
     RWTexture2D<float4> target = ResourceDescriptorHeap[2];
     target[uint2(0, 0)] = image.SampleLevel(state, 0.5, 0);
 }
+// ---- result
+Compute main []
+Uniform ResourceDescriptorHeap DescriptorSet=0 Binding=0
+  image Offset=0
+UniformConstant ResourceDescriptorHeap DescriptorSet=0 Binding=0
+UniformConstant SamplerDescriptorHeap DescriptorSet=0 Binding=1
+UniformConstant ResourceDescriptorHeap DescriptorSet=0 Binding=0

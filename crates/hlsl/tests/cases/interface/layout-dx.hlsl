@@ -16,3 +16,32 @@ struct Outer {
 ConstantBuffer<Outer> constants;
 StructuredBuffer<Outer> storage;
 [numthreads(1, 1, 1)] void main() {}
+// ---- result
+Compute main []
+Uniform constants DescriptorSet=0 Binding=0
+  first Offset=0
+  packed Offset=4
+  pair Offset=16 ArrayStride=16
+  after Offset=36
+  inner Offset=48
+    a Offset=0
+    b Offset=4
+  tail Offset=60
+  columns MatrixStride=16 RowMajor Offset=64
+  rows MatrixStride=16 ColMajor Offset=112
+  flag Offset=140
+  low Offset=144
+StorageBuffer storage DescriptorSet=0 Binding=1
+  - Offset=0 NonWritable ArrayStride=100
+    first Offset=0
+    packed Offset=4
+    pair Offset=16 ArrayStride=4
+    after Offset=24
+    inner Offset=28
+      a Offset=0
+      b Offset=4
+    tail Offset=40
+    columns MatrixStride=8 RowMajor Offset=44
+    rows MatrixStride=12 ColMajor Offset=68
+    flag Offset=92
+    low Offset=96

@@ -16,3 +16,32 @@ struct Outer {
 ConstantBuffer<Outer> constants;
 StructuredBuffer<Outer> storage;
 [numthreads(1, 1, 1)] void main() {}
+// ---- result
+Compute main []
+Uniform constants DescriptorSet=0 Binding=0
+  first Offset=0
+  packed Offset=16
+  pair Offset=32 ArrayStride=16
+  after Offset=64
+  inner Offset=80
+    a Offset=0
+    b Offset=8
+  tail Offset=96
+  columns MatrixStride=16 RowMajor Offset=112
+  rows MatrixStride=16 ColMajor Offset=160
+  flag Offset=192
+  low Offset=196
+StorageBuffer storage DescriptorSet=0 Binding=1
+  - Offset=0 NonWritable ArrayStride=144
+    first Offset=0
+    packed Offset=16
+    pair Offset=28 ArrayStride=4
+    after Offset=36
+    inner Offset=40
+      a Offset=0
+      b Offset=8
+    tail Offset=56
+    columns MatrixStride=8 RowMajor Offset=64
+    rows MatrixStride=16 ColMajor Offset=96
+    flag Offset=128
+    low Offset=132

@@ -9,3 +9,11 @@ void main(uint id : SV_GroupIndex, out vertices Vertex all[3], out indices uint3
     corners[0] = uint3(0, 1, 2);
     faces[0] = (Primitive)0;
 }
+// ---- result
+Mesh main [OutputTrianglesEXT, OutputVertices, OutputPrimitivesEXT]
+Output PrimitiveTriangleIndicesEXT
+Input LocalInvocationIndex
+Output Position
+Output out.var.UV Location=0
+Output Layer PerPrimitiveEXT
+Output out.var.SHADE Location=1 PerPrimitiveEXT

@@ -12,3 +12,13 @@ float4 main(Input input, bool front : SV_IsFrontFace, out float depth : SV_Depth
     depth = 0;
     return 1;
 }
+// ---- result
+Fragment main [OriginUpperLeft, EarlyFragmentTests, DepthReplacing, DepthGreater]
+Output out.var.SV_Target2 Location=2
+Input FragCoord
+Input in.var.TURN Location=0
+Input in.var.TEXCOORD3 Location=2 Centroid NoPerspective
+Input in.var.ID Location=3 Flat
+Input ClipDistance
+Input FrontFacing
+Output FragDepth

@@ -8,3 +8,7 @@ template<typename T> struct Box { T item; T doubled() { return twice(item); } };
     Box<Plain> box = { 1 };
     box.doubled();
 }
+// ---- result
+3: error[type-mismatch]: `*` cannot be applied to `Plain` and `literal int`
+  4: in `twice<Plain>`, instantiated here
+  8: in `Box<Plain>`, instantiated here

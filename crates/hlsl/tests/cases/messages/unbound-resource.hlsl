@@ -3,3 +3,5 @@
     RWByteAddressBuffer nowhere;
     nowhere.Store(0, 1); // error
 }
+// ---- result
+4: error[opaque-type]: this resource is never given the value of a global one
