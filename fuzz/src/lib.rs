@@ -38,7 +38,7 @@ pub fn options(bits: u8) -> Options {
 /// Checks a module and writes it as `options` say. What is written as SPIR-V must disassemble.
 pub fn write(compilation: &mut Compilation, module: Module, options: &Options) {
     assert_eq!(glisten_ir::validate(&module), Vec::<String>::new());
-    _ = glisten_compiler::reflect(&module, options.spirv_version());
+    _ = glisten_compiler::reflect(&module, options.spirv_version(), &options.slots);
     if options.language.is_some() {
         compilation.ir_to_source(module, options);
     } else if let Some(words) = compilation.ir_to_spirv(module, options) {

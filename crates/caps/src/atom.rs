@@ -41,7 +41,7 @@ atoms! {
     sm_6_4: sm_6_3; sm_6_5: sm_6_4; sm_6_6: sm_6_5; sm_6_7: sm_6_6; sm_6_8: sm_6_7;
     metal_2_0: metal; metal_2_1: metal_2_0; metal_2_2: metal_2_1; metal_2_3: metal_2_2;
     metal_2_4: metal_2_3; metal_3_0: metal_2_4; metal_3_1: metal_3_0;
-    wgsl_subgroups: wgsl;
+    wgsl_subgroups: wgsl; hlsl_spirv: sm_6_0;
 }
 
 /// No two atoms of one group can hold together.

@@ -56,7 +56,7 @@ aliases! {
     ray_tracing = (spv RayTracingKHR) | (GL EXT_ray_tracing) & glsl_460 & vulkan | sm_6_3;
     mesh_shading = (spv MeshShadingEXT) | (GL EXT_mesh_shader) & glsl_450 | sm_6_5 | metal_3_0;
     cooperative_matrix = (spv CooperativeMatrixKHR) | (GL KHR_cooperative_matrix) & vulkan;
-    buffer_address = (spv PhysicalStorageBufferAddresses) | (GL EXT_buffer_reference) & vulkan | metal_2_3;
+    buffer_address = (spv PhysicalStorageBufferAddresses) | (GL EXT_buffer_reference) & vulkan | hlsl_spirv | metal_2_3;
     atomic_float32_add = (spv AtomicFloat32AddEXT) | (GL EXT_shader_atomic_float) | metal_3_0;
     non_uniform = (spv ShaderNonUniform) | (GL EXT_nonuniform_qualifier) | sm_5_1 | metal;
     atomic_float16_add = (spv AtomicFloat16AddEXT) & (SPV SPV_EXT_shader_atomic_float_add)

@@ -1,4 +1,4 @@
-//! The limits of an API or a device that a shader alone can exceed.
+//! The limits of an API or a device that shaders alone can exceed.
 
 use crate::{Stage, Stages};
 
@@ -30,6 +30,13 @@ pub enum Limit {
     StorageImages,
     InputAttachments,
     Resources,
+    /// From here to `PipelineInputAttachments`: in all stages together.
+    PipelineSamplers,
+    PipelineUniformBuffers,
+    PipelineStorageBuffers,
+    PipelineSampledImages,
+    PipelineStorageImages,
+    PipelineInputAttachments,
     VertexInputs,
     VertexOutputs,
     FragmentInputs,
@@ -72,6 +79,16 @@ const VULKAN: &[Entry] = &[
     (StorageImages, "maxPerStageDescriptorStorageImages", 4),
     (InputAttachments, "maxPerStageDescriptorInputAttachments", 4),
     (Resources, "maxPerStageResources", 128),
+    (PipelineSamplers, "maxDescriptorSetSamplers", 96),
+    (PipelineUniformBuffers, "maxDescriptorSetUniformBuffers", 72),
+    (PipelineStorageBuffers, "maxDescriptorSetStorageBuffers", 24),
+    (PipelineSampledImages, "maxDescriptorSetSampledImages", 96),
+    (PipelineStorageImages, "maxDescriptorSetStorageImages", 24),
+    (
+        PipelineInputAttachments,
+        "maxDescriptorSetInputAttachments",
+        4,
+    ),
     (VertexInputs, "maxVertexInputAttributes", 16),
     (VertexOutputs, "maxVertexOutputComponents", 64),
     (FragmentInputs, "maxFragmentInputComponents", 64),
@@ -87,6 +104,9 @@ const RAISED_IN_VULKAN_1_4: &[(Limit, u64)] = &[
     (Sets, 7),
     (UniformBuffers, 15),
     (Resources, 200),
+    (PipelineUniformBuffers, 90),
+    (PipelineStorageBuffers, 96),
+    (PipelineStorageImages, 144),
 ];
 
 /// The defaults of a device, from the WebGPU specification.

@@ -22,6 +22,9 @@ pub struct LinkArgs {
     /// Make the link dxc too, which compiles only to SPIR-V
     #[arg(long)]
     dxc: bool,
+    /// Make a link named spirv-opt too
+    #[arg(long)]
+    spirv_opt: bool,
 }
 
 pub fn link(args: &LinkArgs) -> Outcome {
@@ -31,7 +34,10 @@ pub fn link(args: &LinkArgs) -> Outcome {
         .as_deref()
         .or(program.parent())
         .unwrap_or(Path::new("."));
-    let names = NAMES.into_iter().chain(args.dxc.then_some("dxc"));
+    let names = NAMES
+        .into_iter()
+        .chain(args.dxc.then_some("dxc"))
+        .chain(args.spirv_opt.then_some("spirv-opt"));
     let paths: Vec<PathBuf> = names
         .map(|name| {
             folder
@@ -59,13 +65,11 @@ pub fn link(args: &LinkArgs) -> Outcome {
         let made = cleared.and_then(|()| make_link(&program, path));
         made.map_err(|error| Failure::Other(format!("cannot make {}: {error}", path.display())))?;
     }
-    files::print(
-        &paths
-            .iter()
-            .map(|path| format!("{}\n", path.display()))
-            .collect::<Vec<_>>()
-            .concat(),
-    )
+    let lines: Vec<String> = paths
+        .iter()
+        .map(|path| format!("{}\n", path.display()))
+        .collect();
+    files::print(&lines.concat())
 }
 
 #[cfg(not(unix))]

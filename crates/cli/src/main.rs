@@ -16,6 +16,7 @@ mod report;
 mod run;
 mod signals;
 mod source_flags;
+mod spirv_opt;
 mod test;
 
 use std::ffi::OsString;
@@ -86,6 +87,7 @@ fn main() -> ExitCode {
     {
         Some("glslc") => with_deep_stack(|| compile::main(words, Identity::Glslc)),
         Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
+        Some("spirv-opt") => with_deep_stack(|| spirv_opt::main(words)),
         Some("dxc") => with_deep_stack(|| dxc::main(words)),
         _ if words.first().is_some_and(|command| command == "dxc") => {
             with_deep_stack(|| dxc::main(words.drain(1..)))

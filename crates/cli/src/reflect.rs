@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glisten_caps::Client;
-use glisten_compiler::Compilation;
+use glisten_compiler::{Compilation, reflect, reflect_pipeline};
 
 use crate::files;
 use crate::report::{self, Failure, Outcome};
@@ -12,8 +12,12 @@ use crate::source_flags::SourceFlags;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glisten reflect shader.frag -o shader.json")]
 pub struct Args {
-    /// A shader in GLSL or SPIR-V
-    input: PathBuf,
+    /// A shader in GLSL or SPIR-V, or the stages of one pipeline
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// Describe the layout of a pipeline, even if it has one stage
+    #[arg(long)]
+    pipeline: bool,
     /// Where the JSON goes; - for standard output
     #[arg(short = 'o', value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -22,28 +26,44 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let bytes = files::read(&args.input)?;
     let mut compilation = Compilation::default();
     let options = args.source.options(Client::Vulkan { minor: 3 });
-    let version = match glisten_spirv::words(&bytes) {
-        Ok(words) if glisten_spirv::is_spirv(&bytes) => glisten_compiler::version_of(&words),
-        _ => options.spirv_version(),
-    };
-    let module = args
-        .source
-        .to_ir(&mut compilation, &args.input, &bytes, &options, None)?;
-    let description =
-        module.and_then(|module| compilation.report(glisten_compiler::reflect(&module, version)));
+    let mut modules = Vec::new();
+    let mut version = 0;
+    for input in &args.inputs {
+        let bytes = files::read(input)?;
+        version = version.max(match glisten_spirv::words(&bytes) {
+            Ok(words) if glisten_spirv::is_spirv(&bytes) => glisten_compiler::version_of(&words),
+            _ => options.spirv_version(),
+        });
+        let read = |compilation: &mut Compilation| {
+            args.source
+                .to_ir(compilation, input, &bytes, &options, None)
+        };
+        modules.push(compilation.apart(read)?);
+    }
+    let modules: Option<Vec<_>> = modules.into_iter().collect();
+    let description = modules.and_then(|modules| {
+        let description = if modules.len() == 1 && !args.pipeline {
+            reflect(&modules[0], version, &options.slots)
+        } else {
+            reflect_pipeline(
+                &compilation.pipeline(modules, &options)?,
+                version,
+                &options.slots,
+            )
+        };
+        compilation.report(description)
+    });
     report::diagnostics(
-        &args.input.to_string_lossy(),
+        &args.inputs[0].to_string_lossy(),
         &compilation.sources,
         &compilation.diagnostics,
     )?;
+    let inputs = args.inputs.iter().map(PathBuf::as_path);
     files::check_not_input(
         &args.output,
-        [args.input.as_path()]
-            .into_iter()
-            .chain(compilation.sources.names().map(Path::new)),
+        inputs.chain(compilation.sources.names().map(Path::new)),
     )?;
     files::write(
         &args.output,

@@ -47,6 +47,9 @@ pub struct SourceFlags {
     /// One more compilation unit of the same stage
     #[arg(long, value_name = "FILE")]
     link: Vec<String>,
+    /// Number resources by bindings, compact, sdl, webgpu or argument-buffers, or by a JSON file
+    #[arg(long, value_name = "SCHEME|FILE", value_parser = joined("--slots="))]
+    slots: Vec<String>,
     /// Print the IR after a pass, or after all, to standard error
     #[arg(long, value_name = "PASS")]
     print_ir_after: Vec<String>,
@@ -112,7 +115,7 @@ pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
 impl SourceFlags {
     fn meaning(&self) -> &compile::Args {
         self.meaning.get_or_init(|| {
-            let mut words = [&self.features[..], &self.compile_flag].concat();
+            let mut words = [&self.features[..], &self.compile_flag, &self.slots].concat();
             words.extend(self.language.clone());
             words.extend(self.target_env.clone());
             words.extend(self.target_spv.clone());

@@ -34,7 +34,7 @@ pub(crate) fn binding_conflicts(module: &Module, entry: &EntryPoint) -> Vec<Diag
 }
 
 /// A combined image sampler also serves as either of its halves.
-fn widest(kind: Descriptor) -> Descriptor {
+pub(crate) fn widest(kind: Descriptor) -> Descriptor {
     match kind {
         Descriptor::Sampler | Descriptor::SampledImage => Descriptor::CombinedImageSampler,
         _ => kind,

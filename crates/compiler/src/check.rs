@@ -29,6 +29,13 @@ impl Shader {
     }
 }
 
+/// How a shader would be written in a source language.
+#[derive(Clone, Copy, PartialEq)]
+enum Expressed {
+    Alone,
+    InPipeline,
+}
+
 /// The least that an entry point needs.
 pub struct Least {
     pub name: String,
@@ -86,14 +93,50 @@ impl Compilation {
         platform: Option<&Platform>,
         options: &Options,
     ) -> Option<Module> {
+        self.reporting_once(|this| this.fit(shader, platform, options, Expressed::Alone))
+    }
+
+    /// The same for the stages of a pipeline, which are then held to one another.
+    pub fn check_stages(
+        &mut self,
+        shaders: &[Shader],
+        platform: Option<&Platform>,
+        options: &Options,
+    ) -> bool {
+        let check = |this: &mut Compilation| {
+            let mut modules = Vec::new();
+            for shader in shaders {
+                modules.push(
+                    this.apart(|this| this.fit(shader, platform, options, Expressed::InPipeline)),
+                );
+            }
+            let pipeline = this.pipeline(modules.into_iter().collect::<Option<_>>()?, options)?;
+            let Some(platform) = platform else {
+                return Some(());
+            };
+            let options = Options {
+                platform: Some(platform.clone()),
+                strict: true,
+                ..options.clone()
+            };
+            if options.source_language().is_some() {
+                this.pipeline_to_source(pipeline, &options).map(drop)
+            } else {
+                this.pipeline_to_spirv(pipeline, &options).map(drop)
+            }
+        };
+        self.reporting_once(check).is_some()
+    }
+
+    fn reporting_once<T>(&mut self, check: impl FnOnce(&mut Compilation) -> T) -> T {
         let earlier = std::mem::take(&mut self.diagnostics);
-        let module = self.fit(shader, platform, options);
+        let result = check(self);
         // Most of what lints find does not depend on the profile.
         let known: HashSet<_> = earlier.iter().collect();
         self.diagnostics
             .retain(|diagnostic| !known.contains(diagnostic));
         self.diagnostics.splice(..0, earlier);
-        module
+        result
     }
 
     fn fit(
@@ -101,6 +144,7 @@ impl Compilation {
         shader: &Shader,
         platform: Option<&Platform>,
         options: &Options,
+        expressed: Expressed,
     ) -> Option<Module> {
         let raising = match platform {
             Some(_) => Raising::Never,
@@ -126,6 +170,9 @@ impl Compilation {
         self.lint(&mut module, pragmas, options);
         self.diagnostics
             .extend(goal.fit(&mut module, version, &self.sources));
+        if expressed == Expressed::InPipeline {
+            return self.unless_failed(module);
+        }
         for entry in 0..module.entry_points.len() {
             self.unless_failed(())?;
             goal.express(&module, entry, options, &mut self.diagnostics);

@@ -39,6 +39,14 @@ impl Compilation {
         (!has_errors(&self.diagnostics)).then_some(value)
     }
 
+    /// Runs steps that the errors so far do not stop, such as those of a pipeline's next stage.
+    pub fn apart<T>(&mut self, steps: impl FnOnce(&mut Compilation) -> T) -> T {
+        let earlier = std::mem::take(&mut self.diagnostics);
+        let result = steps(self);
+        self.diagnostics.splice(..0, earlier);
+        result
+    }
+
     /// Keeps the diagnostic of a step that failed.
     pub fn report<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|error| self.diagnostics.push(error)).ok()
@@ -174,10 +182,11 @@ impl Compilation {
     /// lints it, and checks it against the profile.
     pub fn for_target(
         &mut self,
-        module: Module,
+        mut module: Module,
         pragmas: &[LintPragma],
         options: &Options,
     ) -> Option<Module> {
+        self.specialize(&mut module, options)?;
         if options.is_plain() && module.capabilities.is_none() {
             return self.finish_plain(module, pragmas, options);
         }
@@ -251,12 +260,11 @@ impl Compilation {
             self.link_libraries(&mut module, options)?;
             self.report(glisten_spirv::legalize(&mut module, forms))?;
         }
+        self.specialize(&mut module, options)?;
         self.shift_bindings(&mut module, options)?;
         self.lint(&mut module, &[], options);
         if options.invert_y {
-            options
-                .runner
-                .run("invert-y", &mut module, passes::invert_y);
+            self.invert_y(&mut module, options)?;
         }
         if !options.is_plain() {
             let goal = self.goal(options, Vocabulary::BUILT_IN)?;
@@ -264,6 +272,24 @@ impl Compilation {
                 .extend(goal.fit(&mut module, Some(version_of(words)), &self.sources));
         }
         self.unless_failed(module)
+    }
+
+    /// The same for a stage of a pipeline, which keeps its own version of SPIR-V.
+    pub fn spirv_stage_to_ir(&mut self, words: &[u32], options: &Options) -> Option<Module> {
+        let mut module = self.spirv_to_ir(words, options)?;
+        let own = Profile::spirv(version_of(words)).atoms;
+        module.header.profile.get_or_insert(own);
+        Some(module)
+    }
+
+    fn specialize(&mut self, module: &mut Module, options: &Options) -> Option<()> {
+        if options.specialization.is_idle() {
+            return Some(());
+        }
+        let applied = options.runner.try_run("specialize", module, |module| {
+            options.specialization.apply(module)
+        });
+        self.report(applied)
     }
 
     fn shift_bindings(&mut self, module: &mut Module, options: &Options) -> Option<()> {
@@ -408,22 +434,25 @@ impl Compilation {
             .runner
             .run("carry-non-uniform", &mut module, passes::carry_non_uniform);
         if options.invert_y {
-            if module
-                .entry_points
-                .iter()
-                .any(|entry| entry.stage == Stage::Mesh)
-            {
-                return self.report(Err(Code::Unsupported
-                    .refusal(Span::NONE, "inverting y is not supported in the mesh stage")));
-            }
-            options
-                .runner
-                .run("invert-y", &mut module, passes::invert_y);
+            self.invert_y(&mut module, options)?;
         }
         if options.is_debugging() {
             module.header.processes = options.processes();
         }
         Some(module)
+    }
+
+    pub(crate) fn invert_y(&mut self, module: &mut Module, options: &Options) -> Option<()> {
+        if module
+            .entry_points
+            .iter()
+            .any(|entry| entry.stage == Stage::Mesh)
+        {
+            let message = "inverting y is not supported in the mesh stage";
+            return self.report(Err(Code::Unsupported.refusal(Span::NONE, message)));
+        }
+        options.runner.run("invert-y", module, passes::invert_y);
+        Some(())
     }
 
     pub fn assemble(&mut self, input: &Input, options: &Options) -> Option<Vec<u32>> {
@@ -439,23 +468,49 @@ impl Compilation {
     /// SPIR-V in its own version, after what the options ask to be done to it. If that is nothing, it is untouched.
     pub fn rewrite(&mut self, words: Vec<u32>, options: &Options) -> Option<Vec<u32>> {
         let is_changed = options.optimize
+            || options.strip
+            || options.strips_non_semantic
+            || !options.specialization.is_idle()
             || options.invert_y
             || options.auto_non_uniform
             || !options.is_plain()
             || !options.libraries.is_empty()
+            || options.slots.changes(crate::SlotApi::Vulkan)
             || !options.glsl.numbering.shifts.is_empty();
         if !is_changed {
             return Some(words);
         }
         let mut options = options.clone();
         options.spirv_version = Some(version_of(&words));
+        if !options.strip {
+            let own = glisten_spirv::Debugging::of(&words);
+            options.debug |= own.has_lines;
+            if !options.strips_non_semantic {
+                options.debug_info = options.debug_info.or(own.info);
+            }
+        }
         let module = self.spirv_to_ir(&words, &options)?;
         self.ir_to_spirv(module, &options)
     }
 
     pub fn ir_to_spirv(&mut self, mut module: Module, options: &Options) -> Option<Vec<u32>> {
-        // Optimizing would take away the variables and functions that a debugger is told of.
-        if options.optimize && options.debug_info.is_none() {
+        self.rebind(std::slice::from_mut(&mut module), options)?;
+        self.write_spirv(module, options)
+    }
+
+    pub(crate) fn write_spirv(
+        &mut self,
+        mut module: Module,
+        options: &Options,
+    ) -> Option<Vec<u32>> {
+        if options.strips_non_semantic {
+            options.runner.run(
+                "strip-non-semantic",
+                &mut module,
+                passes::strip_non_semantic,
+            );
+        }
+        if options.optimize {
             passes::optimize(&mut module, &options.runner);
             if options.drops_unused_resources {
                 for global in module.globals.values_mut() {
@@ -566,7 +621,7 @@ pub fn version_of(words: &[u32]) -> u8 {
     words.get(1).map_or(0, |word| (word >> 8) as u8).min(6)
 }
 
-fn spirv_version(atoms: AtomSet) -> Option<u8> {
+pub(crate) fn spirv_version(atoms: AtomSet) -> Option<u8> {
     atoms.contains(Atom::spirv).then(|| {
         Profile {
             atoms,

@@ -38,6 +38,11 @@ impl Lints {
         }
     }
 
+    /// Whether the user wants to hear of all that is doubtful.
+    pub(crate) fn is_checking(&self) -> bool {
+        self.all == Some(true)
+    }
+
     fn setting(&mut self, name: &str) -> Result<&mut Option<bool>, String> {
         let names = Code::LINTS.map(Code::name);
         match names.iter().position(|&known| known == name) {

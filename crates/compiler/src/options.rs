@@ -25,6 +25,8 @@ pub struct Options {
     pub debug_info: Option<DebugInfo>,
     /// Leaves out names and the source's language.
     pub strip: bool,
+    /// Leaves out non-semantic instructions, and the decorations that only HLSL's reflection reads.
+    pub strips_non_semantic: bool,
     pub optimize: bool,
     /// Optimizing leaves out the resources that no code uses.
     pub drops_unused_resources: bool,
@@ -40,6 +42,11 @@ pub struct Options {
     pub chosen_entry: Option<String>,
     /// In source, converts the depth of `gl_Position` to this range.
     pub clip_depth: Option<crate::DepthRange>,
+    pub specialization: crate::Specialization,
+    /// Where resources are bound in the target.
+    pub slots: crate::SlotMap,
+    /// For HLSL: how many vertices a draw gives each patch.
+    pub patch_size: Option<u32>,
     /// Decorates each descriptor access whose index can diverge.
     pub auto_non_uniform: bool,
     /// Modules of SPIR-V whose exports the shader imports.
@@ -64,13 +71,29 @@ impl Options {
 
     /// As glslc's `-O` does without `-g`: leaves out names, and resources that nothing uses.
     pub fn strip_if_optimizing(&mut self, preserves_bindings: bool) {
-        self.strip = self.optimize && !self.debug && self.debug_info.is_none();
-        self.drops_unused_resources = self.strip && !preserves_bindings;
+        let is_lean = self.optimize && !self.debug && self.debug_info.is_none();
+        self.strip |= is_lean;
+        self.drops_unused_resources = is_lean && !preserves_bindings;
     }
 
     pub fn spirv_version(&self) -> u8 {
         let of_client = self.glsl.client.map(Client::spirv_version);
         self.spirv_version.or(of_client).unwrap_or(0)
+    }
+
+    /// The version of SPIR-V against which reflection states what some modules need. Source output has none, and
+    /// may use anything.
+    pub fn version_to_reflect<'a>(
+        &self,
+        modules: impl IntoIterator<Item = &'a glisten_ir::Module>,
+    ) -> u8 {
+        if self.source_language().is_some() {
+            return 6;
+        }
+        let own = modules
+            .into_iter()
+            .filter_map(|module| crate::compile::spirv_version(module.header.profile?));
+        own.max().unwrap_or(self.spirv_version())
     }
 
     pub fn target(&self) -> Atom {

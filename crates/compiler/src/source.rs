@@ -5,8 +5,8 @@
 
 use glisten_base::{Code, Diagnostic, Severity, Span};
 use glisten_caps::{AtomSet, Client, Vocabulary};
-use glisten_emit::{Api, Language};
-use glisten_ir::Module;
+use glisten_emit::{Api, Language, Output, Refusal};
+use glisten_ir::{FuncId, Module};
 use glisten_targets::uses::Site;
 
 use crate::fit::{Chains, Goal};
@@ -49,18 +49,8 @@ pub(crate) fn further_needs(module: &Module, entry: usize, profile: AtomSet) -> 
     let Some(language) = Language::of(&profile) else {
         return Some(AtomSet::EMPTY);
     };
-    let output = glisten_emit::emit(
-        module.clone(),
-        &glisten_emit::Options {
-            language,
-            profile,
-            entry,
-            depth: None,
-            source_api: Api::Vulkan,
-            runner: Default::default(),
-        },
-    )
-    .ok()?;
+    let options = Options::default().emitting(language, profile, entry);
+    let output = glisten_emit::emit(module.clone(), &options).ok()?;
     if output.losses.iter().any(|loss| loss.changes_results) {
         return None;
     }
@@ -72,6 +62,69 @@ pub(crate) fn further_needs(module: &Module, entry: usize, profile: AtomSet) -> 
     )
 }
 
+impl Options {
+    /// `None` unless the module has been checked for a source language.
+    pub(crate) fn for_emitting(
+        &self,
+        module: &Module,
+        entry: usize,
+    ) -> Option<glisten_emit::Options> {
+        let profile = module.header.profile?;
+        Some(self.emitting(Language::of(&profile)?, profile, entry))
+    }
+
+    fn emitting(
+        &self,
+        language: Language,
+        profile: AtomSet,
+        entry: usize,
+    ) -> glisten_emit::Options {
+        glisten_emit::Options {
+            language,
+            profile,
+            entry,
+            depth: self.clip_depth,
+            runner: self.runner.clone(),
+            source_api: match self.client() {
+                Client::Vulkan { .. } => Api::Vulkan,
+                Client::OpenGl => Api::OpenGl,
+            },
+            slots: self.slots.clone(),
+            patch_size: self.patch_size,
+        }
+    }
+}
+
+fn inexpressible(target: &str, what: &str, advice: Option<&str>) -> String {
+    match advice {
+        Some(advice) => format!("{target} has no way to express {what}; {advice}"),
+        None => format!("{target} has no way to express {what}"),
+    }
+}
+
+pub(crate) fn refused(target: &str, refusal: &Refusal) -> Diagnostic {
+    Code::Inexpressible.error(
+        refusal.span,
+        inexpressible(target, &refusal.what, refusal.advice),
+    )
+}
+
+/// Adds the calls that lead from an entry point to a diagnostic's place.
+pub(crate) fn trace(module: &Module, entry: usize, diagnostic: Diagnostic) -> Diagnostic {
+    let chains = Chains::from(module, module.entry_points[entry].function, |_, _| true);
+    let span = diagnostic.span;
+    let holds_it = |&id: &FuncId| {
+        let mut insts = module.functions[id].insts.values();
+        !span.is_none() && insts.any(|inst| inst.span == span)
+    };
+    let site = Site {
+        function: chains.functions().find(holds_it),
+        span,
+        global: None,
+    };
+    chains.trace(diagnostic, site)
+}
+
 impl Goal<'_> {
     /// The text of an entry point of a module that fits, if this is a source language and can express it.
     pub fn express(
@@ -81,66 +134,39 @@ impl Goal<'_> {
         options: &Options,
         found: &mut Vec<Diagnostic>,
     ) -> Option<String> {
-        let profile = module.header.profile?;
-        let options = glisten_emit::Options {
-            language: Language::of(&profile)?,
-            profile,
-            entry,
-            depth: options.clip_depth,
-            runner: options.runner.clone(),
-            source_api: match options.client() {
-                Client::Vulkan { .. } => Api::Vulkan,
-                Client::OpenGl => Api::OpenGl,
-            },
-        };
-        let inexpressible = |what: &str, advice: Option<&str>| match advice {
-            Some(advice) => format!("{} has no way to express {what}; {advice}", self.name),
-            None => format!("{} has no way to express {what}", self.name),
-        };
-        let trace = |diagnostic: Diagnostic| {
-            let chains = Chains::from(module, module.entry_points[entry].function, |_, _| true);
-            let span = diagnostic.span;
-            let function = chains.functions().find(|&id| {
-                module.functions[id]
-                    .insts
-                    .values()
-                    .any(|inst| inst.span == span)
-            });
-            chains.trace(
-                diagnostic,
-                Site {
-                    function: if span.is_none() { None } else { function },
-                    span,
-                    global: None,
-                },
-            )
-        };
-        match glisten_emit::emit(module.clone(), &options) {
-            Ok(output) => {
-                for upgrade in &output.upgrades {
-                    let reported = self.lacking(&upgrade.missing, &upgrade.what, "");
-                    found.extend(reported.map(|(severity, message)| {
-                        trace(Code::Capability.diagnostic(severity, upgrade.span, message))
-                    }));
-                }
-                for loss in &output.losses {
-                    let severity = if loss.changes_results {
-                        Severity::Error
-                    } else {
-                        Severity::Warning
-                    };
-                    let message = inexpressible(&loss.what, Some(loss.advice));
-                    found.push(trace(
-                        Code::Inexpressible.diagnostic(severity, loss.span, message),
-                    ));
-                }
-                Some(output.text)
-            }
+        match glisten_emit::emit(module.clone(), &options.for_emitting(module, entry)?) {
+            Ok(output) => Some(self.text_of(module, entry, output, found)),
             Err(refusal) => {
-                let message = inexpressible(&refusal.what, refusal.advice);
-                found.push(trace(Code::Inexpressible.error(refusal.span, message)));
+                found.push(trace(module, entry, refused(&self.name, &refusal)));
                 None
             }
         }
+    }
+
+    /// Reports what an output needs beyond the profile, and what it has lost.
+    pub fn text_of(
+        &self,
+        module: &Module,
+        entry: usize,
+        output: Output,
+        found: &mut Vec<Diagnostic>,
+    ) -> String {
+        for upgrade in &output.upgrades {
+            if let Some((severity, message)) = self.lacking(&upgrade.missing, &upgrade.what, "") {
+                let diagnostic = Code::Capability.diagnostic(severity, upgrade.span, message);
+                found.push(trace(module, entry, diagnostic));
+            }
+        }
+        for loss in &output.losses {
+            let severity = if loss.changes_results {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            let message = inexpressible(&self.name, &loss.what, Some(loss.advice));
+            let diagnostic = Code::Inexpressible.diagnostic(severity, loss.span, message);
+            found.push(trace(module, entry, diagnostic));
+        }
+        output.text
     }
 }

@@ -35,7 +35,7 @@ fn run(step: &str, unit: Input) -> String {
         let module = compilation
             .glsl_to_ir(&[unit], stage, &options, NO_FOLDERS)
             .unwrap();
-        return reflect(&module, 0).unwrap().to_json() + "\n";
+        return reflect(&module, 0, &options.slots).unwrap().to_json() + "\n";
     }
     let shader = compilation
         .read_glsl(&[unit], stage, &options, NO_FOLDERS)

@@ -1,6 +1,7 @@
 //! Which memory each instruction may read and write, calls included.
 
 use glisten_base::SideTable;
+use glisten_caps::Stage;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::ops::Effect;
 use glisten_ir::*;
@@ -99,12 +100,25 @@ fn memory(module: &Module, func: &Function, pointer: Value) -> Option<Memory> {
         Value::Inst(local) if func.insts[local].op == Op::Variable => Some(Memory::Local(local)),
         Value::Global(id) => match module.globals[id].class {
             _ if module.globals[id].decorations.has(Decoration::NonWritable) => None,
-            StorageClass::Private | StorageClass::Output => Some(Memory::Outer),
-            StorageClass::StorageBuffer | StorageClass::Workgroup => Some(Memory::Shared),
-            _ => None,
+            StorageClass::Private => Some(Memory::Outer),
+            StorageClass::Output if hands_on_at_end(module) => Some(Memory::Outer),
+            StorageClass::Input if module.globals[id].decorations.has(Decoration::Volatile) => {
+                Some(Memory::Shared)
+            }
+            StorageClass::Input
+            | StorageClass::Uniform
+            | StorageClass::UniformConstant
+            | StorageClass::PushConstant => None,
+            _ => Some(Memory::Shared),
         },
         _ if types.as_image(types.without_arrays(held)).is_some() => None,
         _ if types.kind(held) == TypeKind::Sampler => None,
         _ => Some(Memory::Outer),
     }
+}
+
+/// In the other stages, other invocations or an `EmitVertex` see the outputs.
+fn hands_on_at_end(module: &Module) -> bool {
+    let stage = module.entry_points[0].stage;
+    !matches!(stage, Stage::TessControl | Stage::Geometry | Stage::Mesh)
 }

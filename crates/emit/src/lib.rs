@@ -1,6 +1,7 @@
 //! Writes a module as GLSL, HLSL, MSL or WGSL. Internal to glisten: not a stable API.
 //!
-//! The entry points are [`emit`], and [`Slots::assign`] for reflection. The passes in `legalize` leave only what the
+//! The entry points are [`emit`], [`emit_pipeline`], and [`Slots::assign`] for reflection.
+//! The passes in `legalize` leave only what the
 //! language has, and turn each instruction into a native op by its entry in [`glisten_targets::languages`]. `print`
 //! makes nested expressions and statements of that, alike for all languages, and a dialect spells types and
 //! declarations. Keeping the two apart lets the printer make no decisions, and so need no errors.
@@ -11,6 +12,7 @@ mod edit;
 mod effects;
 mod legalize;
 mod native;
+mod pipeline;
 mod print;
 mod shader;
 mod slots;
@@ -20,7 +22,8 @@ use glisten_caps::AtomSet;
 use glisten_ir::Module;
 use glisten_ir::passes::Runner;
 pub use glisten_targets::languages::Language;
-pub use slots::{Slot, SlotClass, Slots};
+pub use pipeline::{emit_pipeline, name_for_opengl};
+pub use slots::{Pin, Resource, Scheme, Slot, SlotApi, SlotClass, SlotMap, Slots};
 pub use support::{Loss, Refusal, Upgrade};
 
 #[derive(Clone, Debug)]
@@ -32,6 +35,9 @@ pub struct Options {
     pub entry: usize,
     pub depth: Option<DepthRange>,
     pub source_api: Api,
+    pub slots: SlotMap,
+    /// How many vertices a draw gives each patch; by default as many as the control shader hands on.
+    pub patch_size: Option<u32>,
     pub runner: Runner,
 }
 
@@ -61,10 +67,16 @@ pub struct Output {
 
 /// Writes one entry point of a module whose capabilities have been checked for the language.
 pub fn emit(module: Module, options: &Options) -> Result<Output, Refusal> {
-    let shader = legalize::legalize(module, options)?;
-    Ok(Output {
+    let api = SlotApi::of(options.language, &options.profile);
+    let slots = Slots::assign(&[&module], api, &options.slots)?.remove(0);
+    let shader = legalize::legalize(module, slots, Default::default(), options)?;
+    Ok(output_of(shader, options))
+}
+
+fn output_of(shader: shader::Shader, options: &Options) -> Output {
+    Output {
         text: options.runner.time("print", || print::print(&shader)),
         upgrades: shader.support.upgrades,
         losses: shader.support.losses,
-    })
+    }
 }

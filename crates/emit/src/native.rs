@@ -38,6 +38,8 @@ pub enum Role {
     Query,
     /// May read and write anything that invocations share.
     Action,
+    /// Keeps a function alive that only an attribute names, and is not printed.
+    Mention,
     /// A `__target_intrinsic`, whose text is the user's and may do anything.
     Intrinsic,
 }
@@ -76,7 +78,7 @@ impl Role {
                 ops::NATIVE_PURE
             }
             Role::Load | Role::Query => ops::NATIVE_READ,
-            Role::Store | Role::Action | Role::Intrinsic => ops::NATIVE_WRITE,
+            Role::Store | Role::Action | Role::Mention | Role::Intrinsic => ops::NATIVE_WRITE,
         }
     }
 }
@@ -93,7 +95,10 @@ impl Syntax {
             Syntax::Block
         } else if template.contains(';') {
             Syntax::Statements
-        } else if matches!(template, "discard" | "demote") {
+        } else if matches!(
+            template,
+            "discard" | "demote" | "ignoreIntersectionEXT" | "terminateRayEXT"
+        ) {
             Syntax::Keyword
         } else {
             Syntax::Expression

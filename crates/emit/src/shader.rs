@@ -1,14 +1,16 @@
 //! A module on its way to one language, with what the passes find out for the printer.
 
 use glisten_base::{HashMap, HashSet, SideTable};
-use glisten_grammar::{BuiltIn, ExecutionMode};
+use glisten_caps::Stage;
+use glisten_grammar::{BuiltIn, ExecutionMode, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
 use crate::edit::built_in;
 use crate::native::Natives;
+use crate::pipeline::Neighbours;
 use crate::support::Support;
-use crate::{Api, DepthRange, Slots};
+use crate::{Api, DepthRange, SlotMap, Slots};
 
 pub struct Shader {
     /// It has one entry point.
@@ -18,6 +20,16 @@ pub struct Shader {
     pub slots: Slots,
     pub depth: Option<DepthRange>,
     pub source_api: Api,
+    pub neighbours: Neighbours,
+    /// HLSL's names for vertex inputs, by location.
+    pub slot_map: SlotMap,
+    pub patch_size: Option<u32>,
+    /// In HLSL, the function that computes what a patch has as a whole.
+    pub patch_function: Option<FuncId>,
+    /// In HLSL, for the entry points of the stages whose parameters say more than their types.
+    pub signatures: HashMap<FuncId, Signature>,
+    /// The arrays whose elements are not written as `name[index]`.
+    pub subscripts: HashMap<GlobalId, Subscript>,
     pub usage: HashMap<Handle, Usage>,
     /// The specialization constants that are declared, each after those that it is made from.
     pub constants: Vec<ConstId>,
@@ -33,6 +45,34 @@ pub struct Shader {
     pub guarded: HashSet<(FuncId, InstId)>,
     /// Pointer parameters whose value on entry is never read.
     pub out_params: HashSet<(FuncId, InstId)>,
+}
+
+#[derive(Default)]
+pub struct Signature {
+    /// Lines in which `$F` is the name of the patch function.
+    pub attributes: Vec<String>,
+    /// Each with its declaration, in which `$T` is its type without arrays and `$N` its name.
+    pub parameters: Vec<(GlobalId, String)>,
+    /// The variable that is returned or appended to a stream.
+    pub output: Option<GlobalId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subscript {
+    /// A built-in of GLSL that is a member of each element of this array.
+    MemberOf(&'static str),
+    /// All blocks of one type in device memory. The index is an address, and a multiple of this.
+    Address { align: u32 },
+    /// A descriptor heap. Without a stride, its elements follow each other.
+    Heap { stride: Option<u32> },
+}
+
+/// Whether variables of a class go between stages, and not from vertex buffers or to attachments.
+pub fn is_between_stages(stage: Stage, class: StorageClass) -> bool {
+    !matches!(
+        (stage, class),
+        (Stage::Vertex, StorageClass::Input) | (Stage::Fragment, StorageClass::Output)
+    )
 }
 
 /// A variable that holds a texture, an image or a sampler.
@@ -58,6 +98,18 @@ impl Shader {
 
     pub fn entry(&self) -> &EntryPoint {
         &self.module.entry_points[0]
+    }
+
+    /// Whether an invocation gets its inputs as it starts, and hands on its outputs as it ends.
+    pub fn has_plain_stage(&self) -> bool {
+        matches!(
+            self.support.stage,
+            Stage::Vertex | Stage::Fragment | Stage::Compute
+        )
+    }
+
+    pub fn is_by_address(&self, id: GlobalId) -> bool {
+        matches!(self.subscripts.get(&id), Some(Subscript::Address { .. }))
     }
 
     pub fn usage_of(&self, handle: Handle) -> Usage {

@@ -1,8 +1,9 @@
 //! Compiling, translating and checking.
 
-use glisten_caps::Atom;
+use glisten_caps::{Atom, Platform};
+use glisten_compiler::Shader;
 
-use crate::session::{Stop, session};
+use crate::session::{Session, Stop, session};
 use crate::source::Code;
 use crate::{Diagnostic, Environment, Error, Options, Source};
 
@@ -31,6 +32,12 @@ pub enum Language {
     Msl,
     /// For WebGPU.
     Wgsl,
+}
+
+impl Language {
+    pub(crate) fn atom(self) -> Atom {
+        [Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl][self as usize]
+    }
 }
 
 /// Compiles GLSL to SPIR-V. With the default options, the module is one that glslc could have made.
@@ -66,7 +73,7 @@ pub fn translate(
     options: &Options,
 ) -> Result<Output<String>, Error> {
     session(options, Environment::Vulkan1_0, |session| {
-        let target = [Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl][language as usize];
+        let target = language.atom();
         session.options.language = Some(target);
         require_target(&session.options, target)?;
         let module = session.module(source, None)?;
@@ -77,7 +84,10 @@ pub fn translate(
     })
 }
 
-fn require_target(options: &glisten_compiler::Options, target: Atom) -> Result<(), Error> {
+pub(crate) fn require_target(
+    options: &glisten_compiler::Options,
+    target: Atom,
+) -> Result<(), Error> {
     let message = || {
         format!(
             "the profile is for {}, but the output is for {target}",
@@ -103,33 +113,54 @@ fn require_target(options: &glisten_compiler::Options, target: Atom) -> Result<(
 /// assert!(glisten::check(&source, "vulkan1.1+float64", &options).is_ok());
 /// ```
 pub fn check(source: &Source, profile: &str, options: &Options) -> Result<Vec<Diagnostic>, Error> {
+    check_all(
+        std::slice::from_ref(source),
+        profile,
+        options,
+        |session, shaders, platform| {
+            session
+                .compilation
+                .check(&shaders[0], Some(platform), &session.options);
+        },
+    )
+}
+
+/// Reads sources once, and has them checked for each profile that `profile` stands for.
+pub(crate) fn check_all(
+    sources: &[Source],
+    profile: &str,
+    options: &Options,
+    check: fn(&mut Session, &[Shader], &Platform),
+) -> Result<Vec<Diagnostic>, Error> {
     let checked = session(options, Environment::Vulkan1_0, |session| {
         let platforms = glisten_compiler::platforms(profile).map_err(Error::usage)?;
-        (session.options.platform, session.options.lints) =
-            (None, session.options.lints.on_by_default());
-        let shader = match &source.code {
-            Code::Spirv(bytes) => session.compilation.read_spirv(bytes),
-            Code::Glsl(unit) => {
-                let stage = session.stage(source, unit, None)?;
-                session.compilation.read_glsl(
-                    std::slice::from_ref(unit),
-                    stage,
-                    &session.options,
-                    &session.includes,
-                )
-            }
-        };
-        let shader = shader.ok_or(Stop::Reported)?;
+        session.options.platform = None;
+        session.options.lints = session.options.lints.on_by_default();
+        let mut shaders = Vec::new();
+        for source in sources {
+            let shader = match &source.code {
+                Code::Spirv(bytes) => session.compilation.read_spirv(bytes),
+                Code::Glsl(unit) => {
+                    let stage = session.stage(source, unit, None)?;
+                    session.compilation.read_glsl(
+                        std::slice::from_ref(unit),
+                        stage,
+                        &session.options,
+                        &session.includes,
+                    )
+                }
+            };
+            shaders.push(shader.ok_or(Stop::Reported)?);
+        }
+        let vocabularies: Vec<_> = shaders.iter().map(Shader::vocabulary).collect();
         for platform in &platforms {
-            if let Some(unknown) = glisten_compiler::unknown_atoms(platform, &[shader.vocabulary()])
+            if let Some(unknown) = glisten_compiler::unknown_atoms(platform, &vocabularies)
                 .into_iter()
                 .next()
             {
                 return Err(Error::usage(unknown.message).into());
             }
-            session
-                .compilation
-                .check(&shader, Some(platform), &session.options);
+            check(session, &shaders, platform);
         }
         Ok(())
     });

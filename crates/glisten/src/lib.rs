@@ -16,6 +16,7 @@
 //! | --- | --- |
 //! | Compile | [`compile`], [`translate`]; in a build script, [`build_folder`] |
 //! | Ask about a shader | [`check`], [`reflect`] |
+//! | Do the same for the stages of a pipeline | [`compile_pipeline`], [`translate_pipeline`], [`check_pipeline`], [`reflect_pipeline`] |
 //! | Run a shader, with the feature `run` | `call`, `Kernel`, `draw` |
 //!
 //! The crate keeps no state, and all its types are [`Send`] and [`Sync`]. Each call works on a stack of its
@@ -26,19 +27,23 @@ mod build;
 mod compile;
 mod error;
 mod options;
+mod pipeline;
 mod reflect;
 #[cfg(feature = "run")]
 mod run;
 mod session;
+mod slots;
 mod source;
 
 pub use build::build_folder;
 pub use compile::{Language, Output, check, compile, translate};
 pub use error::{Diagnostic, Edit, Error, ErrorKind, Location, Severity};
 pub use options::{Environment, Include, Options, Resolver};
+pub use pipeline::{check_pipeline, compile_pipeline, reflect_pipeline, translate_pipeline};
 pub use reflect::{EntryPoint, Reflection, Variable, reflect};
 #[cfg(feature = "run")]
 pub use run::{Bindings, Frame, Kernel, Log, Picture, Scene, Value, call, draw};
+pub use slots::{Api, Scheme, Slot, Slots};
 pub use source::{Source, Stage};
 
 /// The guides' examples are tests too.

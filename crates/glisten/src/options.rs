@@ -41,6 +41,10 @@ pub struct Options {
     pub debug: bool,
     /// Numbers the resources that have no binding, and the inputs and outputs that have no location.
     pub auto_numbering: bool,
+    /// Where resources are bound in the output.
+    pub slots: crate::Slots,
+    /// For HLSL: how many vertices a draw gives each patch; by default as many as the control shader makes.
+    pub patch_size: Option<u32>,
     /// Decorates each descriptor access whose index can diverge.
     pub auto_nonuniform: bool,
     /// Warns of a missing `nonuniformEXT`, a barrier or derivative in divergent control flow, and a read of
@@ -110,6 +114,8 @@ impl Options {
             platform: platforms.into_iter().flatten().next(),
             strict: self.strict_profile,
             auto_non_uniform: self.auto_nonuniform,
+            slots: self.slots.0.clone(),
+            patch_size: self.patch_size,
             ..Default::default()
         };
         inner.hlsl.entry.clone_from(&self.entry_point);

@@ -57,6 +57,8 @@ pub struct Variable {
     pub set: Option<u32>,
     /// Of a resource.
     pub binding: Option<u32>,
+    /// In a pipeline, of a resource or of push constants: the stages whose code uses it.
+    pub stages: Vec<Stage>,
     /// Of an input or output that is not built in.
     pub location: Option<u32>,
     /// Of a member in memory, in bytes.
@@ -91,25 +93,35 @@ pub fn reflect(source: &Source, options: &Options) -> Result<Reflection, Error> 
             }
             Code::Glsl(_) => session.options.spirv_version(),
         };
-        session.report(glisten_compiler::reflect(&module, version))
+        session.report(glisten_compiler::reflect(
+            &module,
+            version,
+            &session.options.slots,
+        ))
     });
-    let crate::Output {
-        code: reflection,
-        warnings,
-        ..
-    } = described?;
-    Ok(Reflection {
-        entry_points: reflection
-            .entry_points
-            .iter()
-            .map(entry_point)
-            .collect::<Result<_, _>>()?,
-        resources: variables(&reflection.resources),
-        push_constants: variables(&reflection.push_constants),
-        references: variables(&reflection.references),
-        json: reflection.to_json(),
-        warnings,
-    })
+    Reflection::of(described?)
+}
+
+impl Reflection {
+    pub(crate) fn of(described: crate::Output<inner::Reflection>) -> Result<Reflection, Error> {
+        let crate::Output {
+            code: reflection,
+            warnings,
+            ..
+        } = described;
+        Ok(Reflection {
+            entry_points: reflection
+                .entry_points
+                .iter()
+                .map(entry_point)
+                .collect::<Result<_, _>>()?,
+            resources: variables(&reflection.resources),
+            push_constants: variables(&reflection.push_constants),
+            references: variables(&reflection.references),
+            json: reflection.to_json(),
+            warnings,
+        })
+    }
 }
 
 fn entry_point(entry: &inner::EntryPoint) -> Result<EntryPoint, Error> {
@@ -136,6 +148,12 @@ fn variables(all: &[inner::Variable]) -> Vec<Variable> {
         kind: variable.kind.map(String::from),
         set: variable.set,
         binding: variable.binding,
+        stages: variable
+            .stages
+            .iter()
+            .flatten()
+            .filter_map(|name| name.parse().ok())
+            .collect(),
         location: variable.location,
         offset: variable.offset,
         size: variable.size,

@@ -371,7 +371,8 @@ impl Function {
     pub fn insts_naming_functions(&self) -> impl Iterator<Item = &Inst> {
         // Of the core's instructions, only a call names a function.
         let may_name = |inst: &&Inst| {
-            inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS
+            matches!(inst.op, Op::FunctionCall | ops::NATIVE_WRITE)
+                || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS
         };
         let regions = if self.insts.values().any(|inst| may_name(&inst)) {
             self.live_regions()

@@ -85,3 +85,105 @@ pub fn element_count(module: &Module, ty: Type) -> u32 {
         .map_or(1, |length| length.bits as u32)
         .saturating_mul(element_count(module, element))
 }
+
+/// How a value is carried from one stage to the next.
+pub const INTERPOLATION: [Decoration; 4] = [
+    Decoration::Flat,
+    Decoration::NoPerspective,
+    Decoration::Centroid,
+    Decoration::Sample,
+];
+
+/// No device has this many locations, so what lies beyond is not looked at.
+const MAX_VARYINGS: usize = 1024;
+
+/// A scalar or vector of an input or output, which has a location to itself or shares it by components.
+#[derive(Clone, Debug)]
+pub struct Varying {
+    pub global: GlobalId,
+    pub location: u32,
+    pub component: u32,
+    pub shape: Shape,
+    /// Its own, and those of the members and the variable that hold it.
+    pub decorations: Decorations,
+}
+
+impl Varying {
+    /// The 32-bit components that it takes, counted from its location's first.
+    pub fn components(&self) -> std::ops::Range<u32> {
+        let words = u32::from(self.shape.rows) * self.shape.scalar.bytes().div_ceil(4);
+        self.component..self.component.saturating_add(words)
+    }
+
+    pub fn overlaps(&self, other: &Varying) -> bool {
+        let [ours, theirs] = [self.components(), other.components()];
+        self.location == other.location && ours.start < theirs.end && theirs.start < ours.end
+    }
+}
+
+/// The located inputs or outputs that an entry point uses or lists.
+pub fn varyings(module: &Module, entry: &EntryPoint, class: StorageClass) -> Vec<Varying> {
+    let is_used = module.globals_used_by(module.call_order([entry.function]));
+    let mut found = Vec::new();
+    for (id, global) in module.globals.iter() {
+        if global.class == class && (is_used[id] || entry.interface.contains(&id)) {
+            let ty = per_vertex_type(module, id, entry.stage);
+            let mut location = global.decorations.literal(Decoration::Location);
+            add_varyings(
+                module,
+                id,
+                ty,
+                &global.decorations,
+                &mut location,
+                &mut found,
+            );
+        }
+    }
+    found
+}
+
+fn add_varyings(
+    module: &Module,
+    global: GlobalId,
+    ty: Type,
+    decorations: &Decorations,
+    next: &mut Option<u32>,
+    found: &mut Vec<Varying>,
+) {
+    match module.types.kind(ty) {
+        TypeKind::Numeric(shape) if !shape.is_matrix() => {
+            let Some(location) = *next else { return };
+            *next = location.checked_add(location_count(module, ty));
+            found.push(Varying {
+                global,
+                location,
+                component: decorations.literal(Decoration::Component).unwrap_or(0),
+                shape,
+                decorations: decorations.clone(),
+            });
+        }
+        TypeKind::Struct(id) => {
+            for member in &module.types.structs[id].members {
+                *next = member.decorations.literal(Decoration::Location).or(*next);
+                let mut all = member.decorations.clone();
+                all.0.extend(decorations.0.iter().cloned());
+                add_varyings(module, global, member.ty, &all, next, found);
+            }
+        }
+        TypeKind::Numeric(_) | TypeKind::Array { .. } => {
+            let part = module.types.part(ty, 0).expect("it has elements");
+            let count = match ty.shape() {
+                Some(matrix) => matrix.columns.into(),
+                None => element_count(module, ty) / element_count(module, part).max(1),
+            };
+            for _ in 0..count {
+                let known = found.len();
+                add_varyings(module, global, part, decorations, next, found);
+                if found.len() == known || found.len() >= MAX_VARYINGS {
+                    break;
+                }
+            }
+        }
+        _ => {}
+    }
+}

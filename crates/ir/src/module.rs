@@ -108,6 +108,22 @@ impl Module {
         })
     }
 
+    /// Gives a variable another storage class, and with it every pointer that is derived from it.
+    pub fn move_global(&mut self, id: GlobalId, class: StorageClass) {
+        let held = self.global_type(id);
+        self.globals[id].class = class;
+        self.globals[id].ty = self.types.pointer(class, held);
+        for func in self.functions.values_mut() {
+            for inst in func.insts.ids() {
+                if func.root_pointer(Value::Inst(inst)) == Value::Global(id)
+                    && let Some((_, held)) = self.types.as_pointer(func.insts[inst].ty)
+                {
+                    func.insts[inst].ty = self.types.pointer(class, held);
+                }
+            }
+        }
+    }
+
     pub fn constant(&mut self, ty: Type, kind: ConstKind) -> ConstId {
         self.consts.intern(Const { ty, kind })
     }

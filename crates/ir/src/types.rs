@@ -471,7 +471,9 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Pointer { class, .. } => class != StorageClass::PhysicalStorageBuffer,
             TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => true,
-            TypeKind::Other(id) => self.others[id].args.is_empty(),
+            TypeKind::Other(id) => {
+                self.others[id].args.is_empty() || self.others[id].op == Op::TypeTensorARM
+            }
             TypeKind::Array { element, .. } => self.is_handle(element),
             _ => false,
         }

@@ -22,6 +22,9 @@ pub struct Args {
     /// Shaders in GLSL or SPIR-V
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
+    /// The inputs are the stages of one pipeline: hold them to one another too
+    #[arg(long)]
+    pipeline: bool,
     /// Print the least that each entry point needs: in Vulkan's terms, and as a profile of each target
     #[arg(long)]
     requirements: bool,
@@ -45,7 +48,7 @@ struct Checked {
     /// For each profile, whether the shader fits. `None` if it could not be read.
     fits: Option<Vec<bool>>,
     least: Vec<Least>,
-    vocabulary: Vocabulary,
+    vocabularies: Vec<Vocabulary>,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -54,21 +57,29 @@ pub fn run(args: &Args) -> Outcome {
     options.platform = None;
     options.lints = options.lints.on_by_default();
     options.spirv_version = args.source.names_target().then(|| options.spirv_version());
-    let all = args
-        .inputs
-        .iter()
-        .map(|path| check(args, path, &options, &platforms))
-        .collect::<Outcome<Vec<_>>>()?;
+    let mut all = Vec::new();
+    if args.pipeline {
+        all.push(check(args, &args.inputs, &options, &platforms)?);
+    } else {
+        for path in &args.inputs {
+            all.push(check(
+                args,
+                std::slice::from_ref(path),
+                &options,
+                &platforms,
+            )?);
+        }
+    }
     // An atom of the project's own need not be declared by every shader, but one that none declares is a slip.
     let vocabularies: Vec<_> = all
         .iter()
-        .filter(|checked| checked.fits.is_some())
-        .map(|checked| &checked.vocabulary)
+        .flat_map(|checked| &checked.vocabularies)
         .collect();
-    if let Some(unknown) = platforms
-        .iter()
-        .flat_map(|platform| glisten_compiler::unknown_atoms(platform, &vocabularies))
-        .find(|_| !vocabularies.is_empty())
+    if !vocabularies.is_empty()
+        && let Some(unknown) = platforms
+            .iter()
+            .flat_map(|platform| glisten_compiler::unknown_atoms(platform, &vocabularies))
+            .next()
     {
         return Err(Failure::Other(unknown.message));
     }
@@ -90,57 +101,89 @@ pub fn run(args: &Args) -> Outcome {
     )
 }
 
-fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) -> Outcome<Checked> {
+/// `paths` is one shader, or the stages of a pipeline.
+fn check(
+    args: &Args,
+    paths: &[PathBuf],
+    options: &Options,
+    platforms: &[Platform],
+) -> Outcome<Checked> {
     let mut compilation = Compilation::default();
+    let mut shaders = Vec::new();
+    for path in paths {
+        shaders.push(compilation.apart(|compilation| read(args, path, compilation, options))?);
+    }
+    let shaders: Option<Vec<Shader>> = shaders.into_iter().collect();
+    let fits = shaders.as_ref().map(|shaders| {
+        let mut fits = |platform| all_fit(args, &mut compilation, shaders, platform, options);
+        if platforms.is_empty() {
+            fits(None);
+        }
+        platforms
+            .iter()
+            .map(|platform| fits(Some(platform)))
+            .collect()
+    });
+    args.source.warnings().apply(&mut compilation.diagnostics);
+    let shaders = shaders.unwrap_or_default();
+    let mut least = Vec::new();
+    if args.requirements || (args.format == Format::Json && platforms.is_empty()) {
+        least.extend(
+            shaders
+                .iter()
+                .flat_map(|shader| glisten_compiler::least(shader, options)),
+        );
+    }
+    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    Ok(Checked {
+        name: names.join(" + "),
+        compilation,
+        fits,
+        least,
+        vocabularies: shaders
+            .iter()
+            .map(|shader| shader.vocabulary().clone())
+            .collect(),
+    })
+}
+
+/// `None` if the shader is at fault, or cannot be read.
+fn read(
+    args: &Args,
+    path: &Path,
+    compilation: &mut Compilation,
+    options: &Options,
+) -> Outcome<Option<Shader>> {
     let read = files::read(path).and_then(|bytes| {
         if glisten_spirv::is_spirv(&bytes) {
             Ok(compilation.read_spirv(&bytes))
         } else {
-            args.source
-                .read_glsl(&mut compilation, path, &bytes, options)
+            args.source.read_glsl(compilation, path, &bytes, options)
         }
     });
-    let shader = match read {
-        Err(Failure::Other(why)) => compilation.report(Err(Code::Usage.refusal(Span::NONE, why))),
-        read => read?,
-    };
-    let fits = shader.as_ref().map(|shader| {
-        if platforms.is_empty() {
-            compilation.check(shader, None, options);
+    match read {
+        Err(Failure::Other(why)) => {
+            Ok(compilation.report(Err(Code::Usage.refusal(Span::NONE, why))))
         }
-        platforms
-            .iter()
-            .map(|platform| fits(&mut compilation, shader, platform, options))
-            .collect()
-    });
-    args.source.warnings().apply(&mut compilation.diagnostics);
-    let wanted = args.requirements || (args.format == Format::Json && platforms.is_empty());
-    let least = match &shader {
-        Some(shader) if wanted => glisten_compiler::least(shader, options),
-        _ => Vec::new(),
-    };
-    let vocabulary = shader
-        .as_ref()
-        .map(Shader::vocabulary)
-        .cloned()
-        .unwrap_or_default();
-    Ok(Checked {
-        name: path.to_string_lossy().into(),
-        compilation,
-        fits,
-        least,
-        vocabulary,
-    })
+        read => read,
+    }
 }
 
-fn fits(
+fn all_fit(
+    args: &Args,
     compilation: &mut Compilation,
-    shader: &Shader,
-    platform: &Platform,
+    shaders: &[Shader],
+    platform: Option<&Platform>,
     options: &Options,
 ) -> bool {
-    let Some(module) = compilation.check(shader, Some(platform), options) else {
+    if args.pipeline {
+        return compilation.check_stages(shaders, platform, options);
+    }
+    let Some(module) = compilation.check(&shaders[0], platform, options) else {
         return false;
+    };
+    let Some(platform) = platform else {
+        return true;
     };
     if !platform.is_cpu()
         || module

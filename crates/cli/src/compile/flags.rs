@@ -21,7 +21,13 @@ pub struct Args {
     pub inputs: Vec<(String, Option<Stage>)>,
     /// More units of the input's stage.
     pub units: Vec<String>,
+    /// Files of slots, on which the outputs depend.
+    pub settings: Vec<String>,
     pub include_folders: Vec<PathBuf>,
+    /// The inputs are the stages of one pipeline.
+    pub is_pipeline: bool,
+    /// Where the description of the interface goes.
+    pub reflection: Option<String>,
     pub stage: Option<Stage>,
     pub output: Option<String>,
     pub product: Product,
@@ -80,6 +86,18 @@ impl Args {
     pub fn finish(&mut self) {
         self.options.strip_if_optimizing(self.preserves_bindings);
         self.options.runner = self.passes.runner();
+    }
+
+    fn slots(&mut self, value: &str) -> Applied {
+        if !value.ends_with(".json") {
+            let scheme = glisten_compiler::scheme(value)
+                .map_err(|why| why + ", and a file's name ends in .json")?;
+            return set(&mut self.options.slots.scheme, scheme);
+        }
+        let text = flags::file_text(Path::new(value))?;
+        self.settings.push(value.into());
+        glisten_compiler::read_slot_map(&text, &mut self.options.slots)
+            .map_err(|why| format!("{value}: {why}"))
     }
 
     fn stop_at(&mut self, product: Product) -> Applied {
@@ -163,6 +181,23 @@ pub const FLAGS: &[Flag<Args>] = &[
         Ok(())
     }),
     ("--link <file>", "One more compilation unit of the same stage, or a SPIR-V library; may repeat", |a, v, _| push(&mut a.units, v.into())),
+    ("--pipeline", "The inputs are the stages of one pipeline; -o names a folder", |a, _, _| set(&mut a.is_pipeline, true)),
+    ("--reflect <file>", "Also write what `glisten reflect` would", |a, v, _| set(&mut a.reflection, Some(v.into()))),
+    ("--slots <scheme|file> | --slots=<scheme|file>", "Number resources by bindings, compact, sdl, webgpu or argument-buffers, or by a JSON file", |a, v, _| a.slots(v)),
+    ("--semantic <location=name> | --semantic=<location=name>", "HLSL's semantic for the vertex input at a location; may repeat", |a, v, _| {
+        let (location, name) = v.split_once('=').ok_or("expected LOCATION=NAME")?;
+        a.options.slots.add_semantic(flags::number(location)?, name)
+    }),
+    ("--patch-size <vertices> | --patch-size=<vertices>", "For HLSL, the vertices of a draw's patch; by default as many as the control shader makes", |a, v, _| match flags::number(v)? {
+        size @ 1..=32 => set(&mut a.options.patch_size, Some(size)),
+        _ => Err("a patch has 1 to 32 vertices".into()),
+    }),
+    ("--spec <id=value>", "Give a specialization constant another default; may repeat", |a, v, _| {
+        let (id, value) = v.split_once('=').ok_or("expected ID=VALUE")?;
+        push(&mut a.options.specialization.defaults, (flags::number(id)?, value.into()))
+    }),
+    ("--freeze-spec-constants", "Make each specialization constant a plain one, with its default", |a, _, _| set(&mut a.options.specialization.freezes, true)),
+    ("--strip", "Leave out names, source text, lines and other debug information", |a, _, _| set(&mut a.options.strip, true)),
     ("--print-ir-after <pass|all> | --print-ir-after=<pass|all>", "Print the IR after a pass, to standard error; may repeat", |a, v, _| push(&mut a.passes.print_after, v.into())),
     ("--time-passes", "Print the time of each pass, to standard error", |a, _, _| set(&mut a.passes.prints_times, true)),
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),

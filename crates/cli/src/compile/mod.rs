@@ -3,6 +3,7 @@
 mod batch;
 mod flags;
 mod outputs;
+mod pipeline;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use flags::{Product, Query};
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, IncludeCache, Input, Options, name_of, with_real_names};
 use glisten_glsl::Includer;
+use glisten_ir::Module;
 use outputs::Outputs;
 
 use crate::files;
@@ -89,6 +91,9 @@ fn run(args: &Args, context: &Context) -> Outcome {
         });
     }
     check_usage(args).map_err(Failure::other)?;
+    if args.is_pipeline {
+        return pipeline::run(args, context);
+    }
     warn_of_shared_outputs(args, context.identity);
     let mut worst = Ok(());
     for (name, stage) in &args.inputs {
@@ -101,12 +106,18 @@ fn run(args: &Args, context: &Context) -> Outcome {
 }
 
 fn check_usage(args: &Args) -> Result<(), &'static str> {
-    let several = args.inputs.len() > 1;
+    let several = args.inputs.len() > 1 && !args.is_pipeline;
     let names_dependencies = args.dependency_file.is_some() || args.dependency_target.is_some();
     Err(if args.inputs.is_empty() {
         "no input files"
+    } else if args.is_pipeline
+        && (names_dependencies || !args.units.is_empty() || args.product >= Product::Preprocessed)
+    {
+        "--pipeline cannot be used with -E, -M, -MF, -MT or --link"
+    } else if args.reflection.is_some() && (several || args.product >= Product::Preprocessed) {
+        "--reflect needs a single input or --pipeline, and cannot be used with -E or -M"
     } else if several && args.product == Product::Linked {
-        "several inputs need -c, to compile each alone; --link joins units of one stage"
+        "several inputs need -c, to compile each alone, or --pipeline; --link joins units of one stage"
     } else if several
         && (names_dependencies
             || !args.units.is_empty()
@@ -159,7 +170,7 @@ fn warn_of_shared_outputs(args: &Args, identity: Identity) {
 fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> Outcome {
     let inputs: Vec<&str> = [name]
         .into_iter()
-        .chain(args.units.iter().map(String::as_str))
+        .chain(args.units.iter().chain(&args.settings).map(String::as_str))
         .collect();
     let bytes = files::read(Path::new(name))?;
     let mut units = vec![files::as_glsl(name, &bytes)?];
@@ -182,22 +193,71 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
         includer: &context.includes.includer(&args.include_folders),
     };
     let product = job.product(&mut compilation)?;
+    let reflection = match &args.reflection {
+        Some(_) if product.is_some() => job.reflection()?,
+        _ => None,
+    };
     report(args, &job.units[0].name, &mut compilation, context)?;
     let product = product.ok_or(Failure::Shader)?;
-
     let outputs = Outputs::of(args, name);
+    if let (Some(path), Some(json)) = (&args.reflection, reflection) {
+        write_reflection(path, &json, &[&outputs], &inputs, &compilation)?;
+    }
+    // The lengths of what was read are known, which spares a look at each of the files.
+    let may_be_source = |length| {
+        length == job.bytes.len() as u64
+            || inputs.len() > 1
+            || context.includes.has_file_of_length(length)
+    };
+    write(
+        args,
+        &outputs,
+        &product,
+        &inputs,
+        &compilation,
+        may_be_source,
+    )
+}
+
+fn write_reflection(
+    path: &str,
+    json: &str,
+    others: &[&Outputs],
+    inputs: &[&str],
+    compilation: &Compilation,
+) -> Outcome {
+    if others
+        .iter()
+        .flat_map(|outputs| outputs.files())
+        .any(|other| other == path)
+    {
+        return Err(Failure::other(format!(
+            "--reflect and another output both name {path}"
+        )));
+    }
+    files::check_not_input(
+        Path::new(path),
+        inputs.iter().copied().chain(compilation.sources.included()),
+    )?;
+    files::write(Path::new(path), format!("{json}\n").as_bytes())
+}
+
+/// Writes a product, and its rule for make. `may_be_source` says whether an input may have a file's length.
+fn write(
+    args: &Args,
+    outputs: &Outputs,
+    product: &[u8],
+    inputs: &[&str],
+    compilation: &Compilation,
+    may_be_source: impl Fn(u64) -> bool,
+) -> Outcome {
     let sources = || inputs.iter().copied().chain(compilation.sources.included());
     let file = outputs
         .product
         .as_ref()
         .map(|path| files::Output::at(Path::new(path)));
     if let Some(file) = &file {
-        // The lengths of what was read are known, which spares a look at each of the files.
-        let may_be_source = file.replaced_length().is_some_and(|length| {
-            length == job.bytes.len() as u64
-                || inputs.len() > 1
-                || context.includes.has_file_of_length(length)
-        });
+        let may_be_source = file.replaced_length().is_some_and(may_be_source);
         file.check_not_input(may_be_source.then(sources).into_iter().flatten())?;
     }
     if let Some(path) = &outputs.rule {
@@ -209,11 +269,11 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
             Some(target) => target.clone(),
             None => output::make_escaped(&outputs.target),
         };
-        let rule = output::dependency_rule(&target, &inputs, &compilation.sources)?;
+        let rule = output::dependency_rule(&target, inputs, &compilation.sources)?;
         files::write(Path::new(path), &rule)?;
     }
     match file {
-        Some(file) => file.write(&product),
+        Some(file) => file.write(product),
         None => Ok(()),
     }
 }
@@ -261,42 +321,72 @@ impl Job<'_> {
         if self.args.product >= Product::Preprocessed {
             return Ok(self.listing(compilation));
         }
-        let first = &self.units[0];
-        let spirv = if glisten_spirv::is_spirv(&self.bytes) {
-            Some(compilation.report(glisten_spirv::words(&self.bytes)))
-        } else if first.name.ends_with(".spvasm") {
-            Some(compilation.assemble(first, options))
-        } else {
-            None
-        };
-        if spirv.is_some() && self.units.len() > 1 {
-            return Err(Failure::other("--link joins only SPIR-V to SPIR-V"));
-        }
-        let is_source = options.source_language().is_some();
-        let module = match spirv {
+        let module = match self.words(compilation)? {
             Some(None) => return Ok(None),
-            Some(Some(words)) if !is_source => {
+            Some(Some(words)) if options.source_language().is_none() => {
                 return self.encode(compilation.rewrite(words, options));
             }
             Some(Some(words)) => compilation.spirv_to_ir(&words, options),
-            None => {
-                let stage = match self.stage {
-                    Some(stage) => stage,
-                    None => stage_of(first, options, self.includer)?,
-                };
-                compilation.glsl_to_ir(&self.units, stage, options, self.includer)
-            }
+            None => self.glsl(compilation)?,
         };
         let Some(module) = module else {
             return Ok(None);
         };
-        if is_source {
+        if options.source_language().is_some() {
             Ok(compilation
                 .ir_to_source(module, options)
                 .map(String::into_bytes))
         } else {
             self.encode(compilation.ir_to_spirv(module, options))
         }
+    }
+
+    /// `None` for GLSL. Otherwise the module, unless it is at fault.
+    fn words(&self, compilation: &mut Compilation) -> Outcome<Option<Option<Vec<u32>>>> {
+        let first = &self.units[0];
+        let words = if glisten_spirv::is_spirv(&self.bytes) {
+            compilation.report(glisten_spirv::words(&self.bytes))
+        } else if first.name.ends_with(".spvasm") {
+            compilation.assemble(first, self.options)
+        } else {
+            return Ok(None);
+        };
+        if self.units.len() > 1 {
+            return Err(Failure::other("--link joins only SPIR-V to SPIR-V"));
+        }
+        Ok(Some(words))
+    }
+
+    fn glsl(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
+        let stage = match self.stage {
+            Some(stage) => stage,
+            None => stage_of(&self.units[0], self.options, self.includer)?,
+        };
+        Ok(compilation.glsl_to_ir(&self.units, stage, self.options, self.includer))
+    }
+
+    /// `None` if the shader is at fault.
+    fn module(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
+        match self.words(compilation)? {
+            Some(words) => {
+                Ok(words.and_then(|words| compilation.spirv_stage_to_ir(&words, self.options)))
+            }
+            None => self.glsl(compilation),
+        }
+    }
+
+    /// For a shader that has compiled, and so has nothing more to report.
+    fn reflection(&self) -> Outcome<Option<String>> {
+        let Some(module) = self.module(&mut Compilation::default())? else {
+            return Ok(None);
+        };
+        let version = self.options.version_to_reflect([&module]);
+        let reflection = glisten_compiler::reflect(&module, version, &self.options.slots);
+        Ok(Some(
+            reflection
+                .map_err(|error| Failure::Other(error.message))?
+                .to_json(),
+        ))
     }
 
     fn listing(&self, compilation: &mut Compilation) -> Option<Vec<u8>> {

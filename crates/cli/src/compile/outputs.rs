@@ -49,6 +49,21 @@ impl Outputs {
         }
     }
 
+    /// For a stage of a pipeline, where `-o` names a folder.
+    pub fn of_stage(args: &Args, input: &str) -> Outputs {
+        let name = default_name(args, input);
+        let target = match args.output.as_deref() {
+            Some("-") => "-".into(),
+            Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
+            None => name,
+        };
+        Outputs {
+            product: Some(target.clone()),
+            rule: args.dependencies_too.then(|| format!("{target}.d")),
+            target,
+        }
+    }
+
     /// Those that keep what is written to them.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         let names = self.product.iter().chain(&self.rule).map(String::as_str);
@@ -58,7 +73,7 @@ impl Outputs {
 
 /// `dir/sky.frag` gives `sky.frag.spv` and `dir/sky.glsl` gives `sky.spv`, in the current folder.
 fn default_name(args: &Args, input: &str) -> String {
-    let is_unnamed = input == "-" || args.product == Product::Linked;
+    let is_unnamed = input == "-" || (args.product == Product::Linked && !args.is_pipeline);
     let path = Path::new(if is_unnamed { "a" } else { input });
     let names_stage = path
         .extension()

@@ -65,6 +65,15 @@ pub struct Variable {
     pub kind: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used: Option<bool>,
+    /// In a pipeline: the stages whose code uses it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stages: Option<Vec<&'static str>>,
+    /// In a pipeline: what each stage that uses it makes of it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_stage: BTreeMap<&'static str, InStage>,
+    /// HLSL's, for a vertex input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub semantic: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -103,6 +112,13 @@ pub struct Variable {
     pub reference: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slots: Option<Slots>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct InStage {
+    pub slots: Slots,
+    /// The name of its block or sampler, by which old versions of OpenGL bind it.
+    pub opengl_name: Option<String>,
 }
 
 fn true_keys<S: Serializer>(keys: &[&str], serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,32 +1,53 @@
 //! Describes a module's interface.
 
 mod description;
+mod pipeline;
 
 use std::collections::BTreeMap;
 
 pub use description::*;
 use glisten_base::{Diagnostic, Id, SideTable, Symbol};
-use glisten_caps::{Atom, AtomSet};
-use glisten_emit::{self as emit, Language};
+use glisten_caps::{Atom, Stage};
+use glisten_emit::{self as emit, SlotApi, SlotMap};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
 use glisten_ir::{
     self as ir, Class, ConstId, ConstKind, Decorations, Descriptor, GlobalId, Member, Module,
     Operand, Type, TypeKind, Value, ops,
 };
+pub use pipeline::reflect_pipeline;
 
 /// `version` is the minor version of SPIR-V against which requirements are stated.
-pub fn reflect(module: &Module, version: u8) -> Result<Reflection, Diagnostic> {
+pub fn reflect(module: &Module, version: u8, map: &SlotMap) -> Result<Reflection, Diagnostic> {
+    describe(module, version, map, all_slots(&[module], map).remove(0))
+}
+
+/// For each module, its slots in each API. One for which the map has no room is left out.
+fn all_slots(modules: &[&Module], map: &SlotMap) -> Vec<Vec<(SlotApi, emit::Slots)>> {
+    let mut all = vec![Vec::new(); modules.len()];
+    for api in SlotApi::ALL {
+        if api == SlotApi::Vulkan && !map.changes(api) {
+            continue;
+        }
+        let assigned = emit::Slots::assign(modules, api, map).unwrap_or_default();
+        for (own, slots) in all.iter_mut().zip(assigned) {
+            own.push((api, slots));
+        }
+    }
+    all
+}
+
+fn describe(
+    module: &Module,
+    version: u8,
+    map: &SlotMap,
+    slots: Vec<(SlotApi, emit::Slots)>,
+) -> Result<Reflection, Diagnostic> {
     let mut reflector = Reflector {
         module,
+        map,
         used: module.globals_used_by(module.live_functions()),
-        slots: SLOT_TARGETS.map(|(name, language, atom)| {
-            (
-                name,
-                language,
-                emit::Slots::assign(module, language, &AtomSet::closure([atom])),
-            )
-        }),
+        slots,
         referents: Vec::new(),
     };
     let mut resources = Vec::new();
@@ -54,8 +75,12 @@ pub fn reflect(module: &Module, version: u8) -> Result<Reflection, Diagnostic> {
             .map(|&id| reflector.resource(id))
             .collect(),
         references: reflector.references(),
-        host_buffer: reflector.slots(|language, slots| {
-            matches!(language, Language::Hlsl | Language::Msl).then(|| slot(language, slots.host))
+        host_buffer: reflector.slots(|api, slots| {
+            matches!(
+                api,
+                SlotApi::Direct3d11 | SlotApi::Direct3d12 | SlotApi::Metal
+            )
+            .then(|| slot(slots.host))
         }),
         specialization_constants: reflector.constants(),
         requirements: requirements(module, version)?,
@@ -82,15 +107,6 @@ fn requirements(module: &Module, version: u8) -> Result<Requirements, Diagnostic
     })
 }
 
-/// The APIs that number resources in their own way: the key of each, its language, and a version that numbers so.
-const SLOT_TARGETS: [(&str, Language, Atom); 5] = [
-    ("opengl", Language::Glsl, Atom::glsl_450),
-    ("hlsl", Language::Hlsl, Atom::sm_5_1),
-    ("hlsl_5_0", Language::Hlsl, Atom::sm_5_0),
-    ("msl", Language::Msl, Atom::metal),
-    ("wgsl", Language::Wgsl, Atom::wgsl),
-];
-
 const QUALIFIERS: [(&str, Decoration); 8] = [
     ("row_major", Decoration::RowMajor),
     ("readonly", Decoration::NonWritable),
@@ -102,9 +118,9 @@ const QUALIFIERS: [(&str, Decoration); 8] = [
     ("patch", Decoration::Patch),
 ];
 
-fn slot(language: Language, slot: emit::Slot) -> Slot {
+fn slot(slot: emit::Slot) -> Slot {
     Slot {
-        range: slot.class.range(language),
+        range: slot.range,
         space: slot.space,
         index: slot.index,
         sampler: None,
@@ -119,15 +135,16 @@ fn enumerant(value: impl std::fmt::Debug) -> String {
 struct Reflector<'a> {
     module: &'a Module,
     used: SideTable<GlobalId, bool>,
-    slots: [(&'static str, Language, emit::Slots); 5],
+    map: &'a SlotMap,
+    slots: Vec<(SlotApi, emit::Slots)>,
     /// What the buffer references that have been met point to.
     referents: Vec<Type>,
 }
 
 impl Reflector<'_> {
-    fn slots(&self, describe: impl Fn(Language, &emit::Slots) -> Option<Slot>) -> Slots {
+    fn slots(&self, describe: impl Fn(SlotApi, &emit::Slots) -> Option<Slot>) -> Slots {
         let all = self.slots.iter();
-        all.filter_map(|(name, language, slots)| Some((*name, describe(*language, slots)?)))
+        all.filter_map(|(api, slots)| Some((api.key(), describe(*api, slots)?)))
             .collect()
     }
 
@@ -148,8 +165,19 @@ impl Reflector<'_> {
                 _ => continue,
             };
             if used[id] || entry.interface.contains(&id) {
+                let is_attribute =
+                    entry.stage == Stage::Vertex && global.class == StorageClass::Input;
+                let semantic = match global.decorations.literal(Decoration::Location) {
+                    Some(location) if is_attribute => Some(
+                        self.map
+                            .semantic(location)
+                            .map_or_else(|| format!("TEXCOORD{location}"), String::from),
+                    ),
+                    _ => None,
+                };
                 list.push(Variable {
                     used: Some(used[id]),
+                    semantic,
                     ..self.variable(global.name, &global.decorations, module.global_type(id))
                 });
             }
@@ -183,10 +211,10 @@ impl Reflector<'_> {
         let element = module.element_type(id);
         let is_block = global.class != StorageClass::UniformConstant
             && module.types.as_struct(element).is_some();
-        let slots = self.slots(|language, slots| {
+        let slots = self.slots(|_, slots| {
             Some(Slot {
-                sampler: slots.samplers[id].map(|sampler| slot(language, sampler).into()),
-                ..slot(language, slots.resources[id]?)
+                sampler: slots.samplers[id].map(|sampler| slot(sampler).into()),
+                ..slot(slots.resources[id]?)
             })
         });
         Variable {

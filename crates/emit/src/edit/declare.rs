@@ -156,3 +156,11 @@ pub fn part_types(module: &Module, ty: Type) -> impl Iterator<Item = Type> {
     };
     (0..count).filter_map(move |index| module.types.part(ty, index))
 }
+
+/// Whether a variable is an array without a size.
+pub fn is_unbounded(module: &Module, id: GlobalId) -> bool {
+    matches!(
+        module.types.kind(module.global_type(id)),
+        TypeKind::Array { length: None, .. }
+    )
+}

@@ -89,3 +89,30 @@ impl Build for Builder<'_> {
         self.folded(op, from.with(to).ty(), &[value])
     }
 }
+
+/// Builds `for (i = 0; i < length; i++) body(i)`.
+pub fn count_up_to(b: &mut Builder, length: ConstId, body: impl FnOnce(&mut Builder, Value)) {
+    let ty = b.module.consts[length].ty;
+    let scalar = ty.component().expect("a length is an integer");
+    let [zero, one] = [0, 1].map(|value| Value::Const(b.module.number(Number::int(scalar, value))));
+    let repeat = b.open(ConstructKind::Loop);
+    let [start, continuing] = [0, 1].map(|index| Target::Enter(b.arm(repeat, index)));
+    let counter = Value::Inst(b.func.add_param(start, ty, Some(zero)));
+    b.name(counter, "i");
+
+    b.enter(0);
+    let less = if scalar.is_signed() {
+        Op::SLessThan
+    } else {
+        Op::ULessThan
+    };
+    let goes_on = b.op(less, Type::BOOL, &[counter, length.into()]);
+    b.exit_if(goes_on, false, Target::After(repeat), &[]);
+    body(b, counter);
+    b.exit(continuing, &[]);
+
+    b.enter(1);
+    let next = b.op(Op::IAdd, ty, &[counter, one]);
+    b.exit(start, &[next]);
+    b.close();
+}

@@ -8,6 +8,7 @@ use glisten_targets::languages::Language;
 use crate::Api as SourceApi;
 use crate::edit::{default_count, is_array, part_types};
 use crate::shader::Shader;
+use crate::slots::ARGUMENTS;
 use crate::support::{Legal, Loss, refuse_with};
 
 /// Direct3D's limits on a workgroup are part of HLSL: its compilers refuse more.
@@ -85,14 +86,13 @@ pub fn check_locations(shader: &mut Shader) -> Legal {
 
 /// After: each slot that the output names is one that drivers have.
 pub fn check_slots(shader: &mut Shader) -> Legal {
-    let language = shader.language();
-    let names_slots = language != Language::Glsl
+    let names_slots = shader.language() != Language::Glsl
         || shader.support.is_opengl() && shader.support.has(formula![glsl_420 | essl_310]);
     if !names_slots {
         return Ok(());
     }
     let module = &shader.module;
-    let is_shared = shader.support.is_opengl() && shader.support.stage != Stage::Compute;
+    let is_shared = shader.support.is_opengl() && shader.slots.has_unknown_neighbours;
     for id in shader.used_globals() {
         // In Vulkan an array is one binding, and a stage cannot see what the others have at the next ones.
         if is_shared
@@ -103,21 +103,26 @@ pub fn check_slots(shader: &mut Shader) -> Legal {
             shader.support.losses.push(Loss {
                 what: format!("the array `{}` at one binding", module.global_name(id)),
                 span: module.globals[id].span,
-                advice: "each element takes a slot, so no other stage may use the bindings that follow",
+                advice: "each element takes a slot, so no other stage may use the bindings that follow; --pipeline numbers the stages together",
                 changes_results: false,
             });
+        }
+        if shader.slots.resources[id].is_some_and(|slot| slot.range == ARGUMENTS) {
+            shader.support.require(
+                formula![metal_3_0],
+                module.globals[id].span,
+                "an argument buffer",
+            )?;
         }
         let (Some(slot), Some(misfit)) =
             (shader.slots.resources[id], shader.slots.misfit(module, id))
         else {
             continue;
         };
+        let name = module.global_name(id);
         let what = format!(
-            "`{}` from slot {} of the range `{}`, where its slots end at {}",
-            module.global_name(id),
-            slot.index,
-            slot.class.range(language),
-            misfit.room.end - 1
+            "`{name}` from slot {} of the range `{}`, {}",
+            slot.index, slot.range, misfit.fault
         );
         return refuse_with(module.globals[id].span, what, misfit.advice);
     }

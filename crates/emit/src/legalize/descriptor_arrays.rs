@@ -37,7 +37,14 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
         }
     };
     let keeps_arrays = matches!(shader.language(), Language::Glsl | Language::Hlsl);
+    // Metal has an array without a size as a buffer of descriptors.
+    let mut whole: Vec<GlobalId> = shader.module.globals.ids().collect();
+    whole.retain(|&id| {
+        shader.is_by_address(id)
+            || shader.language() == Language::Msl && is_unbounded(&shader.module, id)
+    });
     let mut splitter = Splitter {
+        whole,
         classes,
         keeps_arrays,
         elements: HashMap::default(),
@@ -71,6 +78,8 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
 
 struct Splitter {
     classes: Vec<StorageClass>,
+    /// The arrays of those classes that stay as they are.
+    whole: Vec<GlobalId>,
     keeps_arrays: bool,
     elements: HashMap<(GlobalId, u32), GlobalId>,
     /// The same, in order of making.
@@ -88,7 +97,8 @@ impl Splitter {
         // ESSL limits the indexing of a vector output too.
         let has_elements = is_array(module, ty)
             || class == StorageClass::Output && module.part_count(ty).is_some();
-        (self.classes.contains(&class) && has_elements && is_resource).then_some(id)
+        (self.classes.contains(&class) && has_elements && is_resource && !self.whole.contains(&id))
+            .then_some(id)
     }
 
     /// An array that a pointer or handle is derived from, and the index into it.

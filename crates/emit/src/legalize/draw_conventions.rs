@@ -3,6 +3,7 @@
 //! After: in HLSL, the indices of the vertex and the instance count from the draw's first, as they do in Vulkan.
 //! In HLSL and WGSL, whose points are one pixel wide, no output sets their size.
 
+use glisten_caps::Stage;
 use glisten_grammar::BuiltIn;
 use glisten_ir::*;
 use glisten_targets::languages::Language;
@@ -12,7 +13,7 @@ use crate::shader::Shader;
 use crate::support::{Legal, refuse_with};
 
 pub fn bridge_conventions(shader: &mut Shader) -> Legal {
-    if shader.language() == Language::Hlsl {
+    if shader.language() == Language::Hlsl && shader.support.stage == Stage::Vertex {
         count_from_first(shader)?;
     }
     if matches!(shader.language(), Language::Hlsl | Language::Wgsl) {
@@ -39,17 +40,23 @@ fn count_from_first(shader: &mut Shader) -> Legal {
 }
 
 fn drop_point_size(shader: &mut Shader) -> Legal {
-    let Some(variable) = shader.used_built_in(BuiltIn::PointSize) else {
+    if shader.used_built_in(BuiltIn::PointSize).is_none() {
         return Ok(());
-    };
+    }
     let one = Value::Const(shader.module.number(Number::float(Scalar::F32, 1.0)));
     rewrite_all(&mut shader.module, |b, id| {
         let inst = &b.func.insts[id];
-        if inst.values().all(|value| value != Value::Global(variable)) {
+        let is_size = |value: Value| match b.func.root_pointer(value) {
+            Value::Global(id) => {
+                built_in(&b.module.globals[id].decorations) == Some(BuiltIn::PointSize)
+            }
+            _ => false,
+        };
+        if inst.op == Op::AccessChain || !inst.values().any(is_size) {
             return Ok(Edit::Keep);
         }
         match inst.op {
-            Op::Load => Ok(Edit::Replace(one)),
+            Op::Load if inst.ty == Type::F32 => Ok(Edit::Replace(one)),
             Op::Store if inst.value(1) == one => Ok(Edit::Remove),
             _ => refuse_with(
                 inst.span,

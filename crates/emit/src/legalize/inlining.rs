@@ -4,9 +4,10 @@
 //! returns a handle; and every pointer and handle is derived from one variable by instructions alone.
 //! A `discard` that must return is in the entry point.
 
-use glisten_caps::formula;
-use glisten_grammar::{FunctionControl, StorageClass};
+use glisten_caps::{Stage, formula};
+use glisten_grammar::{Decoration, FunctionControl, StorageClass};
 use glisten_ir::passes::{Inlining, inline, promote};
+use glisten_targets::languages::Language;
 
 use glisten_ir::*;
 
@@ -18,6 +19,7 @@ use crate::support::{Legal, refuse};
 pub fn inline_where_needed(shader: &mut Shader) -> Legal {
     let rules = ParameterRules::of(shader);
     let language = shader.language();
+    let has_plain_stage = shader.has_plain_stage();
     let module = &mut shader.module;
     let choose = |module: &Module, func: &Function| {
         if rules.allow(module, func) {
@@ -35,6 +37,9 @@ pub fn inline_where_needed(shader: &mut Shader) -> Legal {
             func.control = FunctionControl::None;
         }
         inline(module, passes::MAX_NODES, choose).expect("nothing is inlined without a limit");
+    }
+    if language == Language::Hlsl && (!has_plain_stage || reads_vertices(module)) {
+        inline_users_of_parameters(module)?;
     }
     if must_return_after_discard(module, language) {
         inline_discards(module)?;
@@ -98,11 +103,63 @@ impl ParameterRules {
         match module.types.as_pointer(ty) {
             Some((class, _)) => matches!(
                 class,
-                StorageClass::Function | StorageClass::UniformConstant
+                StorageClass::Function
+                    | StorageClass::UniformConstant
+                    | StorageClass::PhysicalStorageBuffer
             ),
             None => true,
         }
     }
+}
+
+/// Whether a fragment shader has an input that is not interpolated, but given for each vertex.
+pub fn reads_vertices(module: &Module) -> bool {
+    module
+        .globals
+        .ids()
+        .any(|id| interface::has_throughout(module, id, Decoration::PerVertexKHR))
+}
+
+/// In HLSL's other stages, inputs and outputs are parameters that cannot be copied ahead.
+pub fn inline_users_of_parameters(module: &mut Module) -> Legal {
+    use StorageClass as C;
+    let stage = module.entry_points[0].stage;
+    let choose = |module: &Module, func: &Function| {
+        let is_parameter = |value: Value| match value {
+            Value::Global(id) => match module.globals[id].class {
+                C::Input | C::Output | C::IncomingRayPayloadKHR | C::IncomingCallableDataKHR => {
+                    true
+                }
+                C::HitAttributeKHR => stage != Stage::Intersection,
+                C::TaskPayloadWorkgroupEXT => stage == Stage::Mesh,
+                _ => false,
+            },
+            _ => false,
+        };
+        let needs_entry = |inst: &Inst| {
+            matches!(
+                inst.op,
+                Op::EmitVertex | Op::EndPrimitive | Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT
+            ) || inst.values().any(is_parameter)
+        };
+        if func.live_insts().any(|id| needs_entry(&func.insts[id])) {
+            Inlining::Always
+        } else {
+            Inlining::Never
+        }
+    };
+    let entry = module.entry_points[0].function;
+    let mut others = module.live_functions();
+    others.retain(|&id| id != entry && choose(module, &module.functions[id]) == Inlining::Always);
+    if others.is_empty() {
+        return Ok(());
+    }
+    inline(module, 0, choose).or_else(|id| {
+        refuse(
+            module.functions[id].span,
+            "an input or output in a function that is too large to inline",
+        )
+    })
 }
 
 fn inline_discards(module: &mut Module) -> Legal {

@@ -15,17 +15,22 @@ mod endless_loops;
 mod exits;
 mod formulas;
 mod handles;
+mod heaps;
+mod hull;
 mod inlining;
-mod interface;
+pub mod interface;
 mod late_errors;
 mod memory;
+mod mesh_counts;
 mod non_uniform;
 mod normalize;
 mod old_glsl;
 mod open_arrays;
+mod payloads;
 mod plain_types;
 mod precision;
 mod promises;
+mod references;
 mod samplers;
 mod signs;
 mod spell;
@@ -39,20 +44,29 @@ use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::Module;
 
 use crate::edit::remove_dead_code;
+use crate::pipeline::Neighbours;
 use crate::shader::Shader;
 use crate::support::{Legal, Support};
-use crate::{Options, Slots};
+use crate::{Options, SlotApi, Slots};
 
 type Pass = (&'static str, fn(&mut Shader) -> Legal);
 
 /// These leave valid IR, so its own passes and analyses still apply.
 const EARLY_PASSES: &[Pass] = &[
     ("check_promises", promises::check_promises),
+    ("view_heaps", heaps::view_heaps),
     ("normalize", normalize::normalize),
     ("check_workgroup", api_limits::check_workgroup),
     ("check_locations", api_limits::check_locations),
+    (
+        "split_built_in_blocks",
+        built_in_blocks::split_built_in_blocks,
+    ),
+    ("bridge_conventions", draw_conventions::bridge_conventions),
+    ("split_hull", hull::split_hull),
     ("mark_indices", non_uniform::mark_indices),
     ("inline_where_needed", inlining::inline_where_needed),
+    ("hoist_mesh_counts", mesh_counts::hoist_mesh_counts),
     ("bound_ballots", ballots::bound_ballots),
     ("prove_uniformity", barriers::prove_uniformity),
 ];
@@ -60,13 +74,10 @@ const EARLY_PASSES: &[Pass] = &[
 /// These break the IR's rules where the language's differ.
 const LATE_PASSES: &[Pass] = &[
     // Constants, resources and memory get the language's forms.
+    ("pass_payloads", payloads::pass_payloads),
+    ("index_by_address", references::index_by_address),
     ("declare_constants", constants::declare_constants),
     ("store_by_loops", open_arrays::store_by_loops),
-    (
-        "split_built_in_blocks",
-        built_in_blocks::split_built_in_blocks,
-    ),
-    ("bridge_conventions", draw_conventions::bridge_conventions),
     ("fetch_subpass_inputs", subpass_inputs::fetch_subpass_inputs),
     ("find_usage", handles::find_usage),
     ("split_or_combine", samplers::split_or_combine),
@@ -92,8 +103,15 @@ const LATE_PASSES: &[Pass] = &[
     ("demote_parameters", variables::demote_parameters),
 ];
 
-pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
-    let slots = Slots::assign(&module, options.language, &options.profile);
+pub fn legalize(
+    mut module: Module,
+    slots: Slots,
+    neighbours: Neighbours,
+    options: &Options,
+) -> Legal<Shader> {
+    if slots.api == SlotApi::Vulkan && options.slots.changes(slots.api) {
+        slots.rebind(&mut module);
+    }
     let mut entry = module.entry_points.swap_remove(options.entry);
     entry.interface.retain(|&id| {
         matches!(
@@ -113,6 +131,12 @@ pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
         slots,
         depth: options.depth,
         source_api: options.source_api,
+        neighbours,
+        slot_map: options.slots.clone(),
+        patch_size: options.patch_size,
+        patch_function: None,
+        signatures: Default::default(),
+        subscripts: Default::default(),
         usage: Default::default(),
         constants: Vec::new(),
         lengths: Default::default(),

@@ -4,15 +4,17 @@
 //! add where they could count or subtract, and hints are gone. Every live function has a body.
 
 use glisten_base::{SideTable, limits};
-use glisten_caps::Stage;
-use glisten_grammar::{Decoration, StorageClass};
+use glisten_caps::Stages;
+use glisten_grammar::{Decoration, ExecutionMode, StorageClass};
 use glisten_ir::*;
 
 use crate::edit::*;
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
 
-const IN_BLOCKS: [StorageClass; 3] = [
+const IN_BLOCKS: [StorageClass; 5] = [
+    StorageClass::PhysicalStorageBuffer,
+    StorageClass::ShaderRecordBufferKHR,
     StorageClass::Uniform,
     StorageClass::StorageBuffer,
     StorageClass::PushConstant,
@@ -21,13 +23,17 @@ const IN_BLOCKS: [StorageClass; 3] = [
 pub fn normalize(shader: &mut Shader) -> Legal {
     let module = &mut shader.module;
     let entry = &mut module.entry_points[0];
-    if entry.stage != Stage::Compute {
+    if !Stages::WORKGROUP.contains(entry.stage) {
         entry.workgroup_size = None;
     } else if entry.workgroup_size.is_none() {
         return refuse(
             module.functions[entry.function].span,
             "a compute shader without a workgroup size",
         );
+    }
+    // One invocation goes without saying, and old versions of GLSL cannot say it.
+    if entry.modes.literal(ExecutionMode::Invocations) == Some(1) {
+        entry.modes.remove(ExecutionMode::Invocations);
     }
     refuse_handles_in_blocks(module)?;
     let imported = module
@@ -122,6 +128,10 @@ fn instruction(b: &mut Builder, id: InstId) -> Edit {
             } else {
                 Edit::Keep
             };
+        }
+        // The alignment of an address is needed later.
+        Op::Load | Op::Store if b.pointee(values[0]).0 == StorageClass::PhysicalStorageBuffer => {
+            return Edit::Keep;
         }
         Op::Load | Op::Store => {
             b.func.insts[id]

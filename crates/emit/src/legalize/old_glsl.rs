@@ -20,7 +20,12 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
     let globals = shader.declared_globals();
     let mut typed: Vec<_> = globals
         .iter()
-        .map(|&id| (module.global_type(id), module.globals[id].span))
+        .map(|&id| {
+            (
+                super::interface::per_vertex_type(shader, id),
+                module.globals[id].span,
+            )
+        })
         .collect();
     for func in module
         .live_functions()
@@ -97,7 +102,9 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
 fn flatten_integers(shader: &mut Shader, id: GlobalId) {
     let module = &mut shader.module;
     if !shader.support.is_es()
-        || (shader.support.stage, module.globals[id].class) != (Stage::Vertex, StorageClass::Output)
+        || shader.support.stage == Stage::Fragment
+        || module.globals[id].class != StorageClass::Output
+        || interface::has_throughout(module, id, Decoration::Patch)
     {
         return;
     }
@@ -128,11 +135,11 @@ fn flatten_integers(shader: &mut Shader, id: GlobalId) {
 }
 
 fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
+    let ty = super::interface::per_vertex_type(shader, id);
     let Shader {
         module, support, ..
     } = shader;
     let Global { class, span, .. } = &module.globals[id];
-    let ty = module.global_type(id);
     let element = module.types.without_arrays(ty);
     if module
         .types

@@ -36,7 +36,10 @@ pub fn strip_layouts(shader: &mut Shader) -> Legal {
 pub fn is_buffer(class: StorageClass) -> bool {
     matches!(
         class,
-        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
+        StorageClass::Uniform
+            | StorageClass::StorageBuffer
+            | StorageClass::PushConstant
+            | StorageClass::ShaderRecordBufferKHR
     )
 }
 

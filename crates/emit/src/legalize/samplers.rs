@@ -4,6 +4,7 @@
 //! instruction. OpenGL has nothing but combined samplers. `Image` instructions are gone.
 
 use glisten_base::HashMap;
+use glisten_caps::Stage;
 use glisten_grammar::StorageClass;
 use glisten_ir::*;
 use glisten_targets::languages::Language;
@@ -166,6 +167,7 @@ fn combine(shader: &mut Shader) -> Legal {
     let mut combiner = Combiner {
         usage: &mut shader.usage,
         slots: &mut shader.slots,
+        stage: shader.support.stage,
         pairs: Vec::new(),
     };
     for takes_sampler in [true, false] {
@@ -189,6 +191,7 @@ struct Pair {
 struct Combiner<'a> {
     usage: &'a mut HashMap<Handle, Usage>,
     slots: &'a mut Slots,
+    stage: Stage,
     pairs: Vec<Pair>,
 }
 
@@ -263,9 +266,9 @@ impl Combiner<'_> {
             }
             slot = slot.map(|slot| self.slots.claim_pair(slot, element_count(module, ty)));
         }
-        if self.slots.has_vertex_units() {
+        if !matches!(self.stage, Stage::Fragment | Stage::Compute) {
             // OpenGL links uniforms by name.
-            name = format!("{name}_vertex");
+            name = format!("{name}_{}", self.stage.name());
         }
         let combined = add_global(module, &name, StorageClass::UniformConstant, ty);
         module.globals[combined].decorations = module.globals[texture].decorations.clone();

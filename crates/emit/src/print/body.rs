@@ -293,6 +293,9 @@ impl<'a> Body<'a> {
     fn instruction(&mut self, id: InstId, statements: &mut Vec<Statement>) {
         let inst = &self.func.insts[id];
         let native = self.unit.shader.natives.of(inst);
+        if native.is_some_and(|native| native.role == Role::Mention) {
+            return;
+        }
         if self.declarations.initializers.contains(&id) {
             statements.extend(self.initializer(id));
         } else if inst.op == Op::Store {

@@ -120,7 +120,7 @@ impl Unit<'_> {
     /// `Input` or `Output`, for the struct that stands for those of the entry point.
     pub fn interface_class(&self, id: StructId) -> Option<StorageClass> {
         let has_it = |global: &&GlobalId| {
-            self.module.types.kind(self.module.global_type(**global)) == TypeKind::Struct(id)
+            self.module.types.kind(self.module.element_type(**global)) == TypeKind::Struct(id)
         };
         let classes = self
             .globals

@@ -66,7 +66,22 @@ impl Body<'_> {
                     Some(literal) => unit.part(whole, Index::Literal(literal)),
                     None => unit.part(whole, Index::Computed(self.value(index))),
                 };
-                inst.values().skip(1).fold(whole(), step).0
+                let element = match inst.value(0) {
+                    Value::Global(id) => unit
+                        .dialect
+                        .element(unit, id, &|| self.value(inst.value(1))),
+                    _ => None,
+                };
+                match element {
+                    Some(element) => {
+                        let ty = module.types.part(whole().1, 0).expect("it is an array");
+                        inst.values()
+                            .skip(2)
+                            .fold((Expr::primary(element), ty), step)
+                            .0
+                    }
+                    None => inst.values().skip(1).fold(whole(), step).0,
+                }
             }
             Op::CompositeExtract => {
                 inst.literals()

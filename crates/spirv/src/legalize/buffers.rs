@@ -97,13 +97,10 @@ fn replace_types(module: &mut Module, replace: impl Fn(&mut Types, Type) -> Type
 
 /// Undoes [`use_buffer_blocks`], so that a module of an old version can join one of any.
 pub fn use_storage_buffers(module: &mut Module) {
-    let class = StorageClass::StorageBuffer;
-    let mut buffers: Vec<GlobalId> = module.globals.ids().collect();
-    buffers.retain(|&id| module.effective_class(id) == class);
-    for &id in &buffers {
-        let held = module.global_type(id);
-        module.globals[id].class = class;
-        module.globals[id].ty = module.types.pointer(class, held);
+    for id in module.globals.ids() {
+        if module.effective_class(id) != module.globals[id].class {
+            module.move_global(id, StorageClass::StorageBuffer);
+        }
     }
     for block in module.types.structs.values_mut() {
         for decoration in &mut block.decorations.0 {
@@ -112,14 +109,4 @@ pub fn use_storage_buffers(module: &mut Module) {
             }
         }
     }
-    passes::for_each_function(module, |module, func| {
-        for id in func.insts.ids() {
-            let root = func.root_pointer(Value::Inst(id));
-            if matches!(root, Value::Global(global) if buffers.contains(&global))
-                && let Some((_, held)) = module.types.as_pointer(func.insts[id].ty)
-            {
-                func.insts[id].ty = module.types.pointer(class, held);
-            }
-        }
-    });
 }

@@ -165,7 +165,7 @@ impl Code<'_> {
         let mut set = None;
         match op {
             Op::Line | Op::NoLine => {
-                self.out.span = reader.lines.span(inst);
+                self.out.span = reader.lines.span(inst).unwrap_or_default();
                 return Ok(());
             }
             Op::Nop | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
@@ -189,7 +189,10 @@ impl Code<'_> {
                     Some(known) => (op, words) = (known, &words[2..]),
                     None => set = Some(name),
                 },
-                Entity::Dropped => return Ok(()),
+                Entity::Dropped => {
+                    self.out.span = reader.lines.span(inst).unwrap_or(self.out.span);
+                    return Ok(());
+                }
                 _ => {
                     return Err(invalid(format_args!(
                         "%{} is not an instruction set",

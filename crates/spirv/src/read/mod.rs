@@ -19,6 +19,7 @@ use glisten_ir::*;
 
 use crate::binary::{self, Binary, Instruction, Result, invalid};
 use annotations::Annotations;
+pub use lines::Debugging;
 use lines::Lines;
 
 /// Reads a module. With `sources`, the files that it names are added there, and `OpLine` gives spans.
@@ -55,7 +56,7 @@ pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module
     while let Some(inst) = rest.first() {
         let mut length = 1;
         match inst.op {
-            Op::Line | Op::NoLine => span = reader.lines.span(inst),
+            Op::Line | Op::NoLine => span = reader.lines.span(inst).unwrap_or_default(),
             Op::Function => {
                 let end = rest.iter().position(|inst| inst.op == Op::FunctionEnd);
                 length += end.ok_or_else(|| invalid("the last function has no end"))?;

@@ -223,6 +223,12 @@ impl Code<'_, '_> {
         if self.writer.out.declarations.overflowed || self.writer.out.code.overflowed {
             self.writer.too_long.get_or_insert(inst.span);
         }
+        if let Some(function) = self.scope
+            && has_result
+            && self.writer.module.types.as_pointer(inst.ty).is_none()
+        {
+            self.writer.describe_value(function, inst, self.values[id]);
+        }
     }
 
     fn start_block(&mut self, label: u32) {

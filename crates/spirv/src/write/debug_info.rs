@@ -12,8 +12,10 @@ pub enum DebugInfo {
     WithText,
 }
 
+pub(crate) const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.100";
+
 #[derive(Clone, Copy)]
-enum Debug {
+pub(crate) enum Debug {
     InfoNone = 0,
     CompilationUnit = 1,
     TypeBasic = 2,
@@ -60,6 +62,8 @@ pub(super) struct Described {
     functions: SideTable<FuncId, u32>,
     /// By function and by index among the module's scopes.
     blocks: HashMap<(u32, usize), u32>,
+    /// The variables that have become values, by function, name and type.
+    promoted: HashMap<(u32, Symbol, Type), u32>,
 }
 
 impl Writer<'_> {
@@ -210,6 +214,31 @@ impl Writer<'_> {
         scope
     }
 
+    /// Says that a variable, which optimizing has taken away, now has the result of `inst`.
+    pub(super) fn describe_value(&mut self, function: u32, inst: &Inst, result: u32) {
+        let Some(name) = inst.name else {
+            return;
+        };
+        let key = (function, name, inst.ty);
+        let variable = self
+            .described
+            .promoted
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| {
+                let name = self.text_of(inst.name);
+                let ty = self.describe_type(inst.ty);
+                let [source, line, column] = self.place(inst.span);
+                let flags = self.number(IS_LOCAL);
+                self.describe(
+                    Debug::LocalVariable,
+                    &[name, ty, source, line, column, function, flags],
+                )
+            });
+        self.described.promoted.insert(key, variable);
+        self.describe_in_code(Debug::Value, &[variable, result, self.described.identity]);
+    }
+
     /// The innermost lexical block of a function that holds `span`, or else the function.
     pub(super) fn scope_at(&mut self, function: u32, span: Span) -> u32 {
         let scopes = &self.module.header.scopes;
@@ -261,7 +290,7 @@ impl Writer<'_> {
         [
             self.ty(Type::VOID),
             self.fresh(),
-            self.import("NonSemantic.Shader.DebugInfo.100"),
+            self.import(DEBUG_SET),
             what as u32,
         ]
     }

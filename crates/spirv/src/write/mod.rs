@@ -9,6 +9,7 @@ mod declarations;
 mod section;
 
 pub use debug_info::DebugInfo;
+pub(crate) use debug_info::{DEBUG_SET, Debug};
 use glisten_base::{Code, Diagnostic, HashMap, SideTable, Sources, Span, Symbol, limits};
 use glisten_caps::{Atom, Profile};
 use glisten_grammar::{
@@ -200,6 +201,13 @@ impl Writer<'_> {
                 for file in sources.files.values() {
                     if !self.ids.strings.contains_key(&*file.name) {
                         let name = self.string(&file.name);
+                        // A module that named a file without its text was read as if the lines were empty.
+                        if file.text.trim().is_empty() {
+                            self.out
+                                .source
+                                .push(Op::Source, &[language.0, version, name]);
+                            continue;
+                        }
                         self.out.source.source_text(
                             &[language.0, version, name],
                             &(std::mem::take(&mut prefix) + &file.text),

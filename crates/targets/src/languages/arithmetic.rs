@@ -15,7 +15,7 @@ const PACK_2X16: Formula =
 const INTERPOLATION: Formula = formula![glsl_400 | essl_320];
 const DEMOTE: Formula = formula![(GL EXT_demote_to_helper_invocation) & vulkan];
 const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];
-pub(super) const RAY_QUERY: Formula = formula![(GL EXT_ray_query) & glsl_460 & vulkan];
+pub(super) const TENSORS: Formula = formula![(GL ARM_tensors) & glsl_460 & vulkan];
 
 entries! {
     Op::IAdd | Op::FAdd => [ALL] "$0 + $1";
@@ -229,33 +229,11 @@ entries! {
     Op::ArrayLength => [G] "$0.length()" -> Int, [H] "$0.GetDimensions($r);" -> Uint, [M] "$0",
         [W] "arrayLength(&$0)" -> Uint;
 
-    Op::RayQueryInitializeKHR => [G] "rayQueryInitializeEXT($0, $1, $u:2, $u:3, $4, $5, $6, $7)" if RAY_QUERY;
-    Op::RayQueryProceedKHR => [G] "rayQueryProceedEXT($0)" if RAY_QUERY;
-    Op::RayQueryTerminateKHR => [G] "rayQueryTerminateEXT($0)" if RAY_QUERY;
-    Op::RayQueryGenerateIntersectionKHR => [G] "rayQueryGenerateIntersectionEXT($0, $1)" if RAY_QUERY;
-    Op::RayQueryConfirmIntersectionKHR => [G] "rayQueryConfirmIntersectionEXT($0)" if RAY_QUERY;
-    Op::RayQueryGetRayTMinKHR => [G] "rayQueryGetRayTMinEXT($0)" if RAY_QUERY;
-    Op::RayQueryGetRayFlagsKHR => [G] "rayQueryGetRayFlagsEXT($0)" -> Uint if RAY_QUERY;
-    Op::RayQueryGetWorldRayOriginKHR => [G] "rayQueryGetWorldRayOriginEXT($0)" if RAY_QUERY;
-    Op::RayQueryGetWorldRayDirectionKHR => [G] "rayQueryGetWorldRayDirectionEXT($0)" if RAY_QUERY;
-    Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => [G] "rayQueryGetIntersectionCandidateAABBOpaqueEXT($0)" if RAY_QUERY;
-    Op::RayQueryGetIntersectionTypeKHR => [G] "rayQueryGetIntersectionTypeEXT($0, bool($1))" -> Uint if RAY_QUERY;
-    Op::RayQueryGetIntersectionTKHR => [G] "rayQueryGetIntersectionTEXT($0, bool($1))" if RAY_QUERY;
-    Op::RayQueryGetIntersectionInstanceCustomIndexKHR
-        => [G] "rayQueryGetIntersectionInstanceCustomIndexEXT($0, bool($1))" -> Int if RAY_QUERY;
-    Op::RayQueryGetIntersectionInstanceIdKHR => [G] "rayQueryGetIntersectionInstanceIdEXT($0, bool($1))" -> Int if RAY_QUERY;
-    Op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
-        => [G] "rayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetEXT($0, bool($1))" -> Uint if RAY_QUERY;
-    Op::RayQueryGetIntersectionGeometryIndexKHR
-        => [G] "rayQueryGetIntersectionGeometryIndexEXT($0, bool($1))" -> Int if RAY_QUERY;
-    Op::RayQueryGetIntersectionPrimitiveIndexKHR
-        => [G] "rayQueryGetIntersectionPrimitiveIndexEXT($0, bool($1))" -> Int if RAY_QUERY;
-    Op::RayQueryGetIntersectionBarycentricsKHR => [G] "rayQueryGetIntersectionBarycentricsEXT($0, bool($1))" if RAY_QUERY;
-    Op::RayQueryGetIntersectionFrontFaceKHR => [G] "rayQueryGetIntersectionFrontFaceEXT($0, bool($1))" if RAY_QUERY;
-    Op::RayQueryGetIntersectionObjectRayOriginKHR
-        => [G] "rayQueryGetIntersectionObjectRayOriginEXT($0, bool($1))" if RAY_QUERY;
-    Op::RayQueryGetIntersectionObjectRayDirectionKHR
-        => [G] "rayQueryGetIntersectionObjectRayDirectionEXT($0, bool($1))" if RAY_QUERY;
-    Op::RayQueryGetIntersectionObjectToWorldKHR => [G] "rayQueryGetIntersectionObjectToWorldEXT($0, bool($1))" if RAY_QUERY;
-    Op::RayQueryGetIntersectionWorldToObjectKHR => [G] "rayQueryGetIntersectionWorldToObjectEXT($0, bool($1))" if RAY_QUERY;
+    Op::ImageSparseTexelsResident => [G] "sparseTexelsResidentARB($i:0)" if [(GL ARB_sparse_texture2) & glsl_450],
+        [H] "CheckAccessFullyMapped($u:0)";
+    // The format and the arguments follow.
+    Op::DebugPrintf => [G] "debugPrintfEXT" if [(GL EXT_debug_printf) & vulkan], [H] "printf" if [hlsl_spirv];
+    Op::TensorReadARM => [G] "tensorReadARM($0, $1, $r);" if TENSORS;
+    Op::TensorWriteARM => [G] "tensorWriteARM($0, $1, $2);" if TENSORS;
+    Op::TensorQuerySizeARM => [G] "tensorSizeARM($0, $u:1)" -> Uint if TENSORS;
 }

@@ -4,7 +4,7 @@ use glisten_caps::{Formula, formula};
 use glisten_grammar::{BuiltIn, StorageClass};
 
 use super::Language;
-use glisten_ir::{Scalar, Type};
+use glisten_ir::{Scalar, Shape, Type};
 
 pub struct Entry {
     built_in: BuiltIn,
@@ -42,6 +42,14 @@ const UINT: Type = Type::U32;
 const FLOAT: Type = Type::F32;
 const UINT3: Type = Type::vector(Scalar::U32, 3);
 const UINT4: Type = Type::vector(Scalar::U32, 4);
+const INT2: Type = Type::vector(Scalar::I32, 2);
+const UINT2: Type = Type::vector(Scalar::U32, 2);
+const FLOAT4X3: Type = Shape {
+    scalar: Scalar::F32,
+    rows: 3,
+    columns: 4,
+}
+.ty();
 const FLOAT2: Type = Type::vector(Scalar::F32, 2);
 const FLOAT3: Type = Type::vector(Scalar::F32, 3);
 const FLOAT4: Type = Type::vector(Scalar::F32, 4);
@@ -72,7 +80,8 @@ built_ins! {
     Input InstanceIndex: Glsl "gl_InstanceIndex" INT if [vulkan],
         Glsl "gl_InstanceID" INT = "$0 + gl_BaseInstance" if [glsl_460 & opengl], Glsl "gl_InstanceID" INT = "$0 + FIRST_INSTANCE" if [glsl_330 & opengl],
         Glsl "gl_InstanceID" INT if [opengl], Hlsl "SV_InstanceID" UINT, Msl "instance_id" UINT, Wgsl "instance_index" UINT;
-    Input InstanceId: Glsl "gl_InstanceID" INT if [opengl], Hlsl "SV_InstanceID" UINT;
+    Input InstanceId: Glsl "gl_InstanceID" INT if [opengl | ray_tracing], Hlsl "SV_InstanceID" UINT if [vertex],
+        Hlsl "" UINT = "InstanceIndex()" if [intersection | any_hit | closest_hit];
     Input BaseVertex: Glsl "gl_BaseVertex" INT if [glsl_460],
         Glsl "gl_BaseVertexARB" INT if [(GL ARB_shader_draw_parameters) & glsl_440],
         Hlsl "SV_StartVertexLocation" INT if [sm_6_8], Hlsl FROM_HOST INT, Msl "base_vertex" UINT;
@@ -89,9 +98,10 @@ built_ins! {
     Output ClipDistance: Glsl "gl_ClipDistance" FLOAT if [glsl_330], Hlsl "SV_ClipDistance" FLOAT,
         Msl "clip_distance" FLOAT, Wgsl "clip_distances" FLOAT;
     Output CullDistance: Glsl "gl_CullDistance" FLOAT if [glsl_450], Hlsl "SV_CullDistance" FLOAT;
-    Output Layer: Glsl "gl_Layer" INT if [(GL ARB_shader_viewport_layer_array) & glsl_450],
+    Output Layer: Glsl "gl_Layer" INT if [geometry | mesh | (GL ARB_shader_viewport_layer_array) & glsl_450],
         Hlsl "SV_RenderTargetArrayIndex" UINT, Msl "render_target_array_index" UINT;
-    Output ViewportIndex: Glsl "gl_ViewportIndex" INT if [(GL ARB_shader_viewport_layer_array) & glsl_450],
+    Output ViewportIndex:
+        Glsl "gl_ViewportIndex" INT if [geometry & glsl_410 | mesh | (GL ARB_shader_viewport_layer_array) & glsl_450],
         Hlsl "SV_ViewportArrayIndex" UINT, Msl "viewport_array_index" UINT;
 
     Input FragCoord: Glsl "gl_FragCoord" FLOAT4, Hlsl "SV_Position" FLOAT4 = "float4($0.xyz, 1.0f / $0.w)",
@@ -100,7 +110,8 @@ built_ins! {
     Input PointCoord: Glsl "gl_PointCoord" FLOAT2, Msl "point_coord" FLOAT2;
     Input ClipDistance: Glsl "gl_ClipDistance" FLOAT if [glsl_330], Hlsl "SV_ClipDistance" FLOAT;
     Input CullDistance: Glsl "gl_CullDistance" FLOAT if [glsl_450], Hlsl "SV_CullDistance" FLOAT;
-    Input PrimitiveId: Glsl "gl_PrimitiveID" INT if [glsl_330 | essl_320], Hlsl "SV_PrimitiveID" UINT,
+    Input PrimitiveId: Glsl "gl_PrimitiveIDIn" INT if [geometry], Glsl "gl_PrimitiveID" INT if [glsl_330 | essl_320],
+        Hlsl "" UINT = "PrimitiveIndex()" if [intersection | any_hit | closest_hit], Hlsl "SV_PrimitiveID" UINT,
         Msl "primitive_id" UINT if [metal_2_3], Wgsl "primitive_index" UINT;
     Input Layer: Glsl "gl_Layer" INT if [glsl_430 | essl_320], Hlsl "SV_RenderTargetArrayIndex" UINT,
         Msl "render_target_array_index" UINT;
@@ -116,7 +127,8 @@ built_ins! {
         Hlsl "" BOOL = "IsHelperLane()" if [sm_6_6], Msl "" BOOL = "simd_is_helper_thread()" if [metal_2_3];
     Input BaryCoordKHR: Glsl "gl_BaryCoordEXT" FLOAT3 if [(GL EXT_fragment_shader_barycentric) & glsl_450],
         Hlsl "SV_Barycentrics" FLOAT3 if [sm_6_1], Msl "barycentric_coord" FLOAT3 if [metal_2_3];
-    Input BaryCoordNoPerspKHR: Glsl "gl_BaryCoordNoPerspEXT" FLOAT3 if [(GL EXT_fragment_shader_barycentric) & glsl_450];
+    Input BaryCoordNoPerspKHR: Glsl "gl_BaryCoordNoPerspEXT" FLOAT3 if [(GL EXT_fragment_shader_barycentric) & glsl_450],
+        Hlsl "SV_Barycentrics1" FLOAT3 if [sm_6_1];
     Input ShadingRateKHR: Glsl "gl_ShadingRateEXT" INT if [(GL EXT_fragment_shading_rate) & vulkan],
         Hlsl "SV_ShadingRate" UINT if [sm_6_4];
 
@@ -125,6 +137,48 @@ built_ins! {
         Hlsl "SV_Coverage" UINT, Msl "sample_mask" UINT, Wgsl "sample_mask" UINT;
     Output FragStencilRefEXT: Glsl "gl_FragStencilRefARB" INT if [(GL ARB_shader_stencil_export) & glsl_330],
         Hlsl "SV_StencilRef" UINT if [sm_5_1], Msl "stencil" UINT if [metal_2_1];
+
+    Input FragSizeEXT: Glsl "gl_FragSizeEXT" INT2 if [(GL EXT_fragment_invocation_density) & vulkan];
+    Input FragInvocationCountEXT: Glsl "gl_FragInvocationCountEXT" INT if [(GL EXT_fragment_invocation_density) & vulkan];
+    Input FullyCoveredEXT: Glsl "gl_FragFullyCoveredNV" BOOL if [(GL NV_conservative_raster_underestimation) & glsl_450];
+    Output PrimitiveShadingRateKHR: Glsl "gl_PrimitiveShadingRateEXT" INT if [(GL EXT_fragment_shading_rate) & vulkan],
+        Hlsl "SV_ShadingRate" UINT if [sm_6_4];
+
+    Input Position: Glsl "gl_Position" FLOAT4, Hlsl "SV_Position" FLOAT4;
+    Input PointSize: Glsl "gl_PointSize" FLOAT, Hlsl "" FLOAT;
+    Input InvocationId: Glsl "gl_InvocationID" INT if [glsl_400 | essl_320], Hlsl "SV_GSInstanceID" UINT if [geometry],
+        Hlsl "SV_OutputControlPointID" UINT if [tess_control];
+    Output PrimitiveId: Glsl "gl_PrimitiveID" INT, Hlsl "SV_PrimitiveID" UINT;
+    // In HLSL a patch has a fixed size, which a pass puts in the place of this.
+    Input PatchVertices: Glsl "gl_PatchVerticesIn" INT, Hlsl "" INT;
+    Input TessCoord: Glsl "gl_TessCoord" FLOAT3, Hlsl "SV_DomainLocation" FLOAT3;
+    Input TessLevelOuter: Glsl "gl_TessLevelOuter" FLOAT, Hlsl "SV_TessFactor" FLOAT;
+    Input TessLevelInner: Glsl "gl_TessLevelInner" FLOAT, Hlsl "SV_InsideTessFactor" FLOAT;
+    Output TessLevelOuter: Glsl "gl_TessLevelOuter" FLOAT, Hlsl "SV_TessFactor" FLOAT;
+    Output TessLevelInner: Glsl "gl_TessLevelInner" FLOAT, Hlsl "SV_InsideTessFactor" FLOAT;
+
+    // HLSL's indices are a parameter without a semantic.
+    Output PrimitivePointIndicesEXT: Glsl "gl_PrimitivePointIndicesEXT" UINT;
+    Output PrimitiveLineIndicesEXT: Glsl "gl_PrimitiveLineIndicesEXT" UINT2, Hlsl "indices" UINT2;
+    Output PrimitiveTriangleIndicesEXT: Glsl "gl_PrimitiveTriangleIndicesEXT" UINT3, Hlsl "indices" UINT3;
+    Output CullPrimitiveEXT: Glsl "gl_CullPrimitiveEXT" BOOL, Hlsl "SV_CullPrimitive" BOOL;
+
+    Input LaunchIdKHR: Glsl "gl_LaunchIDEXT" UINT3, Hlsl "" UINT3 = "DispatchRaysIndex()";
+    Input LaunchSizeKHR: Glsl "gl_LaunchSizeEXT" UINT3, Hlsl "" UINT3 = "DispatchRaysDimensions()";
+    Input InstanceCustomIndexKHR: Glsl "gl_InstanceCustomIndexEXT" INT, Hlsl "" UINT = "InstanceID()";
+    Input WorldRayOriginKHR: Glsl "gl_WorldRayOriginEXT" FLOAT3, Hlsl "" FLOAT3 = "WorldRayOrigin()";
+    Input WorldRayDirectionKHR: Glsl "gl_WorldRayDirectionEXT" FLOAT3, Hlsl "" FLOAT3 = "WorldRayDirection()";
+    Input ObjectRayOriginKHR: Glsl "gl_ObjectRayOriginEXT" FLOAT3, Hlsl "" FLOAT3 = "ObjectRayOrigin()";
+    Input ObjectRayDirectionKHR: Glsl "gl_ObjectRayDirectionEXT" FLOAT3, Hlsl "" FLOAT3 = "ObjectRayDirection()";
+    Input RayTminKHR: Glsl "gl_RayTminEXT" FLOAT, Hlsl "" FLOAT = "RayTMin()";
+    Input RayTmaxKHR: Glsl "gl_RayTmaxEXT" FLOAT, Hlsl "" FLOAT = "RayTCurrent()";
+    Input IncomingRayFlagsKHR: Glsl "gl_IncomingRayFlagsEXT" UINT, Hlsl "" UINT = "RayFlags()";
+    Input HitKindKHR: Glsl "gl_HitKindEXT" UINT, Hlsl "" UINT = "HitKind()";
+    Input ObjectToWorldKHR: Glsl "gl_ObjectToWorldEXT" FLOAT4X3, Hlsl "" FLOAT4X3 = "ObjectToWorld4x3()";
+    Input WorldToObjectKHR: Glsl "gl_WorldToObjectEXT" FLOAT4X3, Hlsl "" FLOAT4X3 = "WorldToObject4x3()";
+    Input RayGeometryIndexKHR: Glsl "gl_GeometryIndexEXT" INT, Hlsl "" UINT = "GeometryIndex()" if [sm_6_5];
+    Input CullMaskKHR: Glsl "gl_CullMaskEXT" UINT if [(GL EXT_ray_cull_mask)];
+    Input HitTriangleVertexPositionsKHR: Glsl "gl_HitTriangleVertexPositionsEXT" FLOAT3 if [(GL EXT_ray_tracing_position_fetch)];
 
     Input GlobalInvocationId: Glsl "gl_GlobalInvocationID" UINT3, Hlsl "SV_DispatchThreadID" UINT3,
         Msl "thread_position_in_grid" UINT3, Wgsl "global_invocation_id" UINT3;

@@ -29,12 +29,17 @@ facts! {
     /// The components of the result differ in width from those of the operand.
     REGROUPS
     REDUCE INCLUSIVE EXCLUSIVE CLUSTERED
+    /// A ray query is asked about its committed intersection, and not its candidate.
+    COMMITTED
+    /// A reordering has a hint beside its hit object.
+    HINTED
 }
 
 pub const ALL: Facts = Facts(G.0 | H.0 | M.0 | W.0);
 
 impl Facts {
     pub const NONE: Facts = Facts(0);
+    pub const HINTED: Facts = HINTED;
 
     pub fn of(language: Language) -> Facts {
         language.pick([G, H, M, W])

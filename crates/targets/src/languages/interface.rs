@@ -5,10 +5,22 @@ use glisten_grammar::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use glisten_ir::Descriptor;
 
+const TESSELLATION: Formula = formula![glsl_400 | essl_320 | hlsl];
+pub(super) const MESH: Formula = formula![(GL EXT_mesh_shader) & glsl_450 & vulkan | sm_6_5];
+pub(super) const RAY_TRACING: Formula = formula![ray_tracing];
+
 pub fn model_need(model: ExecutionModel) -> Formula {
     match model {
         ExecutionModel::Vertex | ExecutionModel::Fragment => Formula::ALWAYS,
         ExecutionModel::GLCompute => formula![glsl_430 | essl_310 | hlsl | metal | wgsl],
+        ExecutionModel::Geometry => formula![glsl_330 | essl_320 | hlsl],
+        ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
+            TESSELLATION
+        }
+        ExecutionModel::TaskEXT | ExecutionModel::MeshEXT => MESH,
+        _ if (ExecutionModel::RayGenerationKHR..=ExecutionModel::CallableKHR).contains(&model) => {
+            RAY_TRACING
+        }
         _ => Formula::NEVER,
     }
 }
@@ -16,23 +28,63 @@ pub fn model_need(model: ExecutionModel) -> Formula {
 pub struct Mode {
     mode: ExecutionMode,
     /// In GLSL a whole declaration, and in the rest an attribute of the entry point. Empty where the mode
-    /// goes without saying, or is said of a built-in variable.
+    /// goes without saying, or is said of a built-in variable or by a pass. `$0` is its operand.
     pub spelled: [&'static str; 4],
     pub need: Formula,
 }
 
-pub fn mode(mode: ExecutionMode) -> Option<&'static Mode> {
+/// The entries of a mode. At most one of them holds in any stage.
+pub fn modes(mode: ExecutionMode) -> impl Iterator<Item = &'static Mode> {
     macro_rules! modes {
         ($($($mode:ident)|+ => $spelled:expr, $need:expr;)*) => {
             &[$($(Mode { mode: ExecutionMode::$mode, spelled: $spelled, need: $need }),+),*]
         };
     }
     const SILENT: [&str; 4] = [""; 4];
+    const fn glsl(text: &str) -> [&str; 4] {
+        [text, "", "", ""]
+    }
+    const EVALUATION: Formula = formula![tess_evaluation];
+    const QUAD_CONTROL: Formula = formula![(GL EXT_shader_quad_control) & vulkan];
+    const DERIVATIVE_GROUPS: Formula = formula![(GL NV_compute_shader_derivatives) & glsl_450];
     const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];
     static MODES: &[Mode] = modes! {
         OriginUpperLeft | OriginLowerLeft | DepthReplacing | StencilRefReplacingEXT | LocalSize | LocalSizeId
             | DepthGreater | DepthLess | DepthUnchanged => SILENT, Formula::ALWAYS;
         Xfb => SILENT, formula![glsl_440];
+        InputPoints => glsl("layout(points) in;"), Formula::ALWAYS;
+        InputLines => glsl("layout(lines) in;"), Formula::ALWAYS;
+        InputLinesAdjacency => glsl("layout(lines_adjacency) in;"), Formula::ALWAYS;
+        InputTrianglesAdjacency => glsl("layout(triangles_adjacency) in;"), Formula::ALWAYS;
+        Triangles => glsl("layout(triangles) in;"), formula![geometry | tess_evaluation];
+        Invocations => ["layout(invocations = $0) in;", "[instance($0)]", "", ""], formula![glsl_400 | essl_320 | hlsl];
+        OutputPoints => glsl("layout(points) out;"), Formula::ALWAYS;
+        OutputLineStrip => glsl("layout(line_strip) out;"), Formula::ALWAYS;
+        OutputTriangleStrip => glsl("layout(triangle_strip) out;"), Formula::ALWAYS;
+        OutputLinesEXT => glsl("layout(lines) out;"), Formula::ALWAYS;
+        OutputTrianglesEXT => glsl("layout(triangles) out;"), Formula::ALWAYS;
+        OutputPrimitivesEXT => glsl("layout(max_primitives = $0) out;"), Formula::ALWAYS;
+        OutputVertices => ["layout(max_vertices = $0) out;", "[maxvertexcount($0)]", "", ""], formula![geometry];
+        OutputVertices => glsl("layout(max_vertices = $0) out;"), formula![mesh];
+        OutputVertices => ["layout(vertices = $0) out;", "[outputcontrolpoints($0)]", "", ""], formula![tess_control];
+        OutputVertices => SILENT, EVALUATION;
+        Quads => glsl("layout(quads) in;"), EVALUATION;
+        Isolines => glsl("layout(isolines) in;"), EVALUATION;
+        SpacingEqual => glsl("layout(equal_spacing) in;"), EVALUATION;
+        SpacingFractionalEven => glsl("layout(fractional_even_spacing) in;"), EVALUATION;
+        SpacingFractionalOdd => glsl("layout(fractional_odd_spacing) in;"), EVALUATION;
+        VertexOrderCw => glsl("layout(cw) in;"), EVALUATION;
+        VertexOrderCcw => glsl("layout(ccw) in;"), EVALUATION;
+        PointMode => glsl("layout(point_mode) in;"), EVALUATION;
+        Triangles | Quads | Isolines | SpacingEqual | SpacingFractionalEven | SpacingFractionalOdd | VertexOrderCw
+            | VertexOrderCcw | PointMode => SILENT, formula![tess_control];
+        QuadDerivativesKHR => glsl("layout(quad_derivatives) in;"), QUAD_CONTROL;
+        RequireFullQuadsKHR => glsl("layout(full_quads) in;"), QUAD_CONTROL;
+        DerivativeGroupQuadsKHR => glsl("layout(derivative_group_quadsNV) in;"), DERIVATIVE_GROUPS;
+        DerivativeGroupLinearKHR => glsl("layout(derivative_group_linearNV) in;"), DERIVATIVE_GROUPS;
+        MaximallyReconvergesKHR => glsl("[[maximally_reconverges]]"), formula![(GL EXT_maximal_reconvergence) & vulkan];
+        SubgroupUniformControlFlowKHR => glsl("[[subgroup_uniform_control_flow]]"),
+            formula![(GL EXT_subgroup_uniform_control_flow) & vulkan];
         PixelCenterInteger => SILENT, formula![glsl_330 & opengl];
         EarlyFragmentTests => ["layout(early_fragment_tests) in;", "[earlydepthstencil]", "[[early_fragment_tests]]", ""],
             formula![glsl_420 | essl_310 | hlsl | metal];
@@ -42,7 +94,7 @@ pub fn mode(mode: ExecutionMode) -> Option<&'static Mode> {
         SampleInterlockOrderedEXT => ["layout(sample_interlock_ordered) in;", "", "", ""], INTERLOCK;
         SampleInterlockUnorderedEXT => ["layout(sample_interlock_unordered) in;", "", "", ""], INTERLOCK;
     };
-    MODES.iter().find(|entry| entry.mode == mode)
+    MODES.iter().filter(move |entry| entry.mode == mode)
 }
 
 pub fn storage_need(class: StorageClass) -> Formula {
@@ -58,13 +110,21 @@ pub fn storage_need(class: StorageClass) -> Formula {
         | C::Workgroup
         | C::Image => Formula::ALWAYS,
         C::StorageBuffer => formula![glsl_430 | essl_310 | hlsl | metal | wgsl],
+        C::PhysicalStorageBuffer => formula![buffer_address],
+        C::TaskPayloadWorkgroupEXT => MESH,
+        C::RayPayloadKHR
+        | C::IncomingRayPayloadKHR
+        | C::CallableDataKHR
+        | C::IncomingCallableDataKHR
+        | C::HitAttributeKHR
+        | C::ShaderRecordBufferKHR => RAY_TRACING,
         _ => Formula::NEVER,
     }
 }
 
 pub fn array_need(kind: Descriptor, sized: bool) -> Formula {
     match kind {
-        _ if !sized => formula![(GL EXT_nonuniform_qualifier) & vulkan | sm_5_1],
+        _ if !sized => formula![(GL EXT_nonuniform_qualifier) & vulkan | sm_5_1 | metal_3_0],
         Descriptor::UniformBuffer => formula![glsl | sm_5_1 | metal | wgsl],
         _ => Formula::ALWAYS,
     }
@@ -93,6 +153,9 @@ pub fn decoration_need(decoration: Decoration) -> Formula {
             formula![glsl_330 | (GL EXT_blend_func_extended) & essl_300 | hlsl | metal | wgsl]
         }
         D::XfbBuffer | D::XfbStride => formula![glsl_440],
+        D::Patch => TESSELLATION,
+        D::PerPrimitiveEXT => MESH,
+        D::PerVertexKHR => formula![(GL EXT_fragment_shader_barycentric) & glsl_450 | sm_6_1],
         D::RelaxedPrecision
         | D::SpecId
         | D::Block
@@ -109,6 +172,8 @@ pub fn decoration_need(decoration: Decoration) -> Formula {
         | D::Invariant
         | D::Restrict
         | D::Aliased
+        | D::AliasedPointer
+        | D::RestrictPointer
         | D::Volatile
         | D::Coherent
         | D::NonWritable

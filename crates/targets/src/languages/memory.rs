@@ -139,7 +139,7 @@ pub fn barrier(
                 &[(!fence.is_empty(), fence), (waits.is_some(), "barrier()")],
                 "; ",
             ))
-            .needing(formula![glsl_430 | essl_310])
+            .needing_if(!fence.is_empty(), formula![glsl_430 | essl_310])
         }
         Language::Hlsl if waits.is_none() && !buffers && !images && !shared => Spelling::new(""),
         Language::Hlsl => {

@@ -23,6 +23,7 @@ pub mod built_ins;
 pub mod images;
 pub mod interface;
 pub mod memory;
+mod stages;
 mod subgroups;
 pub mod types;
 
@@ -82,6 +83,7 @@ pub fn requirement(used: FeatureUse) -> Requirement {
 fn requirement_in(language: Language, used: FeatureUse) -> Requirement {
     let of_op = |op, facts| any_of(spellings(op, Facts::of(language) | facts));
     match used {
+        _ if is_of_heaps(used) => HEAPS.requirement(),
         FeatureUse::Op(op, _) | FeatureUse::ImageOp(op, ..) if is_structural(op) => {
             Requirement::always()
         }
@@ -98,11 +100,35 @@ fn requirement_in(language: Language, used: FeatureUse) -> Requirement {
             let entries = built_ins::entries(language, built_in, class);
             Requirement::any(entries.map(|entry| entry.need.requirement()))
         }
+        FeatureUse::Mode(mode) => {
+            Requirement::any(interface::modes(mode).map(|entry| entry.need.requirement()))
+        }
         FeatureUse::Image(image) => {
             Requirement::all(types::image_needs(language, image).map(Formula::requirement))
         }
         _ => formula_of(used).requirement(),
     }
+}
+
+const HEAPS: Formula = formula![(GL EXT_descriptor_heap) & glsl_450 & vulkan];
+
+/// What SPIR-V views a descriptor heap with. A pass makes arrays of resources out of it.
+fn is_of_heaps(used: FeatureUse) -> bool {
+    matches!(
+        used,
+        FeatureUse::BuiltIn(BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT, _)
+            | FeatureUse::Type(
+                Op::TypeRuntimeArray | Op::TypeUntypedPointerKHR | Op::TypeBufferEXT
+            )
+            | FeatureUse::Op(
+                Op::UntypedVariableKHR
+                    | Op::UntypedAccessChainKHR
+                    | Op::BufferPointerEXT
+                    | Op::ConstantSizeOfEXT,
+                _
+            )
+            | FeatureUse::Decoration(glisten_grammar::Decoration::ArrayStrideIdEXT)
+    )
 }
 
 fn any_of(spellings: impl IntoIterator<Item = Spelling>) -> Requirement {
@@ -152,16 +178,17 @@ pub fn advice(language: Language, used: FeatureUse) -> Option<&'static str> {
 fn formula_of(used: FeatureUse) -> Formula {
     match used {
         FeatureUse::Model(model) => interface::model_need(model),
-        FeatureUse::Mode(mode) => interface::mode(mode).map_or(Formula::NEVER, |entry| entry.need),
+
         FeatureUse::Decoration(decoration) => interface::decoration_need(decoration),
         FeatureUse::Storage(class) => interface::storage_need(class),
         FeatureUse::Descriptors { kind, sized } => interface::array_need(kind, sized),
         FeatureUse::NonUniform(_) => formula![non_uniform | wgsl],
         FeatureUse::Scalar(scalar, _) => types::scalar_need(scalar),
         FeatureUse::Matrix(scalar) if scalar.is_float() => types::scalar_need(scalar),
-        FeatureUse::Type(Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => {
-            arithmetic::RAY_QUERY
-        }
+        FeatureUse::Type(Op::TypeRayQueryKHR) => stages::RAY_QUERY,
+        FeatureUse::Type(Op::TypeAccelerationStructureKHR) => stages::ACCELERATION_STRUCTURE,
+        FeatureUse::Type(Op::TypeHitObjectEXT) => stages::HIT_OBJECTS,
+        FeatureUse::Type(Op::TypeTensorARM) => arithmetic::TENSORS,
         // Availability and visibility become `coherent`, and barriers order more than they are asked to.
         FeatureUse::MemoryModel(
             MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan,
@@ -188,7 +215,10 @@ pub fn joined(words: &[(bool, &str)], separator: &str) -> String {
 
 /// The spellings of an op that fit `facts`, best first.
 pub fn spellings(op: Op, facts: Facts) -> impl Iterator<Item = Spelling> {
-    let entries = arithmetic::entries(op).iter().chain(subgroups::entries(op));
+    let entries = arithmetic::entries(op)
+        .iter()
+        .chain(subgroups::entries(op))
+        .chain(stages::entries(op));
     entries
         .filter(move |entry| entry.fits(facts))
         .map(entry::Entry::spelling)
@@ -204,11 +234,21 @@ pub fn is_structural(op: Op) -> bool {
         Op::VectorInsertDynamic, Op::CopyObject, Op::CopyLogical, Op::CopyMemory, Op::Modf, Op::Frexp, Op::Nop,
         Op::SampledImage, Op::Image, Op::ControlBarrier, Op::MemoryBarrier, Op::ExpectKHR, Op::AssumeTrueKHR,
         Op::CompositeConstructReplicateEXT, INTRINSIC,
+        Op::ConvertPtrToU, Op::ConvertUToPtr,
     ];
     OPS.contains(&op)
 }
 
 impl Facts {
+    /// For the operand of a ray query's op that picks an intersection.
+    pub fn of_intersection(is_committed: bool) -> Facts {
+        if is_committed {
+            entry::COMMITTED
+        } else {
+            Facts::NONE
+        }
+    }
+
     pub fn of_group(operation: GroupOperation) -> Facts {
         match operation {
             GroupOperation::Reduce => entry::REDUCE,

@@ -20,7 +20,8 @@ impl Shader {
         let module = glisten_spirv::read_words(&words, None).map_err(|error| error.message)?;
         let version = glisten_compiler::version_of(&words);
         let reflection =
-            glisten_compiler::reflect(&module, version).map_err(|error| error.message)?;
+            glisten_compiler::reflect(&module, version, &glisten_compiler::SlotMap::default())
+                .map_err(|error| error.message)?;
         Ok(Shader { words, reflection })
     }
 

@@ -10,7 +10,7 @@ use glisten_ir::*;
 
 use super::{Conditions, Control};
 use crate::edit::built_in;
-use crate::slots::is_wholly;
+use glisten_ir::interface::has_throughout;
 
 /// The conditions that a barrier depends on and that WGSL takes to vary, given that those before them do not.
 pub fn unproven_conditions(module: &Module) -> Conditions {
@@ -110,7 +110,7 @@ impl Proof<'_> {
         let mut views = module.globals.ids().filter(|&other| {
             other == id || place.is_some() && module.globals[other].set_and_binding() == place
         });
-        views.all(|view| is_wholly(module, view, Decoration::NonWritable))
+        views.all(|view| has_throughout(module, view, Decoration::NonWritable))
     }
 }
 

@@ -8,9 +8,10 @@ use glisten_targets::languages::Language;
 use glisten_targets::languages::built_ins::{Entry, FROM_HOST, entries};
 
 use super::links::{Counterpart, Link};
-use super::varyings::{Leaf, Place};
+use super::varyings::{Leaf, Place, Rate};
 use crate::edit::*;
-use crate::shader::Shader;
+use crate::legalize::hull::{Domain, Tessellation};
+use crate::shader::{Shader, Subscript};
 use crate::support::{Legal, refuse};
 
 /// Adds a link to a variable of its own, or the leaves for members of the struct of inputs or outputs.
@@ -29,9 +30,30 @@ pub fn link(
     } = shader.module.globals[variable].clone();
     let language = shader.language();
     let entry = choose_entry(shader, built_in, class, span)?;
-    decorations
-        .0
-        .retain(|it| matches!(it.kind, Decoration::Invariant | Decoration::BuiltIn));
+    decorations.0.retain(|it| {
+        matches!(
+            it.kind,
+            Decoration::Invariant | Decoration::BuiltIn | Decoration::Volatile
+        )
+    });
+    if built_in == BuiltIn::BaryCoordNoPerspKHR && language == Language::Hlsl {
+        decorations.add(Decoration::NoPerspective, &[]);
+    }
+    let is_arrayed = super::is_arrayed(shader, variable);
+    let own = super::per_vertex_type(shader, variable);
+    let rate = Rate::of(shader, variable);
+    let stage = shader.support.stage;
+    let is_indices = (BuiltIn::PrimitivePointIndicesEXT..=BuiltIn::PrimitiveTriangleIndicesEXT)
+        .contains(&built_in);
+    let is_tessellator = matches!(
+        built_in,
+        BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::TessCoord
+    );
+    let domain = if language == Language::Hlsl && is_tessellator {
+        Some(Tessellation::of(shader)?.domain)
+    } else {
+        None
+    };
     let depth = bounded_depth(shader);
     if built_in == BuiltIn::FragCoord && language == Language::Hlsl && depth.is_some() {
         decorations.add(Decoration::NoPerspective, &[]);
@@ -45,14 +67,22 @@ pub fn link(
     let module = &mut shader.module;
     let name = plain_name(module, variable, built_in);
     module.globals[variable].name = Some(module.names.intern(&name));
-    let own = module.global_type(variable);
     let keeps_array = language.pick([
         true,
         false,
         built_in != BuiltIn::SampleMask,
         built_in != BuiltIn::SampleMask,
     ]);
+    let mut read = entry.read;
     let (ty, path) = match module.types.kind(own) {
+        TypeKind::Array { .. } if domain.is_some() => {
+            let length = module.u32(level_count(built_in, domain));
+            (array_of(module, entry.ty, Some(length)), Vec::new())
+        }
+        _ if domain.is_some_and(|domain| domain != Domain::Triangles) => {
+            read = Some("float3($0, 0.0f)");
+            (Type::vector(Scalar::F32, 2), Vec::new())
+        }
         // Metal's clip distances are a plain array, which cannot be copied whole. A stride keeps its type apart.
         TypeKind::Array { length, .. } if keeps_array => {
             let stride = (language == Language::Msl).then_some(4);
@@ -80,7 +110,8 @@ pub fn link(
                 index: index / 4,
             },
         };
-        let component = index % 4;
+        let component = if is_plane { index % 4 } else { 0 };
+        let element = domain.map(|_| index);
         leaves.push(Leaf {
             variable,
             path,
@@ -89,6 +120,7 @@ pub fn link(
             place,
             component,
             decorations,
+            element,
         });
     };
     if language == Language::Hlsl && is_plane {
@@ -102,19 +134,41 @@ pub fn link(
                 at,
             );
         }
-    } else if class == StorageClass::Output && language != Language::Glsl {
+    } else if domain.is_some() && rate == Rate::Patch {
+        for at in 0..level_count(built_in, domain) {
+            add_leaf(module, vec![at], semantic, name.clone(), at);
+        }
+    } else if (class == StorageClass::Output || is_arrayed)
+        && !is_indices
+        && language != Language::Glsl
+    {
         add_leaf(module, path, semantic, name, 0);
     } else {
         let counterpart = match entry.name {
             "" => None,
             FROM_HOST => Some(in_host_buffer(shader, built_in, links)),
             _ => {
-                let global = declared_as(module, links, entry.name).unwrap_or_else(|| {
+                let global = declared_as(module, links, entry.name, class).unwrap_or_else(|| {
+                    let ty = match module.types.kind(module.global_type(variable)) {
+                        TypeKind::Array { length, .. } if is_arrayed => {
+                            array_of(module, ty, length)
+                        }
+                        _ => ty,
+                    };
                     let global = add_global(module, &name, class, ty);
                     set_semantic(module, &mut decorations, entry.name);
                     module.globals[global].decorations = decorations;
                     global
                 });
+                if is_arrayed && !is_indices {
+                    let array = match (class, stage, rate) {
+                        (StorageClass::Input, ..) => "gl_in",
+                        (_, Stage::TessControl, _) => "gl_out",
+                        (.., Rate::Primitive) => "gl_MeshPrimitivesEXT",
+                        _ => "gl_MeshVerticesEXT",
+                    };
+                    shader.subscripts.insert(global, Subscript::MemberOf(array));
+                }
                 Some(Counterpart::whole(global))
             }
         };
@@ -122,10 +176,25 @@ pub fn link(
             variable,
             path,
             counterpart,
-            read: entry.read,
+            read,
+            ty: entry.ty,
         });
     }
     Ok(())
+}
+
+/// How many of SPIR-V's levels of tessellation count. HLSL has no others.
+pub fn level_count(built_in: BuiltIn, domain: Option<Domain>) -> u32 {
+    let [outer, inner] = match domain {
+        Some(Domain::Isolines) => [2, 0],
+        Some(Domain::Triangles) => [3, 1],
+        _ => [4, 2],
+    };
+    if built_in == BuiltIn::TessLevelOuter {
+        outer
+    } else {
+        inner
+    }
 }
 
 /// The first entry that the profile has, or else the first for which it can be raised.
@@ -156,8 +225,16 @@ fn counterparts(links: &[Link]) -> impl Iterator<Item = GlobalId> {
 }
 
 /// Two built-ins may be computed from one of the language's.
-fn declared_as(module: &Module, links: &[Link], name: &str) -> Option<GlobalId> {
-    counterparts(links).find(|&id| semantic(module, &module.globals[id].decorations) == Some(name))
+fn declared_as(
+    module: &Module,
+    links: &[Link],
+    name: &str,
+    class: StorageClass,
+) -> Option<GlobalId> {
+    counterparts(links).find(|&id| {
+        let global = &module.globals[id];
+        global.class == class && semantic(module, &global.decorations) == Some(name)
+    })
 }
 
 /// A member of the buffer that the application fills, whose layout depends on the stage alone.
@@ -166,7 +243,7 @@ fn in_host_buffer(shader: &mut Shader, built_in: BuiltIn, links: &[Link]) -> Cou
     let known = counterparts(links).find(|&id| module.globals[id].class == StorageClass::Uniform);
     let global = known.unwrap_or_else(|| {
         let members = match shader.support.stage {
-            Stage::Compute => vec![member(
+            Stage::Compute | Stage::Task | Stage::Mesh => vec![member(
                 module,
                 "num_workgroups",
                 Type::vector(Scalar::U32, 3),

@@ -1,7 +1,7 @@
 //! Joins the shader's input and output variables to their counterparts in the language.
 
 use glisten_base::HashMap;
-use glisten_grammar::StorageClass;
+use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
@@ -18,6 +18,8 @@ pub struct Link {
     pub counterpart: Option<Counterpart>,
     /// A template that gives the variable's value from the counterpart's.
     pub read: Option<&'static str>,
+    /// What that gives, if there is no counterpart.
+    pub ty: Type,
 }
 
 pub struct Counterpart {
@@ -34,6 +36,7 @@ impl Link {
             path,
             counterpart: Some(counterpart),
             read: None,
+            ty: Type::VOID,
         }
     }
 
@@ -62,7 +65,7 @@ impl Counterpart {
     }
 
     /// The components that belong to a part of type `ty`, of the counterpart's value.
-    fn narrow(&self, b: &mut Builder, value: Value, ty: Type) -> Value {
+    pub fn narrow(&self, b: &mut Builder, value: Value, ty: Type) -> Value {
         match (self.component, ty.shape()) {
             (Some(first), Some(shape)) => b.swizzle(value, first..first + u32::from(shape.rows)),
             _ => value,
@@ -169,6 +172,13 @@ fn interpolate_counterparts(module: &mut Module, function: FuncId, links: &[Link
 /// The copy is what code names, so it gets the better name.
 fn yield_name(module: &mut Module, link: &Link) {
     if let Some(Counterpart { global, .. }) = link.counterpart
+        && module.globals[global].decorations.has(Decoration::Location)
+        && module.global_name(global) == module.global_name(link.variable)
+    {
+        // Stages may meet by this name.
+        let name = format!("{}_copy", module.global_name(global));
+        module.globals[link.variable].name = Some(module.names.intern(&name));
+    } else if let Some(Counterpart { global, .. }) = link.counterpart
         && !module.global_name(global).is_empty()
         && module.global_name(global) == module.global_name(link.variable)
     {
@@ -183,7 +193,7 @@ fn pointer(b: &mut Builder, global: GlobalId, path: &[u32]) -> Value {
 }
 
 /// Stores a value whose integers may differ in sign from the place's.
-fn store_as(b: &mut Builder, place: Value, value: Value) {
+pub fn store_as(b: &mut Builder, place: Value, value: Value) {
     let ty = b.pointee(place).1;
     if ty == b.type_of(value) {
         b.store(place, value);
@@ -214,16 +224,24 @@ fn copy_in(
         value = counterpart.narrow(b, whole, ty);
     }
     if let Some(read) = link.read {
-        let mut invocations = value;
-        if read.contains("$1")
-            && let Some([x, y, z]) = workgroup_size
-        {
-            let plane = b.folded(Op::IMul, Type::U32, &[x.into(), y.into()]);
-            invocations = b.folded(Op::IMul, Type::U32, &[plane, z.into()]);
-        }
+        let invocations = invocations_for(b, read, workgroup_size).unwrap_or(value);
         value = natives.build(b, Role::Compute, ty, read, &[value, invocations]);
     }
     store_as(b, place, value);
+}
+
+/// The second operand of a link's template, if it has one.
+pub fn invocations_for(
+    b: &mut Builder,
+    read: &str,
+    workgroup_size: Option<[ConstId; 3]>,
+) -> Option<Value> {
+    if !read.contains("$1") {
+        return None;
+    }
+    let [x, y, z] = workgroup_size?;
+    let plane = b.folded(Op::IMul, Type::U32, &[x.into(), y.into()]);
+    Some(b.folded(Op::IMul, Type::U32, &[plane, z.into()]))
 }
 
 fn copy_out(b: &mut Builder, link: &Link) {

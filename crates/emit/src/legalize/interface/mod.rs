@@ -1,154 +1,188 @@
 //! Gives the entry point the inputs and outputs that the language has.
 //!
 //! After: an input or output has the language's type, and a built-in has its name there. Outside GLSL only
-//! the entry point names them, since they are its parameters and its result: the built-in inputs, one
-//! struct of the other inputs, and one of the outputs. A variable that cannot be used in place is private,
-//! and is copied on entry or before each return.
+//! the entry point names them, since they are its parameters and its result: the built-in inputs, and a struct of
+//! the other inputs and one of the outputs for each rate. In a vertex, fragment or compute shader, a variable that
+//! cannot be used in place is private, and is copied on entry or before each return.
 
 mod built_ins;
+mod in_place;
 mod links;
+mod opengl;
+mod signatures;
 mod varyings;
 
 use glisten_caps::{Stage, formula};
-use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::*;
-use glisten_targets::languages::{Language, interface};
+use glisten_targets::languages::{self, Language, Spelling};
+use links::{Counterpart, Link};
+use varyings::{Leaf, Rate};
 
 use crate::edit::*;
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
-use links::{Counterpart, Link};
-use varyings::{Leaf, Place};
+
+const CLASSES: [StorageClass; 2] = [StorageClass::Input, StorageClass::Output];
+
+/// The struct of the inputs or outputs of one rate.
+struct Group {
+    class: StorageClass,
+    rate: Rate,
+    global: GlobalId,
+}
 
 pub fn build_interface(shader: &mut Shader) -> Legal {
     let language = shader.language();
     check_modes(shader)?;
     let mut variables = shader.declared_globals();
-    variables.retain(|&id| {
-        matches!(
-            shader.module.globals[id].class,
-            StorageClass::Input | StorageClass::Output
-        )
-    });
-    variables.extend(missing_position(shader, &variables));
-
+    variables.retain(|&id| CLASSES.contains(&shader.module.globals[id].class));
+    add_missing_built_ins(shader, &mut variables);
     let mut links = Vec::new();
     let mut leaves = Vec::new();
+    let mut linked = Vec::new();
     for id in variables {
         match built_in(&shader.module.globals[id].decorations) {
             Some(built_in) => built_ins::link(shader, id, built_in, &mut links, &mut leaves)?,
-            None if language == Language::Glsl => match_by_location(shader, id, &mut links)?,
-            None => varyings::flatten(&shader.module, id, &mut leaves)?,
+            None if language != Language::Glsl || opengl::must_flatten(shader, id)? => {
+                varyings::flatten(shader, id, &mut leaves)?
+            }
+            // GLSL sizes some arrays of vertices itself, so none is copied whole.
+            None if is_arrayed(shader, id) => {
+                links.push(Link::new(id, Vec::new(), Counterpart::whole(id)))
+            }
+            None => continue,
         }
+        linked.push(id);
     }
-    link_struct(shader, &leaves, StorageClass::Input, &mut links)?;
-    let result = link_struct(shader, &leaves, StorageClass::Output, &mut links)?;
-    if language != Language::Glsl {
-        let counterparts = links.iter().filter_map(|link| link.counterpart.as_ref());
-        shader.module.entry_points[0].interface = counterparts.map(|it| it.global).collect();
+    let alone: Vec<GlobalId> = links
+        .iter()
+        .filter_map(|link| Some(link.counterpart.as_ref()?.global))
+        .collect();
+    let mut groups = Vec::new();
+    if language == Language::Glsl {
+        opengl::link_leaves(shader, leaves, &mut links);
+    } else {
+        for class in CLASSES {
+            for rate in [Rate::Vertex, Rate::Patch, Rate::Primitive] {
+                groups.extend(link_struct(shader, &leaves, class, rate, &mut links)?);
+            }
+        }
+        let module = &mut shader.module;
+        let interface = &mut module.entry_points[0].interface;
+        interface.retain(|&id| !CLASSES.contains(&module.globals[id].class));
+        interface.extend(
+            alone
+                .iter()
+                .copied()
+                .chain(groups.iter().map(|group| group.global)),
+        );
     }
-    links::connect(shader, &links, result)
+    if shader.has_plain_stage() {
+        linked.retain(|&id| is_arrayed(shader, id));
+    }
+    in_place::redirect(shader, &linked, &links)?;
+    if shader.has_plain_stage() {
+        links.retain(|link| !linked.contains(&link.variable));
+        let result = groups
+            .iter()
+            .find(|group| group.class == StorageClass::Output);
+        links::connect(shader, &links, result.map(|group| group.global))
+    } else if language == Language::Hlsl {
+        signatures::finish(shader, &groups, &alone)
+    } else {
+        Ok(())
+    }
 }
 
-/// Makes the struct for the leaves of one class, if there are any, and returns its variable.
+/// Whether an input or output has an element for each vertex or primitive.
+pub fn is_arrayed(shader: &Shader, id: GlobalId) -> bool {
+    use BuiltIn as B;
+    let global = &shader.module.globals[id];
+    let stage = shader.support.stage;
+    let is_of_vertex = match built_in(&global.decorations) {
+        None | Some(B::Position | B::PointSize | B::ClipDistance | B::CullDistance) => true,
+        Some(_) => stage == Stage::Mesh,
+    };
+    let is_own_vertex = shader.patch_function.is_some() && global.class == StorageClass::Output;
+    is_of_vertex && !is_own_vertex && interface::is_arrayed(&shader.module, id, stage)
+}
+
+pub fn per_vertex_type(shader: &Shader, id: GlobalId) -> Type {
+    let ty = shader.module.global_type(id);
+    match shader.module.types.kind(ty) {
+        TypeKind::Array { element, .. } if is_arrayed(shader, id) => element,
+        _ => ty,
+    }
+}
+
+/// Makes the struct for the leaves of one class and rate, if there are any.
 fn link_struct(
     shader: &mut Shader,
     leaves: &[Leaf],
     class: StorageClass,
+    rate: Rate,
     links: &mut Vec<Link>,
-) -> Legal<Option<GlobalId>> {
-    let own: Vec<&Leaf> = leaves
+) -> Legal<Option<Group>> {
+    let of_class = leaves
         .iter()
-        .filter(|leaf| shader.module.globals[leaf.variable].class == class)
-        .collect();
+        .filter(|leaf| shader.module.globals[leaf.variable].class == class);
+    let (own, others): (Vec<&Leaf>, Vec<&Leaf>) =
+        of_class.partition(|leaf| Rate::of(shader, leaf.variable) == rate);
     if own.is_empty() {
         return Ok(None);
     }
-    let (ty, positions) = varyings::gather(shader, &own, class)?;
-    let name = match (class, shader.language()) {
-        (StorageClass::Input, Language::Hlsl) => "input",
-        (StorageClass::Input, _) => "in",
-        (_, Language::Hlsl) => "output",
+    let others = others.iter().filter_map(|leaf| match leaf.place {
+        varyings::Place::Location(location, _) => Some(location),
+        _ => None,
+    });
+    let (mut ty, positions) =
+        varyings::gather(shader, &own, class, rate, &others.collect::<Vec<_>>())?;
+    if let Some(length) = signatures::length(shader, class, rate)? {
+        let length = shader.module.u32(length);
+        ty = array_of(&mut shader.module, ty, Some(length));
+    }
+    let name = match (rate, class, shader.language()) {
+        (Rate::Patch, ..) => "patch",
+        (Rate::Primitive, ..) => "per_primitive",
+        (_, StorageClass::Input, Language::Hlsl) => "input",
+        (_, StorageClass::Input, _) => "in",
+        (_, _, Language::Hlsl) => "output",
         _ => "out",
     };
     let global = add_global(&mut shader.module, name, class, ty);
     for (leaf, position) in own.iter().zip(positions) {
         let counterpart = Counterpart {
             global,
-            path: vec![position.member],
+            path: [position.member].into_iter().chain(leaf.element).collect(),
             component: position.component,
         };
-        links.push(Link::new(leaf.variable, leaf.path.clone(), counterpart));
-    }
-    Ok(Some(global))
-}
-
-/// Vulkan matches stages by location alone. OpenGL also wants blocks and structs to have the same names, and
-/// before it had locations, variables too. So those are taken apart, and these are named after their places.
-fn match_by_location(shader: &mut Shader, id: GlobalId, links: &mut Vec<Link>) -> Legal {
-    let module = &shader.module;
-    let class = module.globals[id].class;
-    let ty = module.global_type(id);
-    let block = module.types.as_struct(module.element_type(id));
-    let is_placed = |decorations: &Decorations| decorations.has(Decoration::Location);
-    let has_location = is_placed(&module.globals[id].decorations)
-        || block.is_some_and(|block| {
-            block
-                .members
-                .iter()
-                .any(|member| is_placed(&member.decorations))
-        });
-    let is_wide = |ty: Type| ty.component().is_some_and(|scalar| scalar.bits() == 64);
-    if !shader.support.is_opengl()
-        || !varyings::is_interpolated(shader.support.stage, class)
-        || !has_location
-        || block.is_some()
-            && (holds(module, ty, &is_wide) || shader.entry().modes.has(ExecutionMode::Xfb))
-    {
-        return Ok(());
-    }
-    let has_locations = shader.support.has(formula![glsl_440 | essl_310]);
-    if block.is_none() {
-        if !has_locations {
-            shader.module.globals[id].name = None;
+        let mut link = Link::new(leaf.variable, leaf.path.clone(), counterpart);
+        if leaf.decorations.has(Decoration::PerVertexKHR) {
+            link.read = Some("GetAttributeAtVertex($0, $1)");
         }
-        return Ok(());
+        links.push(link);
     }
-    let mut leaves = Vec::new();
-    varyings::flatten(module, id, &mut leaves)?;
-    let module = &mut shader.module;
-    module.entry_points[0]
-        .interface
-        .retain(|&other| other != id);
-    for leaf in leaves {
-        let Place::Location(location, _) = leaf.place else {
-            continue;
-        };
-        let global = add_global(
-            module,
-            if has_locations { &leaf.name } else { "" },
-            class,
-            leaf.ty,
-        );
-        let mut decorations = leaf.decorations;
-        decorations.remove(Decoration::Location);
-        decorations.add(Decoration::Location, &[location]);
-        module.globals[global].decorations = decorations;
-        module.globals[global].span = module.globals[id].span;
-        module.entry_points[0].interface.push(global);
-        links.push(Link::new(id, leaf.path, Counterpart::whole(global)));
-    }
-    Ok(())
+    Ok(Some(Group {
+        class,
+        rate,
+        global,
+    }))
 }
 
 fn check_modes(shader: &mut Shader) -> Legal {
     let span = shader.module.functions[shader.entry().function].span;
     for mode in shader.entry().modes.0.clone() {
         let what = format!("the execution mode {:?}", mode.kind);
-        let Some(entry) = interface::mode(mode.kind) else {
-            return refuse(span, what);
+        let needing = |entry: &languages::interface::Mode| Spelling {
+            needs: smallvec![entry.need],
+            ..Spelling::default()
         };
-        shader.support.require(entry.need, span, &what)?;
+        shader.support.choose(
+            languages::interface::modes(mode.kind).map(needing),
+            span,
+            &what,
+        )?;
     }
     if shader.flips_frag_coord() {
         shader
@@ -171,29 +205,63 @@ fn check_modes(shader: &mut Shader) -> Legal {
     Ok(())
 }
 
-/// Declares the position where a stage must have it and does not use it. WGSL's vertex shaders must, and Metal's
-/// that have any output. In HLSL it is the first register on both sides, so that the other registers agree.
-fn missing_position(shader: &mut Shader, variables: &[GlobalId]) -> Option<GlobalId> {
+/// Declares the built-ins that a stage must have although it does not use them.
+///
+/// WGSL's vertex shaders must have a position, and Metal's that have any output. In HLSL it is the first register on
+/// both sides, so that the other registers agree. HLSL's tessellation stages must have the levels.
+fn add_missing_built_ins(shader: &mut Shader, variables: &mut Vec<GlobalId>) {
+    use BuiltIn as B;
+    use StorageClass as C;
     let stage = shader.support.stage;
-    let (class, position) = match stage {
-        Stage::Vertex => (StorageClass::Output, BuiltIn::Position),
-        Stage::Fragment => (StorageClass::Input, BuiltIn::FragCoord),
-        _ => return None,
+    let has_any = |class| {
+        variables
+            .iter()
+            .any(|&id| shader.module.globals[id].class == class)
     };
-    let has_others = variables
-        .iter()
-        .any(|&id| shader.module.globals[id].class == class);
-    let is_vertex = stage == Stage::Vertex;
-    let is_needed = shader
-        .language()
-        .pick([false, has_others, is_vertex && has_others, is_vertex]);
-    if !is_needed || shader.used_built_in(position).is_some() {
-        return None;
+    let demanded: &[(StorageClass, BuiltIn)] = match (shader.language(), stage) {
+        (Language::Wgsl, Stage::Vertex) => &[(C::Output, B::Position)],
+        (Language::Hlsl | Language::Msl, Stage::Vertex) if has_any(C::Output) => {
+            &[(C::Output, B::Position)]
+        }
+        (Language::Hlsl, Stage::Fragment) if has_any(C::Input) => &[(C::Input, B::FragCoord)],
+        (Language::Hlsl, Stage::Mesh) => &[(C::Output, B::Position)],
+        (Language::Hlsl, Stage::Geometry) => &[(C::Input, B::Position), (C::Output, B::Position)],
+        (Language::Hlsl, Stage::TessControl) => &[
+            (C::Input, B::Position),
+            (C::Output, B::Position),
+            (C::Output, B::TessLevelOuter),
+            (C::Output, B::TessLevelInner),
+        ],
+        (Language::Hlsl, Stage::TessEvaluation) => &[
+            (C::Input, B::Position),
+            (C::Output, B::Position),
+            (C::Input, B::TessLevelOuter),
+            (C::Input, B::TessLevelInner),
+        ],
+        _ => &[],
+    };
+    for &(class, wanted) in demanded {
+        let module = &mut shader.module;
+        let is_it = |&id: &GlobalId| {
+            module.globals[id].class == class
+                && built_in(&module.globals[id].decorations) == Some(wanted)
+        };
+        if variables.iter().any(is_it) {
+            continue;
+        }
+        let four = module.u32(4);
+        let mut ty = match wanted {
+            B::Position | B::FragCoord => Type::vector(Scalar::F32, 4),
+            _ => array_of(module, Type::F32, Some(four)),
+        };
+        let id = module.add_global(class, ty);
+        module.globals[id]
+            .decorations
+            .add(Decoration::BuiltIn, &[wanted.0]);
+        if is_arrayed(shader, id) {
+            ty = array_of(&mut shader.module, ty, None);
+            retype_global(&mut shader.module, id, class, ty);
+        }
+        variables.push(id);
     }
-    let id = shader
-        .module
-        .add_global(class, Type::vector(Scalar::F32, 4));
-    let decorations = &mut shader.module.globals[id].decorations;
-    decorations.add(Decoration::BuiltIn, &[position.0]);
-    Some(id)
 }

@@ -8,7 +8,9 @@ use glisten_targets::languages::Language;
 use glisten_targets::languages::interface::INTERPOLATION;
 
 use crate::edit::*;
-use crate::shader::Shader;
+use crate::legalize::hull::is_per_patch;
+use crate::pipeline::Agreed;
+use crate::shader::{Shader, is_between_stages};
 use crate::support::{Legal, refuse, refuse_with};
 
 /// Direct3D has 32 registers between stages, and the first is the position's.
@@ -36,12 +38,47 @@ pub struct Leaf {
     pub place: Place,
     pub component: u32,
     pub decorations: Decorations,
+    /// Its index, where its member is an array of which it is one element.
+    pub element: Option<u32>,
 }
 
-pub fn flatten(module: &Module, variable: GlobalId, leaves: &mut Vec<Leaf>) -> Legal {
+/// How often a stage has a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rate {
+    Vertex,
+    Patch,
+    Primitive,
+}
+
+impl Rate {
+    pub fn of(shader: &Shader, variable: GlobalId) -> Rate {
+        let module = &shader.module;
+        let is_of_primitive =
+            matches!(
+                built_in(&module.globals[variable].decorations),
+                Some(
+                    BuiltIn::PrimitiveId
+                        | BuiltIn::Layer
+                        | BuiltIn::ViewportIndex
+                        | BuiltIn::CullPrimitiveEXT
+                        | BuiltIn::PrimitiveShadingRateKHR
+                )
+            ) || interface::has_throughout(module, variable, Decoration::PerPrimitiveEXT);
+        if shader.support.stage == Stage::Mesh && is_of_primitive {
+            Rate::Primitive
+        } else if is_per_patch(module, variable) {
+            Rate::Patch
+        } else {
+            Rate::Vertex
+        }
+    }
+}
+
+pub fn flatten(shader: &Shader, variable: GlobalId, leaves: &mut Vec<Leaf>) -> Legal {
+    let module = &shader.module;
     let global = &module.globals[variable];
     let name = global.name.map_or("", |name| &module.names[name]).into();
-    let ty = module.global_type(variable);
+    let ty = super::per_vertex_type(shader, variable);
     let decorations = global.decorations.clone();
     let whole = Leaf {
         variable,
@@ -51,6 +88,7 @@ pub fn flatten(module: &Module, variable: GlobalId, leaves: &mut Vec<Leaf>) -> L
         place: Place::Location(0, 0),
         component: 0,
         decorations,
+        element: None,
     };
     descend(
         module,
@@ -129,11 +167,6 @@ fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec
     Ok(())
 }
 
-/// Whether variables of a class go between stages, and not from vertex buffers or to attachments.
-pub fn is_interpolated(stage: Stage, class: StorageClass) -> bool {
-    (stage == Stage::Fragment) == (class == StorageClass::Input)
-}
-
 /// Where a leaf is in the struct.
 pub struct Position {
     pub member: u32,
@@ -144,16 +177,29 @@ pub struct Position {
 /// The struct, and the position of each leaf.
 ///
 /// Direct3D packs a stage's members into registers in order, and matches stages by register. So in HLSL each
-/// location up to the last is a member with four components, whatever the other stage declares.
+/// location up to the last is a member with four components, whatever the other stage declares. In a pipeline, each
+/// that the two have agreed on is. `other_rates` are the locations that are in another struct.
 pub fn gather(
     shader: &mut Shader,
     leaves: &[&Leaf],
     class: StorageClass,
+    rate: Rate,
+    other_rates: &[u32],
 ) -> Legal<(Type, Vec<Position>)> {
     let stage = shader.support.stage;
     let language = shader.language();
     let module = &mut shader.module;
-    let fills_registers = language == Language::Hlsl && is_interpolated(stage, class);
+    let neighbours = &shader.neighbours;
+    let is_passed_on = is_between_stages(stage, class);
+    let fills_registers = language == Language::Hlsl && is_passed_on;
+    let rate_of = |agreed: &Agreed| match agreed.decorations.has(Decoration::Patch) {
+        true => Rate::Patch,
+        false if stage == Stage::Mesh && agreed.decorations.has(Decoration::PerPrimitiveEXT) => {
+            Rate::Primitive
+        }
+        false => Rate::Vertex,
+    };
+    let agreed = neighbours.agreed(class);
     let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();
     for leaf in leaves {
         if fills_registers && let Place::Location(location, _) = leaf.place {
@@ -164,8 +210,18 @@ pub fn gather(
                     "Direct3D has registers for locations 0 to 30",
                 );
             }
-            places.extend((0..location).map(|earlier| Place::Location(earlier, 0)));
+            if agreed.is_none() && rate == Rate::Vertex {
+                let gaps = (0..location).filter(|earlier| !other_rates.contains(earlier));
+                places.extend(gaps.map(|earlier| Place::Location(earlier, 0)));
+            }
         }
+    }
+    if fills_registers {
+        let own = agreed
+            .into_iter()
+            .flatten()
+            .filter(|agreed| rate_of(agreed) == rate);
+        places.extend(own.map(|agreed| Place::Location(agreed.location, 0)));
     }
     places.sort();
     places.dedup();
@@ -173,8 +229,9 @@ pub fn gather(
         .iter()
         .any(|place| matches!(place, Place::Location(_, 1..)));
     // Metal's vertex functions say nothing of interpolation.
-    let says_interpolation =
-        is_interpolated(stage, class) && (language != Language::Msl || stage == Stage::Fragment);
+    let says_interpolation = is_passed_on
+        && rate != Rate::Patch
+        && (language != Language::Msl || stage == Stage::Fragment);
 
     let mut members = Vec::new();
     for &place in &places {
@@ -185,9 +242,18 @@ pub fn gather(
             .collect();
         let mut member = shared_member(module, &sharing);
         if let Place::Location(location, index) = place {
-            let own = std::mem::take(&mut member.decorations);
+            let mut own = std::mem::take(&mut member.decorations);
+            let is_per_vertex = own.has(Decoration::PerVertexKHR);
+            if let Some(agreed) = neighbours.at(class, location) {
+                member.ty = agreed.ty;
+                own = agreed.decorations.clone();
+            }
+            if is_per_vertex || own.has(Decoration::PerPrimitiveEXT) {
+                own = Decorations::default();
+                own.add(Decoration::Flat, &[]);
+            }
             let scalar = member.ty.component().expect("a location holds numbers");
-            if fills_registers {
+            if fills_registers && agreed.is_none() {
                 member.ty = Type::vector(scalar, 4);
             }
             member.decorations.add(Decoration::Location, &[location]);
@@ -213,12 +279,17 @@ pub fn gather(
         }
     };
     let positions = leaves.iter().map(position).collect();
-    let stage_name = if stage == Stage::Vertex {
-        "Vertex"
-    } else {
-        "Fragment"
+    let owner = match (rate, stage) {
+        (Rate::Patch, _) => "Patch",
+        (Rate::Primitive, _) => "Primitive",
+        (_, Stage::Vertex) => "Vertex",
+        (_, Stage::TessControl) => "Hull",
+        (_, Stage::TessEvaluation) => "Domain",
+        (_, Stage::Geometry) => "Geometry",
+        (_, Stage::Mesh) => "Mesh",
+        _ => "Fragment",
     };
-    let ty = add_struct(module, &format!("{stage_name}{class:?}"), members);
+    let ty = add_struct(module, &format!("{owner}{class:?}"), members);
     Ok((ty, positions))
 }
 

@@ -25,8 +25,9 @@ use rules::Rules;
 use super::plain_types::{PlainTypes, is_buffer};
 use crate::edit::*;
 use crate::shader::{Handle, Shader};
-use crate::slots::is_wholly;
-use crate::support::{Legal, refuse};
+use crate::slots::{ARGUMENTS, Scheme};
+use crate::support::{Legal, refuse, refuse_with};
+use glisten_ir::interface::has_throughout;
 
 /// How the block of one variable is declared.
 struct Plan {
@@ -104,6 +105,7 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
         support,
         slots,
         natives,
+        subscripts,
         ..
     } = shader;
     rewrite_all(module, |b, id| {
@@ -132,6 +134,15 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
             let stride = array.elements(b.module).expect("the member is an array").1;
             let bytes = match (support.language, &plan.form) {
                 (Language::Msl, _) => {
+                    if is_unbounded(b.module, global)
+                        || slots.resources[global].is_some_and(|slot| slot.range == ARGUMENTS)
+                    {
+                        return refuse_with(
+                            inst.span,
+                            "the length of an array in a buffer of an argument buffer",
+                            "pass the length in a buffer",
+                        );
+                    }
                     let sizes = *sizes.get_or_insert_with(|| buffer_sizes(b.module, slots));
                     let entry = b.part_pointer(Value::Global(sizes), 0);
                     let entry =
@@ -157,7 +168,11 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
                 let ty = plain.of(b.module, plan.block);
                 Ok(forms::access(b, id, block, ty, form, &rest))
             }
-            None => words::access(b, support, natives, id, block, plan.block, &rest),
+            None => {
+                let is_raw = support.language == Language::Hlsl && subscripts.contains_key(&global);
+                let buffer = if is_raw { indices[0] } else { block };
+                words::access(b, support, natives, id, buffer, plan.block, &rest)
+            }
         }
     })
 }
@@ -264,7 +279,10 @@ fn declare_buffer(
     blocks: &mut HashMap<(Type, Vec<Vec<u32>>), Fitted>,
 ) -> Legal<Plan> {
     let Shader {
-        module, support, ..
+        module,
+        support,
+        slots,
+        ..
     } = shader;
     let whole = module.global_type(id);
     let mut class = module.effective_class(id);
@@ -273,7 +291,8 @@ fn declare_buffer(
     let language = support.language;
     if class == StorageClass::PushConstant
         && (support.is_opengl()
-            || language == Language::Wgsl && holds(module, block, &|ty| is_array(module, ty)))
+            || slots.scheme == Scheme::WebGpu
+            || language == Language::Wgsl && !can_be_immediate(module, block))
     {
         class = StorageClass::Uniform;
         if language == Language::Glsl {
@@ -301,6 +320,7 @@ fn declare_buffer(
                 members.filter_map(|member| member.decorations.literal(Decoration::Offset));
             let is_template = offsets.any(|offset| offset % 4 != 0)
                 || dimensions > 0
+                || class == StorageClass::ShaderRecordBufferKHR
                 || class == StorageClass::PushConstant && support.has(formula![sm_6_0]);
             vec![Rules::Hlsl {
                 has_offsets: !is_template,
@@ -395,7 +415,7 @@ fn gather_qualifiers(shader: &mut Shader) -> Legal {
         let is_everywhere = |decoration| {
             views
                 .iter()
-                .all(|&view| is_wholly(module, view, decoration))
+                .all(|&view| has_throughout(module, view, decoration))
         };
         let is_anywhere = |decoration| {
             views.iter().any(|&view| {
@@ -450,4 +470,10 @@ fn buffer_sizes(module: &mut Module, slots: &mut crate::Slots) -> GlobalId {
     let global = add_global(module, "host", StorageClass::Uniform, block);
     slots.resources[global] = Some(slots.host);
     global
+}
+
+/// WebGPU promises 64 bytes, without arrays.
+fn can_be_immediate(module: &Module, block: Type) -> bool {
+    !holds(module, block, &|ty| is_array(module, ty))
+        && glisten_ir::layout::Placed::new(block).layout(module).size <= 64
 }

@@ -69,7 +69,12 @@ pub fn declare(
 }
 
 fn is_byte_addressed(b: &Builder, buffer: Value) -> bool {
-    b.module.types.as_struct(b.pointee(buffer).1).is_none()
+    is_address(b, buffer) || b.module.types.as_struct(b.pointee(buffer).1).is_none()
+}
+
+/// In HLSL, an address in device memory stands for the buffer that starts there.
+fn is_address(b: &Builder, buffer: Value) -> bool {
+    b.type_of(buffer) == Type::U64
 }
 
 /// The size of a storage buffer in bytes.
@@ -122,6 +127,13 @@ pub fn access(
         Op::Store => {
             words.store(placed, offset, inst.value(1))?;
             Edit::Remove
+        }
+        _ if is_address(words.b, buffer) => {
+            return refuse_with(
+                inst.span,
+                "an atomic through a buffer reference",
+                "bind the buffer",
+            );
         }
         _ if words.is_byte_addressed => {
             let address = words.index(offset, 1);
@@ -260,14 +272,7 @@ impl Words<'_, '_> {
     fn load_words(&mut self, offset: u64, count: u8) -> Value {
         let ty = Type::vector(Scalar::U32, count);
         if self.is_byte_addressed {
-            let address = self.index(offset, 1);
-            return self.natives.build(
-                self.b,
-                Role::Load,
-                ty,
-                &format!("$0.Load{}($1)", Self::count_suffix(count)),
-                &[self.buffer, address],
-            );
+            return self.method(offset, ty, None);
         }
         let load = |at: u8| {
             let word = self.word(offset + 4 * u64::from(at));
@@ -285,14 +290,7 @@ impl Words<'_, '_> {
     fn store_words(&mut self, offset: u64, words: Value) {
         let count = self.b.shape_of(words).rows;
         if self.is_byte_addressed {
-            let address = self.index(offset, 1);
-            self.natives.build(
-                self.b,
-                Role::Store,
-                Type::VOID,
-                &format!("$0.Store{}($1, $2)", Self::count_suffix(count)),
-                &[self.buffer, address, words],
-            );
+            self.method(offset, self.b.type_of(words), Some(words));
             return;
         }
         for at in 0..count.into() {
@@ -303,14 +301,42 @@ impl Words<'_, '_> {
         }
     }
 
-    /// HLSL's templated access, for what is narrower than a word.
-    fn narrow_method(&mut self, method: &str, shape: Shape) -> Legal<String> {
+    /// HLSL's load or store of words, or of what is narrower than a word.
+    fn method(&mut self, offset: u64, ty: Type, stored: Option<Value>) -> Value {
+        let shape = ty.shape().expect("a method moves numbers");
+        let name = types::numeric_name(Language::Hlsl, shape);
+        let (verb, value, result) = match stored {
+            Some(_) => ("Store", ", $2", Type::VOID),
+            None => ("Load", "", ty),
+        };
+        let align = shape.scalar.bytes();
+        let template = match align {
+            4 if is_address(self.b, self.buffer) => {
+                format!("vk::RawBuffer{verb}<{name}>($0 + $1{value})")
+            }
+            _ if is_address(self.b, self.buffer) => {
+                format!("vk::RawBuffer{verb}<{name}>($0 + $1{value}, {align})")
+            }
+            4 => format!("$0.{verb}{}($1{value})", Self::count_suffix(shape.rows)),
+            _ => format!("$0.{verb}<{name}>($1{value})"),
+        };
+        // An address is no pointer, so it does not say which memory is meant.
+        let role = match (is_address(self.b, self.buffer), stored) {
+            (true, Some(_)) => Role::Action,
+            (true, None) => Role::Query,
+            (false, Some(_)) => Role::Store,
+            (false, None) => Role::Load,
+        };
+        let mut operands = vec![self.buffer, self.index(offset, 1)];
+        operands.extend(stored);
+        self.natives
+            .build(self.b, role, result, &template, &operands)
+    }
+
+    fn narrow_method(&mut self, offset: u64, ty: Type, stored: Option<Value>) -> Legal<Value> {
         self.support
             .require(formula![sm_6_2], self.b.span, "a 16-bit value in a buffer")?;
-        Ok(format!(
-            "$0.{method}<{}>",
-            types::numeric_name(Language::Hlsl, shape)
-        ))
+        Ok(self.method(offset, ty, stored))
     }
 
     fn load(&mut self, placed: Placed, ty: Type, offset: u64) -> Legal<Value> {
@@ -332,17 +358,7 @@ impl Words<'_, '_> {
                     &[words],
                 )
             }
-            Some((shape, ..32)) if self.is_byte_addressed => {
-                let method = self.narrow_method("Load", shape)?;
-                let address = self.index(offset, 1);
-                self.natives.build(
-                    self.b,
-                    Role::Load,
-                    ty,
-                    &format!("{method}($1)"),
-                    &[self.buffer, address],
-                )
-            }
+            Some((_, ..32)) if self.is_byte_addressed => self.narrow_method(offset, ty, None)?,
             Some((shape, bits @ ..32)) if shape.is_scalar() => {
                 let word = self.load_words(offset, 1);
                 let pieces = self.b.op(
@@ -388,16 +404,8 @@ impl Words<'_, '_> {
                 let words = self.b.op(op, Type::vector(Scalar::U32, 2), &[value]);
                 self.store_words(offset, words);
             }
-            Some((shape, ..32)) if self.is_byte_addressed => {
-                let method = self.narrow_method("Store", shape)?;
-                let address = self.index(offset, 1);
-                self.natives.build(
-                    self.b,
-                    Role::Store,
-                    Type::VOID,
-                    &format!("{method}($1, $2)"),
-                    &[self.buffer, address, value],
-                );
+            Some((_, ..32)) if self.is_byte_addressed => {
+                self.narrow_method(offset, ty, Some(value))?;
             }
             Some((shape, bits @ ..32))
                 if self.is_whole_words(offset, bits * shape.components()) =>

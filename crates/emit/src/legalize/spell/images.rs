@@ -45,6 +45,18 @@ pub fn spell(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<Value
             ..spelling
         };
     }
+    if lookup.is_sparse {
+        let texel = b.module.types.part(inst.ty, 1);
+        let is_whole = lookup.compares || texel == Some(Type::vector(lookup.image.texel, 4));
+        if !is_whole
+            || b.module.types.part(inst.ty, 0) != Some(Type::I32) && language == Language::Glsl
+            || lookup.has(ImageOperands::ConstOffsets) && language != Language::Glsl
+        {
+            return refuse(inst.span, "a sparse lookup of this form");
+        }
+        super::name_pair(b.module, inst.ty);
+        return Ok(speller.apply(b, inst.op, inst.ty, &spelling, &roles));
+    }
     let gives_texel = !lookup.compares
         && matches!(
             lookup.action,

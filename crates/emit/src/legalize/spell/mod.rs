@@ -5,7 +5,7 @@
 mod images;
 
 use glisten_base::HashMap;
-use glisten_caps::Stage;
+use glisten_caps::Stages;
 use glisten_grammar::{GroupOperation, MemorySemantics, Scope, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
@@ -117,6 +117,7 @@ impl Speller<'_> {
             | Op::ImageTexelPointer
             | ops::BYTE_ADDRESS => return Ok(Edit::Keep),
             Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(b, id, &values),
+            Op::DebugPrintf => self.print(b, &inst, &values)?,
             op if ops::is_atomic(op) => self.atomic(b, &inst, &values)?,
             _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => {
                 images::spell(self, b, &inst)?
@@ -188,6 +189,11 @@ impl Speller<'_> {
                     values[at] = scalar;
                 }
             }
+            Op::ReorderThreadWithHitObjectEXT if values.len() > 1 => facts = facts | Facts::HINTED,
+            _ if what.contains("RayQueryGetIntersection") && values.len() > 1 => {
+                let is_committed = b.module.as_u32(values[1]) == Some(1);
+                facts = facts | Facts::of_intersection(is_committed);
+            }
             Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
                 let root = b.func.root_pointer(values[0]);
                 if !matches!(root, Value::Global(id) if b.module.globals[id].class == StorageClass::Input)
@@ -200,12 +206,7 @@ impl Speller<'_> {
             }
             _ => {}
         }
-        if let TypeKind::Struct(pair) = b.module.types.kind(ty) {
-            for (index, name) in ["first", "second"].into_iter().enumerate() {
-                b.module.types.structs[pair].members[index].name =
-                    Some(b.module.names.intern(name));
-            }
-        }
+        name_pair(b.module, ty);
         let direction = (op == Op::GroupNonUniformQuadSwap)
             .then(|| b.module.as_u32(values[2]))
             .flatten();
@@ -219,6 +220,10 @@ impl Speller<'_> {
                 .helpers
                 .call(b, language, name, op, ty, values)
                 .map_or_else(|| refuse(inst.span, what), Ok);
+        }
+        if op == Op::TensorReadARM && values.len() > 2 {
+            let template = "tensorReadARM($0, $1, $r, gl_TensorOperandsOutOfBoundsValueARM, $2);";
+            return Ok(self.apply(b, op, ty, &Spelling::new(template), &numbered(values)));
         }
         // C++ computes with narrow integers as `int`.
         let is_narrow = ty
@@ -235,6 +240,35 @@ impl Speller<'_> {
             spelling
         };
         Ok(self.apply(b, op, ty, &spelling, &numbered(values)))
+    }
+
+    /// The format is the user's text, so it is escaped, and no template is looked for in it.
+    fn print(&mut self, b: &mut Builder, inst: &Inst, values: &[Value]) -> Legal<Value> {
+        let spellings = languages::spellings(inst.op, Facts::of(self.support.language));
+        let spelling = self
+            .support
+            .choose(spellings, inst.span, "`debugPrintfEXT`")?;
+        let mut template = format!("{}(\"", spelling.template);
+        if let Some(&Operand::String(format)) = inst.args.first() {
+            for letter in b.module.names[format].chars() {
+                match letter {
+                    '"' | '\\' => template.extend(['\\', letter]),
+                    '$' => template += "$$",
+                    '\n' => template += "\\n",
+                    _ if letter.is_ascii_control() => {
+                        template += &format!("\\{:03o}", letter as u32)
+                    }
+                    _ => template.push(letter),
+                }
+            }
+        }
+        template.push('"');
+        for index in 0..values.len() {
+            template += &format!(", ${index}");
+        }
+        Ok(self
+            .natives
+            .build(b, Role::Intrinsic, Type::VOID, &(template + ")"), values))
     }
 
     /// Asks for GLSL's extensions for the type of a subgroup op's operand. Metal's take no `bool`.
@@ -291,7 +325,7 @@ impl Speller<'_> {
             _ => return refuse(span, "a barrier whose scope is not a literal"),
         };
         let mut semantics = semantics;
-        if self.support.stage != Stage::Compute {
+        if !Stages::WORKGROUP.contains(self.support.stage) {
             semantics &= !MemorySemantics::WorkgroupMemory.0;
         }
         let spelling = self.support.choose(
@@ -480,6 +514,15 @@ impl<'a> Placeholder<'a> {
     }
 }
 
+/// Names the halves of what an op with two results gives, as templates call them.
+fn name_pair(module: &mut Module, ty: Type) {
+    if let TypeKind::Struct(pair) = module.types.kind(ty) {
+        for (index, name) in ["first", "second"].into_iter().enumerate() {
+            module.types.structs[pair].members[index].name = Some(module.names.intern(name));
+        }
+    }
+}
+
 /// The first operand of that name.
 fn role(roles: &Roles, wanted: &str) -> Option<Value> {
     let &(_, value) = roles.iter().find(|(name, _)| *name == wanted)?;
@@ -487,7 +530,7 @@ fn role(roles: &Roles, wanted: &str) -> Option<Value> {
 }
 
 fn numbered(values: &[Value]) -> Roles {
-    ["0", "1", "2", "3", "4", "5", "6", "7"]
+    ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"]
         .into_iter()
         .zip(values.iter().copied())
         .collect()

@@ -8,6 +8,7 @@ use glisten_targets::languages::built_ins::FIRST_INSTANCE;
 
 use super::*;
 use crate::edit::semantic;
+use crate::legalize::interface::{is_arrayed, per_vertex_type};
 
 pub struct Glsl;
 
@@ -44,7 +45,21 @@ impl Dialect for Glsl {
             (TypeKind::Other(id), _) if unit.module.types.others[id].op == Op::TypeRayQueryKHR => {
                 "rayQueryEXT".into()
             }
-            (TypeKind::Other(_), _) => "accelerationStructureEXT".into(),
+            (TypeKind::Other(id), _) if unit.module.types.others[id].op == Op::TypeHitObjectEXT => {
+                "hitObjectEXT".into()
+            }
+            (TypeKind::Other(id), _) => match unit.module.types.others[id].args[..] {
+                [
+                    Operand::Type(element),
+                    Operand::Value(Value::Const(rank)),
+                    ..,
+                ] => format!(
+                    "tensorARM<{}, {}>",
+                    unit.type_name(element),
+                    unit.size(rank)
+                ),
+                _ => "accelerationStructureEXT".into(),
+            },
             _ => {
                 unit.used_type_name(unit.module.types.without_arrays(ty), usage)
                     + &unit.dimensions(ty)
@@ -98,8 +113,11 @@ impl Dialect for Glsl {
             text.line("precision highp int;");
             text.gap();
         }
-        for mode in unit.modes() {
+        for mode in unit.modes().iter().filter(|mode| !is_attribute(mode)) {
             text.line(mode);
+        }
+        for array in ["gl_in", "gl_out", "gl_MeshVerticesEXT"] {
+            per_vertex_block(unit, text, array);
         }
         let conventions = [
             (unit.shader.flips_frag_coord(), "origin_upper_left"),
@@ -167,21 +185,52 @@ impl Dialect for Glsl {
         let ty = unit.module.global_type(id);
         let name = &unit.names.globals[&id];
         if semantic(unit.module, &global.decorations).is_some() {
-            return built_in(unit, text, id);
+            if !unit.shader.subscripts.contains_key(&id) {
+                built_in(unit, text, id);
+            }
+            return;
         }
         let storage = match global.class {
             StorageClass::Input => "in ",
             StorageClass::Output => "out ",
-            StorageClass::StorageBuffer => "buffer ",
+            StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR => "buffer ",
+            StorageClass::RayPayloadKHR => "rayPayloadEXT ",
+            StorageClass::IncomingRayPayloadKHR => "rayPayloadInEXT ",
+            StorageClass::CallableDataKHR => "callableDataEXT ",
+            StorageClass::IncomingCallableDataKHR => "callableDataInEXT ",
+            StorageClass::HitAttributeKHR => "hitAttributeEXT ",
+            StorageClass::TaskPayloadWorkgroupEXT => "taskPayloadSharedEXT ",
             StorageClass::Workgroup => "shared ",
             StorageClass::Private if is_constant(global) => "const ",
             StorageClass::Private => "",
             _ => "uniform ",
         };
+        let is_varying = matches!(global.class, StorageClass::Input | StorageClass::Output);
+        let rates = [
+            (Decoration::Patch, "patch"),
+            (Decoration::PerPrimitiveEXT, "perprimitiveEXT"),
+            (Decoration::PerVertexKHR, "pervertexEXT"),
+        ];
+        let rates = rates.map(|(kind, word)| {
+            (
+                is_varying && glisten_ir::interface::has_throughout(unit.module, id, kind),
+                word,
+            )
+        });
+        // The device decides how long the arrays of a patch's vertices are.
+        let stage = unit.shader.support.stage;
+        let is_patch = matches!(stage, Stage::TessControl | Stage::TessEvaluation)
+            && global.class == StorageClass::Input
+            && is_arrayed(unit.shader, id);
+        let (ty, name) = match unit.module.types.part(ty, 0) {
+            Some(element) if is_patch => (element, &format!("{name}[]")),
+            _ => (ty, name),
+        };
         let head = format!(
-            "{}{}{}{storage}",
+            "{}{}{}{}{storage}",
             layout(variable_layout(unit, id)),
-            varying_words(unit, &global.decorations),
+            prefix(present(rates)),
+            varying_words(unit, &global.decorations, global.class),
             memory_words(unit, id)
         );
         if let Some((block_name, block)) = unit.names.blocks.get(&id).zip(unit.block_of(id)) {
@@ -207,12 +256,12 @@ impl Dialect for Glsl {
                     format!(
                         "{}{}{};",
                         layout(items),
-                        varying_words(unit, &member.decorations),
+                        varying_words(unit, &member.decorations, global.class),
                         rest()
                     )
                 })
             };
-            let tail = if name.is_empty() {
+            let tail = if name.is_empty() || unit.shader.is_by_address(id) {
                 ";".into()
             } else {
                 format!(" {name}{};", unit.dimensions(ty))
@@ -266,6 +315,18 @@ impl Dialect for Glsl {
         };
         let params: Vec<String> = func.params().iter().zip(params).map(param).collect();
         let precision = precision(unit, func.result, is_relaxed(&func.decorations));
+        let mut attributes = String::new();
+        if id == unit.shader.entry().function {
+            let modes = unit.modes();
+            let all: Vec<&str> = modes
+                .iter()
+                .filter(|mode| is_attribute(mode))
+                .map(|mode| mode.trim_matches(['[', ']']))
+                .collect();
+            if !all.is_empty() {
+                attributes = format!(" [[{}]]", all.join(", "));
+            }
+        }
         function_head(
             text,
             &format!(
@@ -274,7 +335,7 @@ impl Dialect for Glsl {
                 unit.names.functions[&id]
             ),
             &params,
-            "",
+            &attributes,
         );
         Vec::new()
     }
@@ -294,6 +355,20 @@ impl Dialect for Glsl {
         with_value(format!("{precise}{declaration}"), local.value)
     }
 
+    fn element(&self, unit: &Unit, id: GlobalId, index: &dyn Fn() -> Expr) -> Option<String> {
+        match unit.shader.subscripts.get(&id)? {
+            Subscript::MemberOf(array) => Some(format!(
+                "{array}[{}].{}",
+                index().text,
+                unit.names.globals[&id]
+            )),
+            Subscript::Address { .. } => {
+                Some(format!("{}({})", unit.names.blocks[&id], index().text))
+            }
+            Subscript::Heap { .. } => None,
+        }
+    }
+
     fn is_inline_block(&self, definition: &Struct) -> bool {
         definition.decorations.has(Decoration::Block)
     }
@@ -304,6 +379,36 @@ impl Dialect for Glsl {
             .has(formula![glsl_400 | essl_320 | (GL EXT_gpu_shader5)])
             .then_some("precise ")
     }
+}
+
+/// Whether a mode stands after the parameters of `main`.
+fn is_attribute(mode: &str) -> bool {
+    mode.starts_with("[[")
+}
+
+/// Declares an array of built-in blocks again, if it has distances, whose count only that can give.
+fn per_vertex_block(unit: &Unit, text: &mut Text, array: &'static str) {
+    let mut members = unit.globals.clone();
+    members.retain(|id| unit.shader.subscripts.get(id) == Some(&Subscript::MemberOf(array)));
+    if !members
+        .iter()
+        .any(|id| unit.names.globals[id].ends_with("Distance"))
+    {
+        return;
+    }
+    let line = |id: &GlobalId| {
+        let ty = per_vertex_type(unit.shader, *id);
+        format!(
+            "{};",
+            unit.declarator(ty, Usage::default(), &unit.names.globals[id])
+        )
+    };
+    let head = match array {
+        "gl_in" => "in gl_PerVertex",
+        "gl_out" => "out gl_PerVertex",
+        _ => "out gl_MeshPerVertexEXT",
+    };
+    text.block(head, members.iter().map(line), &format!(" {array}[];"));
 }
 
 fn is_relaxed(decorations: &Decorations) -> bool {
@@ -359,6 +464,11 @@ fn numbered(unit: &Unit, decorations: &Decorations, class: StorageClass) -> Vec<
         (Decoration::Location, "location", has_locations),
         (Decoration::Component, "component", true),
         (Decoration::Index, "index", true),
+        (
+            Decoration::Stream,
+            "stream",
+            support.stage == Stage::Geometry && support.has(formula![glsl_400]),
+        ),
         (Decoration::XfbBuffer, "xfb_buffer", true),
         (Decoration::XfbStride, "xfb_stride", true),
         (
@@ -387,6 +497,9 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
     let mut items = numbered(unit, &global.decorations, global.class);
     match (global.set_and_binding(), unit.shader.slots.resources[id]) {
         _ if global.class == StorageClass::PushConstant => items.push("push_constant".into()),
+        _ if global.class == StorageClass::ShaderRecordBufferKHR => {
+            items.push("shaderRecordEXT".into())
+        }
         (Some((set, binding)), _) if support.is_vulkan() => {
             items.push(format!("set = {set}, binding = {binding}"))
         }
@@ -394,6 +507,15 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
             items.push(format!("binding = {}", slot.index))
         }
         _ => {}
+    }
+    if let Some(Subscript::Heap { stride }) = unit.shader.subscripts.get(&id) {
+        items.push("descriptor_heap".into());
+        items.extend(stride.map(|bytes| format!("descriptor_stride = {bytes}")));
+    }
+    if let Some(Subscript::Address { align }) = unit.shader.subscripts.get(&id) {
+        items.push(format!(
+            "buffer_reference, buffer_reference_align = {align}"
+        ));
     }
     let packing = unit.block_of(id).and_then(|block| {
         unit.module.types.structs[block]
@@ -419,9 +541,10 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
     items
 }
 
-fn varying_words(unit: &Unit, decorations: &Decorations) -> String {
-    let is_invariant =
-        decorations.has(Decoration::Invariant) && unit.shader.support.stage == Stage::Vertex;
+fn varying_words(unit: &Unit, decorations: &Decorations, class: StorageClass) -> String {
+    let is_invariant = decorations.has(Decoration::Invariant)
+        && class == StorageClass::Output
+        && unit.shader.support.stage != Stage::Fragment;
     prefix(
         is_invariant
             .then_some("invariant")
@@ -435,7 +558,8 @@ fn memory_words(unit: &Unit, id: GlobalId) -> String {
     let usage = unit.shader.usage_of(Handle::Global(id));
     let image = unit.module.types.as_image(unit.module.element_type(id));
     let image = image.filter(|image| image.storage && image.dim != Dim::SubpassData);
-    if image.is_none() && global.class != StorageClass::StorageBuffer {
+    let is_tensor = unit.module.descriptor_kind(id) == Some(Descriptor::Tensor);
+    if image.is_none() && global.class != StorageClass::StorageBuffer && !is_tensor {
         return String::new();
     }
     // ESSL wants most images, and GLSL those without a format, to say which way they are used.

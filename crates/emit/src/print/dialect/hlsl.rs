@@ -17,6 +17,13 @@ impl Dialect for Hlsl {
     }
 
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
+        if let TypeKind::Other(id) = unit.module.types.kind(ty) {
+            return match unit.module.types.others[id].op {
+                Op::TypeRayQueryKHR => "RayQuery<RAY_FLAG_NONE>",
+                _ => "RaytracingAccelerationStructure",
+            }
+            .into();
+        }
         let Some(image) = unit.module.types.as_image(ty) else {
             return if usage.compared {
                 "SamplerComparisonState"
@@ -81,22 +88,29 @@ impl Dialect for Hlsl {
             .iter()
             .filter_map(|atom| Some(atom.to_string().strip_prefix("sm_")?.to_string()))
             .max();
-        let stage = if support.stage == Stage::Fragment {
-            "p"
-        } else {
-            &support.stage.name()[..1]
+        let target = match support.stage {
+            Stage::Vertex => "vs",
+            Stage::TessControl => "hs",
+            Stage::TessEvaluation => "ds",
+            Stage::Geometry => "gs",
+            Stage::Task => "as",
+            Stage::Mesh => "ms",
+            Stage::Fragment => "ps",
+            Stage::Compute => "cs",
+            _ => "lib",
         };
         let is_narrow = [Scalar::F16, Scalar::I16, Scalar::U16]
             .into_iter()
             .any(|scalar| unit.has_scalar(scalar));
+        let flags = [
+            (is_narrow, "-enable-16bit-types"),
+            (support.has(formula![hlsl_spirv]), "-spirv"),
+        ];
+        let flags = joined(&flags, " and ");
+        let with = if flags.is_empty() { "" } else { " with " };
         text.line(format!(
-            "// Compile as {stage}s_{}{}.",
-            model.unwrap_or_default(),
-            if is_narrow {
-                " with -enable-16bit-types"
-            } else {
-                ""
-            }
+            "// Compile as {target}_{}{with}{flags}.",
+            model.unwrap_or_default()
         ));
     }
 
@@ -112,6 +126,8 @@ impl Dialect for Hlsl {
     fn structure(&self, unit: &Unit, text: &mut Text, id: StructId) {
         let is_target = unit.shader.support.stage == Stage::Fragment
             && unit.interface_class(id) == Some(StorageClass::Output);
+        let is_attribute = unit.shader.support.stage == Stage::Vertex
+            && unit.interface_class(id) == Some(StorageClass::Input);
         let line = |(member, name): (&Member, &str)| {
             let decorations = &member.decorations;
             let place = match (
@@ -128,7 +144,13 @@ impl Dialect for Hlsl {
                         location + decorations.literal(Decoration::Index).unwrap_or(0)
                     )
                 }
-                (_, location) => format!("TEXCOORD{}", location.unwrap_or(0)),
+                (_, location) => {
+                    let location = location.unwrap_or(0);
+                    match unit.shader.slot_map.semantic(location) {
+                        Some(own) if is_attribute => own.into(),
+                        _ => format!("TEXCOORD{location}"),
+                    }
+                }
             };
             let words = decorations
                 .has(Decoration::Invariant)
@@ -145,6 +167,14 @@ impl Dialect for Hlsl {
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
+        let mut parameters = unit
+            .shader
+            .signatures
+            .values()
+            .flat_map(|it| &it.parameters);
+        if unit.shader.is_by_address(id) || parameters.any(|parameter| parameter.0 == id) {
+            return;
+        }
         let global = &unit.module.globals[id];
         let ty = unit.module.global_type(id);
         let name = &unit.names.globals[&id];
@@ -154,11 +184,7 @@ impl Dialect for Hlsl {
             } else {
                 String::new()
             };
-            format!(
-                " : register({}{}{space})",
-                slot.class.range(Language::Hlsl),
-                slot.index
-            )
+            format!(" : register({}{}{space})", slot.range, slot.index)
         });
         if let Some((block_name, block)) = unit.names.blocks.get(&id).zip(unit.block_of(id)) {
             let line = |(member, name): (&Member, &str)| {
@@ -186,23 +212,38 @@ impl Dialect for Hlsl {
             );
         }
         let declarator = || unit.declarator(ty, unit.shader.usage_of(Handle::Global(id)), name);
-        text.line(match global.class {
+        let line = match global.class {
             StorageClass::Input | StorageClass::Output => return,
-            StorageClass::Private => format!(
+            StorageClass::Private
+            | StorageClass::RayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::HitAttributeKHR => format!(
                 "static {}{}{};",
                 if is_constant(global) { "const " } else { "" },
                 declarator(),
                 unit.initializer(id)
             ),
-            StorageClass::Workgroup => format!("groupshared {};", declarator()),
-            StorageClass::Uniform | StorageClass::PushConstant => {
-                let mark = if global.class == StorageClass::PushConstant {
-                    "[[vk::push_constant]] "
-                } else {
-                    ""
-                };
+            StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => {
+                format!("groupshared {};", declarator())
+            }
+            StorageClass::Uniform
+            | StorageClass::PushConstant
+            | StorageClass::ShaderRecordBufferKHR => {
+                // DXC warns of these marks unless it makes SPIR-V.
+                let marks = [
+                    (StorageClass::PushConstant, "[[vk::push_constant]]"),
+                    (
+                        StorageClass::ShaderRecordBufferKHR,
+                        "[[vk::shader_record_ext]]",
+                    ),
+                ];
+                if let Some((_, mark)) = marks.iter().find(|mark| mark.0 == global.class) {
+                    for line in ["#ifdef __spirv__", mark, "#endif"] {
+                        text.line(line);
+                    }
+                }
                 format!(
-                    "{mark}ConstantBuffer<{}> {name}{}{register};",
+                    "ConstantBuffer<{}> {name}{}{register};",
                     unit.type_name(unit.module.types.without_arrays(ty)),
                     unit.dimensions(ty)
                 )
@@ -220,7 +261,8 @@ impl Dialect for Hlsl {
                     declarator()
                 )
             }
-        });
+        };
+        text.line(line);
     }
 
     fn signature(
@@ -245,6 +287,25 @@ impl Dialect for Hlsl {
             if let Some(size) = unit.workgroup_macros() {
                 text.line(format!("[numthreads({})]", size.join(", ")));
             }
+        }
+        if let Some(signature) = unit.shader.signatures.get(&id) {
+            let patch_function = unit
+                .shader
+                .patch_function
+                .map_or("", |id| &unit.names.functions[&id]);
+            for attribute in &signature.attributes {
+                text.line(attribute.replace("$F", patch_function));
+            }
+            for (id, declaration) in &signature.parameters {
+                let ty = unit.type_name(unit.module.element_type(*id));
+                params.push(
+                    declaration
+                        .replace("$T", &ty)
+                        .replace("$N", &unit.names.globals[id]),
+                );
+            }
+            first_lines.extend(signature.output.map(|id| cleared(unit, id)));
+        } else if id == unit.shader.entry().function {
             let declare =
                 |id: GlobalId| format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
             // Registers are given out in this order: the position, the locations, and what only this stage has.
@@ -264,7 +325,7 @@ impl Dialect for Hlsl {
             }
             first_lines.extend(
                 unit.globals_of(StorageClass::Output)
-                    .map(|id| format!("{} = ({})0;", declare(id), unit.global_type_name(id))),
+                    .map(|id| cleared(unit, id)),
             );
         }
         // An array can be returned only under a name.
@@ -298,6 +359,7 @@ impl Dialect for Hlsl {
         );
         // SPIR-V lets an undefined value be stored, as when a struct is partly set, and DXC does not.
         let must_clear = local.kind == LocalKind::Variable
+            && !unit.module.types.is_handle(local.ty)
             && default_scalars(unit.module, local.ty) <= MAX_CLEARED_SCALARS;
         if local.value.is_none() && must_clear {
             let element = unit.type_name(unit.module.types.without_arrays(local.ty));
@@ -343,6 +405,12 @@ impl Dialect for Hlsl {
         ];
         present(hints).next().unwrap_or("")
     }
+}
+
+/// The declaration of a struct of outputs, none of which DXC lets be undefined.
+fn cleared(unit: &Unit, id: GlobalId) -> String {
+    let ty = unit.global_type_name(id);
+    format!("{ty} {} = ({ty})0;", unit.names.globals[&id])
 }
 
 /// A matrix is held transposed, so SPIR-V's columns are HLSL's rows.

@@ -6,7 +6,7 @@ mod msl;
 mod reserved;
 mod wgsl;
 
-use glisten_grammar::Decoration;
+use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::interface::{self, INTERPOLATION};
 use glisten_targets::languages::{Language, joined, present, types};
@@ -14,7 +14,7 @@ use glisten_targets::languages::{Language, joined, present, types};
 use crate::native::NativeType;
 use crate::print::expression::{Expr, Grammar};
 use crate::print::{Text, Unit};
-use crate::shader::{Handle, Usage};
+use crate::shader::{Handle, Subscript, Usage};
 
 /// A variable or a named value in a function.
 pub struct Local<'a> {
@@ -99,6 +99,11 @@ pub trait Dialect: Sync {
     /// The attribute for a loop control mask.
     fn loop_hint(&self, _: u32) -> &'static str {
         ""
+    }
+
+    /// An element of a global array, if that is not written as `name[index]`.
+    fn element(&self, _: &Unit, _: GlobalId, _index: &dyn Fn() -> Expr) -> Option<String> {
+        None
     }
 
     /// The globals that a function takes after its own parameters.
@@ -238,12 +243,22 @@ impl Unit<'_> {
     }
 
     /// How the language spells the entry point's execution modes.
-    fn modes(&self) -> impl Iterator<Item = &'static str> {
-        let modes = self.shader.entry().modes.0.iter();
-        modes
-            .filter_map(|mode| interface::mode(mode.kind))
-            .map(|entry| self.shader.language().pick(entry.spelled))
-            .filter(|text| !text.is_empty())
+    fn modes(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for mode in &self.shader.entry().modes.0 {
+            let entry =
+                interface::modes(mode.kind).find(|entry| self.shader.support.has(entry.need));
+            let text = entry.map_or("", |entry| self.shader.language().pick(entry.spelled));
+            let operand = mode
+                .args
+                .first()
+                .and_then(|arg| arg.as_literal())
+                .unwrap_or(0);
+            if !text.is_empty() {
+                lines.push(text.replace("$0", &operand.to_string()));
+            }
+        }
+        lines
     }
 
     /// The id and the default value of a constant that the application can set.
@@ -321,6 +336,13 @@ impl Unit<'_> {
         let ty = self.module.functions[func].insts[param].ty;
         let usage = self.shader.usage_of(Handle::Param(func, param));
         match self.module.types.as_pointer(ty) {
+            // A ray query changes in place.
+            Some((StorageClass::Function, held))
+                if self.shader.language() == Language::Hlsl
+                    && self.module.types.is_handle(held) =>
+            {
+                ("inout ", held, usage)
+            }
             Some((_, held)) if self.module.types.is_handle(held) => ("", held, usage),
             Some((_, held)) => {
                 // DXC refuses to store what an `out` parameter leaves undefined.

@@ -1,18 +1,21 @@
 //! The Metal Shading Language. It has no variables outside functions: the entry point declares them, or
 //! takes them as parameters, and hands them down by reference under the same names.
 
+use std::collections::BTreeMap;
+
 use glisten_caps::{Stage, formula};
 use glisten_grammar::{Decoration, Dim, StorageClass};
 
 use super::*;
 use crate::Slot;
-use crate::edit::{live_instructions, semantic};
+use crate::edit::{is_unbounded, live_instructions, semantic};
+use crate::slots::{ARGUMENTS, element_count};
 
 pub struct Msl;
 
 impl Dialect for Msl {
     fn is_reserved(&self, name: &str) -> bool {
-        reserved::in_msl(name)
+        reserved::in_msl(name) || name == "Descriptor"
     }
 
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
@@ -84,6 +87,11 @@ impl Dialect for Msl {
         }
         text.gap();
         text.line("using namespace metal;");
+        if unit.globals.iter().any(|&id| is_descriptor_array(unit, id)) {
+            text.gap();
+            text.line("template <typename T>");
+            text.block("struct Descriptor", ["T value;".to_owned()], ";");
+        }
     }
 
     fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
@@ -207,11 +215,30 @@ impl Dialect for Msl {
         Some(format!("{}{{}}", unit.type_name(ty)))
     }
 
+    fn element(&self, unit: &Unit, id: GlobalId, index: &dyn Fn() -> Expr) -> Option<String> {
+        if unit.shader.is_by_address(id) {
+            let block = unit.type_name(unit.module.element_type(id));
+            return Some(format!(
+                "(*reinterpret_cast<device {block}*>({}))",
+                index().text
+            ));
+        }
+        if !is_descriptor_array(unit, id) {
+            return None;
+        }
+        let descriptor = format!("{}[{}].value", unit.names.globals[&id], index().text);
+        Some(if unit.block_of(id).is_some() {
+            format!("(*{descriptor})")
+        } else {
+            descriptor
+        })
+    }
+
     fn passed_globals(&self, unit: &Unit, id: FuncId) -> Vec<GlobalId> {
         unit.reached[id]
             .iter()
             .copied()
-            .filter(|&global| !is_table(unit, global))
+            .filter(|&global| !is_table(unit, global) && !unit.shader.is_by_address(global))
             .collect()
     }
 }
@@ -220,40 +247,127 @@ fn is_table(unit: &Unit, id: GlobalId) -> bool {
     unit.module.globals[id].class == StorageClass::Private && is_constant(&unit.module.globals[id])
 }
 
-/// A global as a parameter.
-fn reference(unit: &Unit, id: GlobalId) -> String {
-    let global = &unit.module.globals[id];
-    let ty = unit.global_type_name(id);
-    let name = &unit.names.globals[&id];
-    let space = match global.class {
-        StorageClass::UniformConstant => return format!("{ty} {name}"),
+/// Whether a global is an array of resources without a size, which is a buffer of its own.
+fn is_descriptor_array(unit: &Unit, id: GlobalId) -> bool {
+    is_unbounded(unit.module, id) && !unit.shader.is_by_address(id)
+}
+
+/// The address space of a global that is no texture or sampler.
+fn space(global: &Global) -> Option<&'static str> {
+    Some(match global.class {
+        StorageClass::UniformConstant => return None,
         StorageClass::StorageBuffer if is_constant(global) => "const device",
         StorageClass::StorageBuffer => "device",
         StorageClass::Uniform | StorageClass::PushConstant => "constant",
         StorageClass::Workgroup => "threadgroup",
         _ => "thread",
-    };
-    format!("{space} {ty}& {name}")
+    })
+}
+
+/// The type that a resource has in an argument buffer.
+fn argument_type(unit: &Unit, id: GlobalId, ty: Type) -> String {
+    let name = unit.used_type_name(ty, unit.shader.usage_of(Handle::Global(id)));
+    match space(&unit.module.globals[id]) {
+        Some(space) => format!("{space} {name}*"),
+        None => name,
+    }
+}
+
+/// A global as a parameter.
+fn reference(unit: &Unit, id: GlobalId) -> String {
+    let name = &unit.names.globals[&id];
+    if is_descriptor_array(unit, id) {
+        let element = argument_type(unit, id, unit.module.element_type(id));
+        return format!("const device Descriptor<{element}>* {name}");
+    }
+    let ty = unit.global_type_name(id);
+    match space(&unit.module.globals[id]) {
+        Some(space) => format!("{space} {ty}& {name}"),
+        None => format!("{ty} {name}"),
+    }
+}
+
+/// Declares a struct for each set, and gives the parameters. `first_lines` gets a name for each resource in them.
+///
+/// An argument takes eight bytes, and the ids that this stage does not use are filled, so that every stage has a
+/// resource at the same offset.
+fn argument_buffers(unit: &Unit, text: &mut Text, first_lines: &mut Vec<String>) -> Vec<String> {
+    let mut sets = BTreeMap::<u32, BTreeMap<u32, Vec<GlobalId>>>::new();
+    for &id in &unit.globals {
+        if let Some(slot) = unit.shader.slots.resources[id].filter(|slot| slot.range == ARGUMENTS) {
+            sets.entry(slot.space)
+                .or_default()
+                .entry(slot.index)
+                .or_default()
+                .push(id);
+        }
+    }
+    let mut scope = unit.names.scope.clone();
+    let mut parameters = Vec::new();
+    for (set, arguments) in sets {
+        let ty = scope.claim(&format!("Set{set}"), "");
+        let buffer = scope.claim(&format!("argument_buffer{set}"), "");
+        let mut members = Vec::new();
+        let mut next = 0;
+        for (index, views) in arguments {
+            if index > next {
+                let name = scope.claim("unused", "");
+                members.push(format!(
+                    "constant uint* {name} [[id({next})]] [{}];",
+                    index - next
+                ));
+            }
+            let whole = unit.module.global_type(views[0]);
+            let name = &unit.names.globals[&views[0]];
+            members.push(format!(
+                "{} {name} [[id({index})]];",
+                argument_type(unit, views[0], whole)
+            ));
+            next = index + element_count(unit.module, whole);
+            for (position, &id) in views.iter().enumerate() {
+                let value = match space(&unit.module.globals[id]) {
+                    None => format!("{buffer}.{name}"),
+                    Some(_) if position == 0 => format!("*{buffer}.{name}"),
+                    Some(_) => format!(
+                        "*({}){buffer}.{name}",
+                        argument_type(unit, id, unit.module.global_type(id))
+                    ),
+                };
+                first_lines.push(format!("{} = {value};", reference(unit, id)));
+            }
+        }
+        text.block(&format!("struct {ty}"), members, ";");
+        text.gap();
+        parameters.push(format!("constant {ty}& {buffer} [[buffer({set})]]"));
+    }
+    parameters
 }
 
 fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
     let mut inputs = Vec::new();
-    let mut resources = Vec::new();
     let mut first_lines = Vec::new();
+    let mut resources = argument_buffers(unit, text, &mut first_lines);
     let mut bound: Vec<(Slot, &str)> = Vec::new();
-    for &id in unit.globals.iter().filter(|&&id| !is_table(unit, id)) {
+    for &id in unit
+        .globals
+        .iter()
+        .filter(|&&id| !is_table(unit, id) && !unit.shader.is_by_address(id))
+    {
         let global = &unit.module.globals[id];
         let declaration = format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
         match (global.class, unit.shader.slots.resources[id]) {
+            (_, Some(slot)) if slot.range == ARGUMENTS => {}
             (_, Some(slot)) => {
                 let reference = reference(unit, id);
                 // A slot is declared once, so a second view of a buffer is a cast of the first.
                 if let Some((_, first)) = bound.iter().find(|(other, _)| *other == slot) {
-                    let (referent, _) = reference.split_once('&').expect("a buffer is a reference");
-                    first_lines.push(format!("{reference} = *({referent}*)&{first};"));
+                    let (ty, _) = reference.rsplit_once(' ').expect("a parameter has a name");
+                    first_lines.push(match ty.strip_suffix('&') {
+                        Some(referent) => format!("{reference} = *({referent}*)&{first};"),
+                        None => format!("{reference} = ({ty}){first};"),
+                    });
                 } else {
-                    let range = slot.class.range(Language::Msl);
-                    resources.push(format!("{reference} [[{range}({})]]", slot.index));
+                    resources.push(format!("{reference} [[{}({})]]", slot.range, slot.index));
                     bound.push((slot, &unit.names.globals[&id]));
                 }
             }

@@ -15,12 +15,7 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
         !image.multisampled && !image.storage && !matches!(image.dim, Dim::Buffer | Dim::Rect);
     let lod = (has_levels, if lookup.has(O::Lod) { "$i:lod" } else { "0" });
     let kind = if image.storage { "image" } else { "texture" };
-    let call = |name: &str, rest: &[(bool, &str)]| {
-        Spelling::new(format!(
-            "{name}({})",
-            arguments(&[&[(true, "$image")], rest].concat())
-        ))
-    };
+    let call = |name: &str, rest: &[(bool, &str)]| function(lookup, name, rest, (false, ""));
     Some(match action {
         Action::Sample => return filter(lookup),
         Action::Gather => {
@@ -28,14 +23,11 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
             let component = lookup.component.to_string();
             let name = format!("textureGather{offset_word}{}", if four { "s" } else { "" });
             let offset = if four { (true, "$offset") } else { offset };
-            call(
+            function(
+                lookup,
                 &name,
-                &[
-                    (true, "$coords"),
-                    (lookup.compares, "$dref"),
-                    offset,
-                    (lookup.component != 0, &component),
-                ],
+                &[(true, "$coords"), (lookup.compares, "$dref"), offset],
+                (lookup.component != 0, &component),
             )
             .needing(formula![glsl_400 | essl_310])
             .needing_if(four || lookup.has(O::Offset), formula![glsl_400 | essl_320])
@@ -70,6 +62,19 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     })
 }
 
+/// A call on the image. A sparse one gives its texel through a parameter, which comes before the optional last one.
+fn function(lookup: &Lookup, name: &str, rest: &[(bool, &str)], last: (bool, &str)) -> Spelling {
+    let texel = (lookup.is_sparse, "$r.second");
+    let list = arguments(&[&[(true, "$image")], rest, &[texel, last]].concat());
+    if !lookup.is_sparse {
+        return Spelling::new(format!("{name}({list})"));
+    }
+    let (first, others) = name.trim_end_matches("ARB").split_at(1);
+    let first = first.to_uppercase();
+    Spelling::new(format!("$r.first = sparse{first}{others}ARB({list});"))
+        .needing(formula![(GL ARB_sparse_texture2) & glsl_450])
+}
+
 fn filter(lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
     let size = lookup.axes() + u8::from(lookup.image.arrayed);
@@ -96,7 +101,7 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
         (lookup.has(O::MinLod), "ClampARB"),
     ];
     let name = joined(&words, "");
-    let rest = arguments(&[
+    let rest = [
         (true, coords),
         (has_lod, "$lod"),
         (
@@ -105,23 +110,27 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
         ),
         (lookup.has_offset(), "$i:offset"),
         (lookup.has(O::MinLod), "$clamp"),
-        (lookup.has(O::Bias), "$bias"),
-    ]);
+    ];
     let extended = is_wide && (has_lod || image.arrayed && lookup.has(O::Bias));
     let offset_in_array = is_wide && lookup.has_offset() && !has_gradients;
     Some(
-        Spelling::new(format!("texture{name}($image, {rest})"))
-            .needing_if(
-                extended,
-                formula![(GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
-            )
-            .needing_if(
-                offset_in_array,
-                formula![glsl_430 | (GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
-            )
-            .needing_if(
-                lookup.has(O::MinLod),
-                formula![(GL ARB_sparse_texture_clamp) & glsl_450],
-            ),
+        function(
+            lookup,
+            &format!("texture{name}"),
+            &rest,
+            (lookup.has(O::Bias), "$bias"),
+        )
+        .needing_if(
+            extended,
+            formula![(GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
+        )
+        .needing_if(
+            offset_in_array,
+            formula![glsl_430 | (GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
+        )
+        .needing_if(
+            lookup.has(O::MinLod),
+            formula![(GL ARB_sparse_texture_clamp) & glsl_450],
+        ),
     )
 }

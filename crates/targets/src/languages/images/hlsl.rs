@@ -11,10 +11,24 @@ const QUERY_LOD: &str = "float2($image.CalculateLevelOfDetail($sampler, $point),
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
-    let offset = (lookup.has_offset(), "$i:offset");
+    // The status of a sparse lookup comes after every optional argument.
+    let no_offset = format!("(int{})0", lookup.axes());
+    let needs_offset = (lookup.is_sparse || lookup.has(O::MinLod)) && image.dim != Dim::Cube;
+    let offset = if lookup.has_offset() {
+        (true, "$i:offset")
+    } else {
+        (needs_offset, &no_offset[..])
+    };
     let size = lookup.axes() + u8::from(image.arrayed);
     let method = |name: &str, rest: &[(bool, &str)]| {
-        Spelling::new(format!("$image.{name}({})", arguments(rest)))
+        let list = arguments(rest);
+        Spelling::new(if lookup.is_sparse {
+            format!(
+                "{{ uint _status; $r.second = $image.{name}({list}, _status); $r.first = _status; }}"
+            )
+        } else {
+            format!("$image.{name}({list})")
+        })
     };
     let start = [(true, "$sampler, $coords"), (lookup.compares, "$dref")];
     let is_word = types::format(image.format).is_some_and(types::Format::is_word);
@@ -29,17 +43,20 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
                 (lookup.has(O::Bias), "Bias"),
             ];
             let kind = present(kinds).next().unwrap_or("");
-            let no_offset = format!("(int{})0", lookup.axes());
+            let clamps = lookup.has(O::MinLod) || lookup.is_sparse && !lookup.has(O::Lod);
             let rest = [
                 (kind == "Level", "$lod"),
                 (kind == "Grad", "$dx, $dy"),
                 (kind == "Bias", "$bias"),
                 offset,
                 (
-                    lookup.has(O::MinLod) && !offset.0 && image.dim != Dim::Cube,
-                    &no_offset,
+                    clamps,
+                    if lookup.has(O::MinLod) {
+                        "$clamp"
+                    } else {
+                        "0.0f"
+                    },
                 ),
-                (lookup.has(O::MinLod), "$clamp"),
             ];
             method(
                 &format!("Sample{}{kind}", if lookup.compares { "Cmp" } else { "" }),
@@ -74,6 +91,8 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
                 ],
             )
         }
+        Action::Read if lookup.is_sparse && is_word => return None,
+        Action::Read if lookup.is_sparse => method("Load", &[(true, "$i:coords")]),
         Action::Read if is_word => Spelling::new(format!("$T({texel}, 0, 0, 1)")),
         Action::Read => Spelling::new(texel),
         Action::Write => Spelling::new(format!(

@@ -39,6 +39,8 @@ pub struct Lookup {
     pub image: Image,
     pub compares: bool,
     pub projects: bool,
+    /// It gives a code of residency, and then the texel.
+    pub is_sparse: bool,
     pub operands: ImageOperands,
     /// What a gather takes.
     pub component: u32,
@@ -54,9 +56,17 @@ impl Lookup {
             {
                 Some(Action::Sample)
             }
-            Op::ImageGather | Op::ImageDrefGather => Some(Action::Gather),
-            Op::ImageFetch => Some(Action::Fetch),
-            Op::ImageRead => Some(Action::Read),
+            _ if (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseSampleDrefExplicitLod)
+                .contains(&op) =>
+            {
+                Some(Action::Sample)
+            }
+            Op::ImageGather
+            | Op::ImageDrefGather
+            | Op::ImageSparseGather
+            | Op::ImageSparseDrefGather => Some(Action::Gather),
+            Op::ImageFetch | Op::ImageSparseFetch => Some(Action::Fetch),
+            Op::ImageRead | Op::ImageSparseRead => Some(Action::Read),
             Op::ImageWrite => Some(Action::Write),
             Op::ImageQuerySize | Op::ImageQuerySizeLod => Some(Action::Size),
             Op::ImageQueryLevels => Some(Action::Levels),
@@ -80,6 +90,7 @@ impl Lookup {
             image,
             compares,
             projects,
+            is_sparse: name.contains("Sparse"),
             operands,
             component: 0,
             at_base_level: true,
@@ -139,6 +150,7 @@ pub fn spell(language: Language, mut lookup: Lookup) -> Option<Spelling> {
             Action::Fetch
         }
         Action::Gather | Action::Read | Action::Write if picks_level => return None,
+        _ if lookup.is_sparse && matches!(language, Language::Msl | Language::Wgsl) => return None,
         Action::Sample | Action::Fetch if lookup.has_variable_offset() => return None,
         action => action,
     };
