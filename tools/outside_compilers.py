@@ -26,7 +26,7 @@ STAGES = {"vert": "vertex", "frag": "fragment", "comp": "compute"}
 CLANG = ["clang++", "-std=c++20", "-fdeclspec", "-w"]
 
 # From the tables of attributes in the Metal Shading Language Specification. clang ignores them all.
-METAL_ATTRIBUTES = """attribute buffer texture sampler stage_in function_constant user color index position invariant
+METAL_ATTRIBUTES = """attribute id buffer texture sampler stage_in function_constant user color index position invariant
     point_size clip_distance render_target_array_index viewport_array_index vertex_id instance_id base_vertex
     base_instance front_facing point_coord sample_id sample_mask primitive_id barycentric_coord depth stencil flat
     center_no_perspective centroid_perspective centroid_no_perspective sample_perspective sample_no_perspective
@@ -96,11 +96,17 @@ def mesa(text: str, stage: str) -> Verdict:
     return Verdict("Mesa", error, Path())
 
 
-def dxc(text: str, *flags: str) -> Verdict:
-    """Compiles as the first line asks. DXC's oldest shader model is 6.0."""
+def dxc_flags(text: str, *flags: str) -> list[str]:
+    """What the first line asks for, and then `flags`. DXC's oldest shader model is 6.0."""
     request = re.findall(r"// Compile as .*", text)[0]
-    asked = re.findall(r"\b[a-z]s_\d_\d\b|-enable-16bit-types", re.sub(r"_5_\d", "_6_0", request))
-    return cached("DXC", [str(DXC), "-T", *asked, "-E", "main", *flags, "{in}", "-Fo", "{out}"], "hlsl", text)
+    asked = re.findall(r"\b(?:[a-z]s|lib)_\d_\d\b|-enable-16bit-types|-spirv", re.sub(r"_5_\d", "_6_0", request))
+    if "-spirv" in asked and "-spirv" not in flags:
+        asked += ["-fspv-target-env=vulkan1.2", "-fvk-use-dx-layout"]
+    return ["-T", *asked, "-E", "main", *flags]
+
+
+def dxc(text: str, *flags: str) -> Verdict:
+    return cached("DXC", [str(DXC), *dxc_flags(text, *flags), "{in}", "-Fo", "{out}"], "hlsl", text)
 
 
 def dxil(text: str, _stage: str) -> Verdict:
