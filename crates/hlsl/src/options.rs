@@ -20,6 +20,10 @@ pub struct Options {
     pub is_row_major: bool,
     /// Matrices in a `ByteAddressBuffer` are row-major.
     pub raw_matrices_are_row_major: bool,
+    /// An implicit truncation draws no warning.
+    pub allows_truncation: bool,
+    /// The operands of `##` are expanded first, as FXC does.
+    pub expands_before_pasting: bool,
     pub packing: Packing,
     pub bindings: Bindings,
     /// Locations follow the alphabetical order of semantics, and not that of declarations.

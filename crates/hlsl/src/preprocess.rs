@@ -1,8 +1,10 @@
-//! HLSL's dialect of the preprocessor: its predefined macros, and `#pragma pack_matrix`.
+//! HLSL's dialect of the preprocessor: its predefined macros, and its pragmas.
 
 use glisten_base::{Code, Diagnostic, FileId, Interner, Span, has_errors};
 use glisten_caps::Stage;
-use glisten_preprocess::{Construct, Context, Dialect, Line, Outcome, Switches, Token, TokenKind};
+use glisten_preprocess::{
+    Construct, Context, Dialect, Line, Outcome, Punct, Switches, Token, TokenKind,
+};
 
 use crate::syntax::Major;
 use crate::{Edition, Options, Session};
@@ -11,6 +13,7 @@ pub(crate) struct Unit {
     pub tokens: Vec<Token>,
     /// Each `#pragma pack_matrix`, with the index of the token that follows it.
     pub majors: Vec<(usize, Major)>,
+    pub allows_truncation: bool,
     pub edition: Edition,
 }
 
@@ -27,28 +30,84 @@ pub(crate) fn preprocess(
     if has_errors(session.diagnostics) {
         return None;
     }
-    let mut majors = Vec::new();
+    let mut pragmas = Vec::new();
+    let operator = names.get("_Pragma");
     let mut kept = 0;
-    tokens.retain(|token| {
-        let TokenKind::Directive(number) = token.kind else {
-            kept += 1;
-            return true;
-        };
-        majors.push((
-            kept,
-            if number == Major::Row as u32 {
-                Major::Row
-            } else {
-                Major::Column
-            },
-        ));
-        false
-    });
+    let mut at = 0;
+    while at < tokens.len() {
+        match tokens[at..] {
+            [
+                Token {
+                    kind: TokenKind::Directive(number),
+                    ..
+                },
+                ..,
+            ] => pragmas.push((kept, PRAGMAS[number as usize].1)),
+            [
+                Token {
+                    kind: TokenKind::Word(word),
+                    ..
+                },
+                open,
+                Token {
+                    kind: TokenKind::String(text),
+                    ..
+                },
+                close,
+                ..,
+            ] if Some(word) == operator
+                && open.is(Punct::LeftParen)
+                && close.is(Punct::RightParen) =>
+            {
+                pragmas.extend(find_pragma(&names[text]).map(|index| (kept, PRAGMAS[index].1)));
+                at += 3;
+            }
+            _ => {
+                tokens[kept] = tokens[at];
+                kept += 1;
+            }
+        }
+        at += 1;
+    }
+    tokens.truncate(kept);
+    let major = |&(at, pragma): &(usize, Pragma)| {
+        if let Pragma::PackMatrix(major) = pragma {
+            Some((at, major))
+        } else {
+            None
+        }
+    };
     Some(Unit {
         tokens,
-        majors,
+        majors: pragmas.iter().filter_map(major).collect(),
+        allows_truncation: pragmas
+            .iter()
+            .any(|found| matches!(found.1, Pragma::AllowTruncation)),
         edition: session.options.edition,
     })
+}
+
+#[derive(Clone, Copy)]
+enum Pragma {
+    PackMatrix(Major),
+    /// It holds for the whole unit.
+    AllowTruncation,
+}
+
+/// The pragmas that have an effect, without their spaces, quotes and brackets.
+static PRAGMAS: &[(&str, Pragma)] = &[
+    ("pack_matrixrow_major", Pragma::PackMatrix(Major::Row)),
+    ("pack_matrixcolumn_major", Pragma::PackMatrix(Major::Column)),
+    ("dxcdiagnosticignored-Wconversion", Pragma::AllowTruncation),
+    (
+        "clangdiagnosticignored-Wconversion",
+        Pragma::AllowTruncation,
+    ),
+];
+
+fn find_pragma(text: &str) -> Option<usize> {
+    let bare = text.replace([' ', '\t', '"', '\\', '(', ')'], "");
+    PRAGMAS.iter().position(|entry| entry.0 == bare)
 }
 
 /// A file after preprocessing alone.
@@ -103,10 +162,10 @@ impl Dialect for Hlsl<'_> {
     fn predefined(&self, name: &str) -> Option<u32> {
         let options = self.options;
         Some(match name.strip_prefix("__")? {
-            "spirv__" | "hlsl_dx_compiler" | "GLISTEN__" | "DXC_VERSION_MAJOR" => 1,
+            "spirv__" | "clang__" | "hlsl_dx_compiler" | "GLISTEN__" | "DXC_VERSION_MAJOR" => 1,
             "DXC_VERSION_MINOR" => 8,
             "DXC_VERSION_RELEASE" => 2405,
-            "DXC_VERSION_COMMITS" => 0,
+            "DXC_VERSION_COMMITS" | "COUNTER__" => 0,
             "HLSL_VERSION" => options.edition as u32,
             "HLSL_ENABLE_16_BIT" if options.has_16_bit_types => 1,
             "SHADER_TARGET_MAJOR" => options.model.major.into(),
@@ -125,6 +184,7 @@ impl Dialect for Hlsl<'_> {
     fn switches(&self) -> Switches {
         Switches {
             follows_cpp: true,
+            expands_before_pasting: self.options.expands_before_pasting,
             numbers_next_line: true,
             names_files: true,
             keeps_continuations: true,
@@ -150,15 +210,12 @@ impl Dialect for Hlsl<'_> {
         if line.name != "pragma" {
             return Outcome::Unknown;
         }
-        let mut words = line
+        let text: String = line
             .tokens
             .iter()
-            .filter_map(|token| Some(&line.names[token.word()?]));
-        match (words.next(), words.next()) {
-            (Some("pack_matrix"), Some("row_major")) => Outcome::PassedOn(Major::Row as u32),
-            (Some("pack_matrix"), Some("column_major")) => Outcome::PassedOn(Major::Column as u32),
-            _ => Outcome::Done,
-        }
+            .map(|token| token.spelling(line.names))
+            .collect();
+        find_pragma(&text).map_or(Outcome::Done, |index| Outcome::PassedOn(index as u32))
     }
 
     fn name_files(&mut self) -> &'static str {

@@ -58,6 +58,8 @@ pub struct Scope {
     pub owner: Option<StructId>,
     /// It is in the body of a function.
     pub is_block: bool,
+    /// It is a namespace or a struct, whose functions go before the intrinsics of their names.
+    pub hides_intrinsics: bool,
     pub entries: HashMap<Symbol, Entry>,
 }
 

@@ -11,6 +11,8 @@ id_type! {
 pub struct Tree {
     pub declarations: Vec<Declaration>,
     pub exprs: Arena<ExprId, Expr>,
+    /// A pragma turns off the warning for an implicit truncation.
+    pub allows_truncation: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

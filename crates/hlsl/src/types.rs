@@ -279,6 +279,8 @@ pub struct Struct<'a> {
     pub members: Vec<Member<'a>>,
     pub state: Definition,
     pub is_interface: bool,
+    /// How much of the last member its bit-fields have taken.
+    pub used_bits: u32,
     pub origin: Option<(TemplateId, Vec<TemplateArgument>)>,
 }
 

@@ -2,7 +2,7 @@
 
 use glisten_base::{Code, Diagnostic, Span, limits};
 
-use super::{Construct, Preprocessor, Punct, Token, TokenKind, parse_integer};
+use super::{Construct, IncludeKind, Preprocessor, Punct, Token, TokenKind, parse_integer};
 
 type Evaluated = Result<i64, Diagnostic>;
 
@@ -23,6 +23,12 @@ impl Preprocessor<'_> {
                         ..token
                     })
                 }
+                TokenKind::Word(name)
+                    if &self.names[name] == "__has_include"
+                        && self.dialect.switches().follows_cpp =>
+                {
+                    tokens.push(self.has_include(token))
+                }
                 TokenKind::Word(name) if &self.names[name] == "defined" => {
                     let is_written = line
                         .iter()
@@ -37,10 +43,54 @@ impl Preprocessor<'_> {
         }
         let mut rest = &tokens[..];
         let value = self.expression(&mut rest, span);
-        if value.is_some() {
+        if let Some(extra) = rest.first()
+            && value.is_some()
+            && self.dialect.switches().follows_cpp
+        {
+            self.error(
+                Code::Directive,
+                extra.span,
+                format!("expected an operator, not `{}`", extra.spelling(self.names)),
+            );
+        } else if value.is_some() {
             self.expect_end(rest);
         }
         value.is_some_and(|value| value != 0)
+    }
+
+    /// Reads the operand of `__has_include`, and gives the answer as a token.
+    fn has_include(&mut self, operator: Token) -> Token {
+        let mut operand = String::new();
+        while !operand.ends_with(')') {
+            let token = self.next_raw();
+            if token.kind == TokenKind::End {
+                self.pending.push(token);
+                break;
+            }
+            operand += &token.spelling(self.names);
+        }
+        let between = |opener, closer| operand.strip_prefix(opener)?.strip_suffix(closer);
+        let quoted = between("(\"", "\")").map(|name| (name, IncludeKind::Quoted));
+        let from = self.input().file;
+        let is_there = match quoted.or(between("(<", ">)").map(|name| (name, IncludeKind::Angled)))
+        {
+            Some((name, kind)) => self
+                .includer
+                .include(name, kind, &self.sources.files[from].name)
+                .is_ok(),
+            None => {
+                self.error(
+                    Code::Directive,
+                    operator.span,
+                    "`__has_include` takes a file name",
+                );
+                false
+            }
+        };
+        Token {
+            kind: TokenKind::Number(self.names.intern(if is_there { "1" } else { "0" })),
+            ..operator
+        }
     }
 
     /// Reads the operand of `defined`, unexpanded, and gives the answer as a token.
@@ -62,7 +112,10 @@ impl Preprocessor<'_> {
             );
             self.pending.push(last);
         }
-        let answer = if name.is_some_and(|name| self.is_defined(name)) {
+        let answer = if name.is_some_and(|name| {
+            self.is_defined(name)
+                || (&self.names[name] == "__has_include" && self.dialect.switches().follows_cpp)
+        }) {
             "1"
         } else {
             "0"
@@ -80,8 +133,9 @@ impl Preprocessor<'_> {
             tokens,
             span,
             depth: 0,
+            is_unsigned: false,
         };
-        match evaluator.binary(1, true) {
+        match evaluator.conditional(true) {
             Ok(value) => Some(value),
             Err(_) if self.gave_up => None,
             Err(error) => {
@@ -97,9 +151,34 @@ struct Evaluator<'a, 't, 'p> {
     tokens: &'a mut &'t [Token],
     span: Span,
     depth: u32,
+    /// Of the latest value. Only C++ has such.
+    is_unsigned: bool,
 }
 
 impl Evaluator<'_, '_, '_> {
+    fn conditional(&mut self, live: bool) -> Evaluated {
+        let condition = self.binary(1, live)?;
+        let Some((question, rest)) = self.tokens.split_first() else {
+            return Ok(condition);
+        };
+        if !question.is(Punct::Question) || !self.source.dialect.switches().follows_cpp {
+            return Ok(condition);
+        }
+        *self.tokens = rest;
+        self.depth += 1;
+        let yes = self.conditional(live && condition != 0)?;
+        if !self
+            .tokens
+            .split_off_first()
+            .is_some_and(|colon| colon.is(Punct::Colon))
+        {
+            return Err(Code::Directive.error(question.span, "this `?` has no `:`"));
+        }
+        let no = self.conditional(live && condition == 0)?;
+        self.depth -= 1;
+        Ok(if condition != 0 { yes } else { no })
+    }
+
     /// `live` is false in an operand that short-circuiting skips.
     fn binary(&mut self, lowest: u8, live: bool) -> Evaluated {
         let mut left = self.unary(live)?;
@@ -120,11 +199,32 @@ impl Evaluator<'_, '_, '_> {
                 (operator, left != 0),
                 (Punct::AndAnd, false) | (Punct::OrOr, true)
             );
+            let left_is_unsigned = self.is_unsigned;
             let right = self.binary(level + 1, live && !decided)?;
+            let is_unsigned = left_is_unsigned
+                || (self.is_unsigned && !matches!(operator, Punct::Shl | Punct::Shr));
+            let order = if is_unsigned {
+                (left as u64).cmp(&(right as u64))
+            } else {
+                left.cmp(&right)
+            };
+            use Punct::{AndAnd, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual, OrOr};
+            self.is_unsigned = is_unsigned
+                && !matches!(
+                    operator,
+                    AndAnd | OrOr | Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual
+                );
             left = match operator {
                 Punct::Slash | Punct::Percent if right == 0 && live => {
                     return Err(Code::Directive.error(*span, "division by zero"));
                 }
+                Punct::Slash if is_unsigned => {
+                    (left as u64).checked_div(right as u64).unwrap_or(0) as i64
+                }
+                Punct::Percent if is_unsigned => {
+                    (left as u64).checked_rem(right as u64).unwrap_or(0) as i64
+                }
+                Punct::Shr if is_unsigned => (left as u64).wrapping_shr(right as u32) as i64,
                 Punct::Slash => left.checked_div(right).unwrap_or(0),
                 Punct::Percent => left.checked_rem(right).unwrap_or(0),
                 Punct::Star => left.wrapping_mul(right),
@@ -132,10 +232,10 @@ impl Evaluator<'_, '_, '_> {
                 Punct::Minus => left.wrapping_sub(right),
                 Punct::Shl => left.wrapping_shl(right as u32),
                 Punct::Shr => left.wrapping_shr(right as u32),
-                Punct::Less => (left < right).into(),
-                Punct::LessEqual => (left <= right).into(),
-                Punct::Greater => (left > right).into(),
-                Punct::GreaterEqual => (left >= right).into(),
+                Punct::Less => order.is_lt().into(),
+                Punct::LessEqual => order.is_le().into(),
+                Punct::Greater => order.is_gt().into(),
+                Punct::GreaterEqual => order.is_ge().into(),
                 Punct::Equal => (left == right).into(),
                 Punct::NotEqual => (left != right).into(),
                 Punct::And => left & right,
@@ -155,11 +255,19 @@ impl Evaluator<'_, '_, '_> {
             .ok_or_else(|| Code::Directive.error(self.span, "expected an expression"))?;
         let spelling = || token.spelling(self.source.names);
         self.depth += 1;
+        self.is_unsigned = false;
         let value = match token.kind {
             _ if !limits::NESTING.allows(self.depth) => {
                 return Err(Code::TooLarge.error(token.span, limits::NESTING));
             }
             TokenKind::Number(text) => match parse_integer(&self.source.names[text]) {
+                Some((value, suffix))
+                    if self.source.dialect.switches().follows_cpp
+                        && suffix.chars().all(|letter| "uUlL".contains(letter)) =>
+                {
+                    self.is_unsigned = suffix.contains(['u', 'U']);
+                    value as i64
+                }
                 Some((value, "" | "u" | "U")) => value as i64,
                 _ => {
                     return Err(Code::Directive
@@ -178,7 +286,7 @@ impl Evaluator<'_, '_, '_> {
             TokenKind::Punct(Punct::Tilde) => !self.unary(live)?,
             TokenKind::Punct(Punct::Bang) => (self.unary(live)? == 0).into(),
             TokenKind::Punct(Punct::LeftParen) => {
-                let value = self.binary(1, live)?;
+                let value = self.conditional(live)?;
                 match self.tokens.split_off_first() {
                     Some(close) if close.is(Punct::RightParen) => value,
                     _ => return Err(Code::Directive.error(token.span, "this `(` is not closed")),

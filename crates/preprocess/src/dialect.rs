@@ -35,8 +35,11 @@ pub struct Switches {
     pub names_files: bool,
     /// No later directive can make a line continuation an error.
     pub keeps_continuations: bool,
-    /// As in C++: a macro may take `...`, redefining one is only a warning, and `true` is 1 in a condition.
+    /// As in C++: a macro may take `...`, redefining one is only a warning, and a condition may have `true`, `?:`,
+    /// unsigned numbers and `__has_include`.
     pub follows_cpp: bool,
+    /// The operands of `##` are expanded first, as FXC does.
+    pub expands_before_pasting: bool,
 }
 
 /// What C allows and a dialect may not.

@@ -123,6 +123,8 @@ struct Preprocessor<'a> {
     latest_use: [Span; 2],
     /// How many tokens macros have made.
     expanded: usize,
+    /// The next value of `__COUNTER__`, if the dialect has that.
+    counter: u32,
     /// How many macro arguments are being expanded.
     nesting: u32,
     included_once: HashSet<Arc<str>>,
@@ -159,6 +161,7 @@ impl<'a> Preprocessor<'a> {
             spare_body: Vec::new(),
             latest_use: [Span::NONE; 2],
             expanded: 0,
+            counter: 0,
             nesting: 0,
             included_once: HashSet::default(),
             lacks_include: false,

@@ -66,6 +66,10 @@ impl Preprocessor<'_> {
     fn predefined(&mut self, name: Symbol, span: Span) -> Option<TokenKind> {
         let number = match &self.names[name] {
             "__LINE__" => self.sources.locate(span).map_or(0, |place| place.line),
+            "__COUNTER__" => {
+                self.counter += 1;
+                self.counter - 1
+            }
             "__FILE__" => {
                 let file = self.sources.locate(span).map_or("0", |place| place.name);
                 match file.parse() {
@@ -186,10 +190,12 @@ impl Preprocessor<'_> {
             {
                 is_variadic = true;
                 list.truncate(named.len());
-                list.push(Token::new(
-                    TokenKind::Word(self.names.intern("__VA_ARGS__")),
-                    name_span,
-                ));
+                if list.last().is_none_or(|last| last.word().is_none()) {
+                    list.push(Token::new(
+                        TokenKind::Word(self.names.intern("__VA_ARGS__")),
+                        name_span,
+                    ));
+                }
             }
             let names = close.and_then(|_| match &list[..] {
                 [] => Some(Vec::new()),
@@ -428,7 +434,10 @@ impl Preprocessor<'_> {
                     out.extend(&arguments[index as usize]);
                     continue;
                 }
-                TokenKind::Parameter(index) if pastes(at + 1) || pastes(at.wrapping_sub(1)) => {
+                TokenKind::Parameter(index)
+                    if (pastes(at + 1) || pastes(at.wrapping_sub(1)))
+                        && !self.dialect.switches().expands_before_pasting =>
+                {
                     out.extend(&arguments[index as usize])
                 }
                 TokenKind::Parameter(index) if out.len() <= MAX_EXPANDED => {

@@ -18,6 +18,7 @@ impl Dialect for Plain {
     fn switches(&self) -> Switches {
         Switches {
             follows_cpp: false,
+            expands_before_pasting: false,
             numbers_next_line: true,
             names_files: true,
             keeps_continuations: true,

@@ -197,9 +197,15 @@ impl Args {
         }
     }
 
-    /// Clang's warnings have other names than ours, so a name that is no lint's is passed over.
+    /// Clang's warnings have other names than ours, so a name that is no lint's is passed over, and so is `all`.
     fn warning(&mut self, name: &str) -> Applied {
-        _ = self.options.lints.apply(name);
+        match name {
+            "no-conversion" | "no-error=conversion" | "no-everything" => {
+                self.options.hlsl.allows_truncation = true
+            }
+            "all" => {}
+            _ => _ = self.options.lints.apply(name),
+        }
         Ok(())
     }
 }
@@ -267,6 +273,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-HV <year> | -HV<year>", "The edition of HLSL: 2016, 2017, 2018, 2021 (the default) or 202x", |a, v, _| set(&mut a.options.hlsl.edition, edition(v)?)),
     ("-enable-16bit-types", "half has 16 bits, and int16_t and uint16_t exist", |a, _, _| set(&mut a.options.hlsl.has_16_bit_types, true)),
     ("-D <name[=value]> | -D<name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, definition(v))),
+    ("-flegacy-macro-expansion", "Expand the operands of ## first, as FXC does", |a, _, _| set(&mut a.options.hlsl.expands_before_pasting, true)),
     ("-I <folder> | -I<folder>", "Look for included files here too", |a, v, _| push(&mut a.include_folders, v.into())),
     ("-Fo <file> | -Fo<file>", "Write the module here", |a, v, _| set(&mut a.object_file, Some(v.into()))),
     ("-Fc <file> | -Fc<file>", "Write its assembly here; without any output that goes to standard output", |a, v, _| set(&mut a.assembly_file, Some(v.into()))),
@@ -332,7 +339,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--time-passes", "Print the time of each pass", |a, _, _| set(&mut a.passes.prints_times, true)),
     ("-help | --help | -? | -h", "Print this", |a, _, _| set(&mut a.query, Some(Query::Help))),
     ("--version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
-    ("-nologo | -Vd | -Ges | -Gec | -Gfa | -Gfp | -Zss | -Zsb | -Qembed_debug | -Qstrip_debug | -Qstrip_priv | -Qstrip_reflect | -Qstrip_rootsignature | -Qunused-arguments | -all-resources-bound | -all_resources_bound | -res-may-alias | -res_may_alias | -pack-prefix-stable | -ffinite-math-only | -fno-finite-math-only | -flegacy-macro-expansion | -enable-payload-qualifiers | -disable-payload-qualifiers | -ignore-line-directives | -fdiagnostics-<option> | -fno-diagnostics-<option> | -fspv-reduce-load-size | -fspv-fix-func-call-arguments | -fvk-allow-rwstructuredbuffer-arrays | -fspv-max-id <limit> | -encoding <name> | -Oconfig=<passes>", "", no_effect),
-    ("-Fd <file> | -Fre <file> | -Frs <file> | -Fsh <file> | -dumpbin | -link | -recompile | -setrootsignature <file> | -extractrootsignature | -verifyrootsignature <file> | -rootsig-define <name> | -validator-version <version>", "", no_dxil),
-    ("-pack-optimized | -pack_optimized | -fspv-use-vulkan-memory-model | -fspv-use-unknown-image-format | -exports <names> | -default-linkage <linkage> | -export-shaders-only | -no-legacy-cbuf-layout | -ast-dump | -metal", "", unsupported),
+    ("-nologo | -Vd | -Ges | -Gec | -Gfa | -Gfp | -Zss | -Zsb | -Qembed_debug | -Qstrip_debug | -Qstrip_priv | -Qstrip_reflect | -Qstrip_rootsignature | -Qunused-arguments | -all-resources-bound | -all_resources_bound | -res-may-alias | -res_may_alias | -pack-prefix-stable | -ffinite-math-only | -fno-finite-math-only | -Vi | -H | -Qsource_in_debug_module | -fnew-inlining-behavior | -opt-disable <name> | -opt-enable <name> | -ftime-report | -validator-version <version> | -rootsig-define <name> | -no-legacy-cbuf-layout | -flegacy-resource-reservation | -enable-payload-qualifiers | -disable-payload-qualifiers | -ignore-line-directives | -fdiagnostics-<option> | -fno-diagnostics-<option> | -fspv-reduce-load-size | -fspv-fix-func-call-arguments | -fvk-allow-rwstructuredbuffer-arrays | -fspv-max-id <limit> | -encoding <name> | -Oconfig=<passes>", "", no_effect),
+    ("-Fd <file> | -Fre <file> | -Frs <file> | -Fsh <file> | -dumpbin | -link | -recompile | -setrootsignature <file> | -extractrootsignature | -verifyrootsignature <file>", "", no_dxil),
+    ("-pack-optimized | -pack_optimized | -fspv-use-vulkan-memory-model | -fspv-use-unknown-image-format | -exports <names> | -default-linkage <linkage> | -export-shaders-only | -ast-dump | -metal", "", unsupported),
 ];

@@ -8,8 +8,9 @@ use std::process::ExitCode;
 
 pub use flags::edition;
 use flags::{Args, Query};
+use glisten_base::{Code, Severity};
 use glisten_caps::Atom;
-use glisten_compiler::{Compilation, FileIncluder, Input, name_of};
+use glisten_compiler::{Compilation, FileIncluder, Input, Warnings, name_of};
 use glisten_grammar::Extension;
 
 use crate::files;
@@ -57,6 +58,12 @@ fn run(args: &Args) -> Outcome {
     let unit = files::read_glsl(name)?;
     let mut compilation = Compilation::default();
     let outputs = outputs(args, &unit, &mut compilation);
+    // DXC's `-WX` lets an ignored initializer pass.
+    if args.warnings == Warnings::Fatal {
+        compilation.diagnostics.retain(|diagnostic| {
+            (diagnostic.code, diagnostic.severity) != (Code::Declaration, Severity::Warning)
+        });
+    }
     args.warnings.apply(&mut compilation.diagnostics);
     let Compilation {
         sources,

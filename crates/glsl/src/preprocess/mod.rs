@@ -115,6 +115,7 @@ impl preprocess::Dialect for Glsl<'_> {
     fn switches(&self) -> Switches {
         Switches {
             follows_cpp: false,
+            expands_before_pasting: false,
             numbers_next_line: self.dialect.allows(&Gate::since(330, 100)),
             names_files: self.dialect.allows(&FILE_NAMES),
             keeps_continuations: self.dialect.allows(&CORE_CONTINUATIONS),

@@ -90,9 +90,14 @@ impl<'a> Checker<'a> {
             self.list_items(argument, &mut items)?;
         }
         match &items[..] {
-            [only] => self.cast(only, ty),
+            [only] if !self.only_flattens(only.ty, ty) => self.cast(only, ty),
             _ => self.construct_from(ty, items, span),
         }
+    }
+
+    /// Whether two numeric types have as many components, but no cast between them.
+    fn only_flattens(&self, from: Ty, to: Ty) -> bool {
+        matches!((from, to), (Ty::Numeric(from), Ty::Numeric(to)) if from.count() == to.count() && !from.shape.converts_to(to.shape))
     }
 
     fn call_object(&mut self, object: &Term, arguments: &[ExprId], span: Span) -> Checked<Term> {
@@ -143,7 +148,15 @@ impl<'a> Checker<'a> {
         Ok(given)
     }
 
-    /// A function of the shader's wins over an intrinsic of its name if it fits exactly, or if the intrinsic does not.
+    fn takes(&mut self, intrinsic: &intrinsics::Intrinsic, arguments: &Arguments) -> bool {
+        self.muted(true, |this| {
+            this.without_code(|this| this.call_intrinsic(intrinsic, arguments))
+        })
+        .is_ok()
+    }
+
+    /// As in DXC, an intrinsic that takes the arguments wins over a global function of its name, but not over a method or
+    /// a function in a namespace.
     fn call_named(
         &mut self,
         path: &'a Path,
@@ -166,11 +179,14 @@ impl<'a> Checker<'a> {
         }
         let candidates = self.candidates(overloads, given.stated.as_deref(), &given.terms, span);
         let is_hidden = candidates.first().is_some_and(|best| {
-            best.rank.cost == 0 || self.functions.all[best.function].context.scope != self.root
+            let mut scopes = self
+                .scopes
+                .enclosing(self.functions.all[best.function].context.scope);
+            scopes.any(|scope| self.scopes.0[scope].hides_intrinsics)
         });
         if let Some(intrinsic) = intrinsic
             && !is_hidden
-            && (overloads.is_empty() || intrinsic.may_take(&self.types, &given.terms))
+            && (overloads.is_empty() || self.takes(intrinsic, &given.as_arguments(name, span)))
         {
             for (index, earlier) in std::mem::take(&mut given.earlier).into_iter().enumerate() {
                 if intrinsic.only_reads(index) {
@@ -236,7 +252,7 @@ impl<'a> Checker<'a> {
             let Some(argument) = arguments.get(index) else {
                 let default = parameter.default.expect("the call has enough arguments");
                 let value =
-                    self.within(context, |this| this.initial_value(parameter.ty, default))?;
+                    self.within(context, |this| this.default_argument(parameter.ty, default))?;
                 self.pass(&value, parameter.ty, parameter.direction, &mut passed)?;
                 continue;
             };
@@ -255,6 +271,20 @@ impl<'a> Checker<'a> {
         } else {
             Term::value(result, value, span)
         })
+    }
+
+    pub fn default_argument(&mut self, ty: Ty, default: ExprId) -> Checked<Term> {
+        if self.functions.open_defaults.contains(&default) {
+            return self.fail(
+                Code::Recursion,
+                self.tree.exprs[default].span,
+                "this default argument needs itself",
+            );
+        }
+        self.functions.open_defaults.push(default);
+        let value = self.initial_value(ty, default);
+        self.functions.open_defaults.pop();
+        value
     }
 
     /// `this` is a reference, whatever it refers to.

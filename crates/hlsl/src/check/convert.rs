@@ -107,7 +107,10 @@ impl Checker<'_> {
         if let (Some(from), Some(wanted)) = (self.types.numeric(term.ty), self.types.numeric(to))
             && from.shape.converts_to(wanted.shape)
         {
-            if cast == Cast::Implicit && wanted.count() < from.count() {
+            let is_allowed = cast == Cast::Explicit
+                || self.options.allows_truncation
+                || self.tree.allows_truncation;
+            if wanted.count() < from.count() && !is_allowed {
                 let message = format!(
                     "`{}` is truncated to `{}`",
                     self.spell(term.ty),

@@ -181,6 +181,7 @@ impl<'a> Checker<'a> {
             }) => scope,
             _ => {
                 let scope = self.scopes.open(Some(outer));
+                self.scopes.0[scope].hides_intrinsics = true;
                 self.declare(name, Entity::Namespace(scope))?;
                 scope
             }

@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
             Literal::Float(value, suffix) => {
                 let base = match suffix {
                     Some('h') if self.options.has_16_bit_types => Base::Float16,
-                    Some('h') => Base::WideHalf,
+
                     Some('l') => Base::Double,
                     None if !is_conforming => Base::LiteralFloat,
                     _ => Base::Float,

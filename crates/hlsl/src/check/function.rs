@@ -65,6 +65,8 @@ pub(crate) struct Functions<'a> {
     pub all: Arena<FunctionId, Function<'a>>,
     lowered: HashMap<(FunctionId, Vec<Passing>), FuncId>,
     queue: VecDeque<(FuncId, Job)>,
+    /// The default arguments that are being computed, one within another.
+    pub open_defaults: Vec<ExprId>,
 }
 
 /// The function whose body is being checked.

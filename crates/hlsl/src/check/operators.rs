@@ -160,12 +160,13 @@ impl Checker<'_> {
         let is_shift = matches!(punct, Punct::Shl | Punct::Shr);
         if is_shift && !second.base.is_float() {
             ty.base = first.base;
-            if first.base.is_literal() && !(are_literals && second.base.is_literal()) {
-                let concrete = self.concrete_type(left);
-                ty.base = self
-                    .types
-                    .numeric(concrete)
-                    .map_or(Base::Int, |numeric| numeric.base);
+            // A literal that fits 32 bits takes the type of the count, as it would that of any other operand.
+            if first.base == Base::LiteralInt && !(are_literals && second.base.is_literal()) {
+                ty.base = match self.concrete_type(left) {
+                    Ty::Numeric(own) if own.base == Base::Int64 => own.base,
+                    _ if second.base.rank() >= Base::Int.rank() => second.base,
+                    _ => Base::Int,
+                };
             }
         }
         let [float, signed, unsigned, logical] = ops_of(punct);

@@ -48,9 +48,11 @@ impl<'a> Checker<'a> {
             state: Definition::Pending,
             origin: None,
             is_interface: false,
+            used_bits: 0,
         };
         let id = self.types.structs.push(definition);
         self.scopes.0[scope].owner = Some(id);
+        self.scopes.0[scope].hides_intrinsics = true;
         id
     }
 
@@ -148,6 +150,16 @@ impl<'a> Checker<'a> {
             attributes,
         };
         match declarator.annotations.bit_width {
+            Some(width) if self.text(name.symbol).is_empty() => {
+                return self.add_bit_field(
+                    id,
+                    Member {
+                        name: None,
+                        ..member
+                    },
+                    width,
+                );
+            }
             Some(width) => self.add_bit_field(id, member, width)?,
             None => push_member(&mut self.types.structs[id], member, None),
         }
@@ -183,7 +195,8 @@ impl<'a> Checker<'a> {
                 );
             }
         };
-        if !(1..=base.bits()).contains(&width) {
+        let is_padding = member.name.is_none();
+        if width > base.bits() || (width == 0 && !is_padding) {
             return self.fail(
                 Code::Declaration,
                 span,
@@ -191,26 +204,32 @@ impl<'a> Checker<'a> {
             );
         }
         let definition = &mut self.types.structs[id];
-        if let Some(&Field {
-            member: index,
-            bits: Some(last),
-            ..
-        }) = definition.fields.last()
-            && definition.members[index as usize].ty == base.ty()
-            && last.offset + last.width + width <= base.bits()
-        {
-            let bits = Some(Bits {
-                offset: last.offset + last.width,
-                width,
-            });
-            definition.fields.push(Field {
-                ty: member.ty,
-                member: index,
-                bits,
-            });
-        } else {
-            push_member(definition, member, Some(Bits { offset: 0, width }));
-            definition.members.last_mut().expect("it was just added").ty = base.ty();
+        let offset = definition.used_bits;
+        let shared = definition.fields.last().filter(|last| {
+            last.bits.is_some() && last.ty == member.ty && offset + width <= base.bits()
+        });
+        match shared.map(|last| last.member) {
+            _ if width == 0 => definition.used_bits = u64::BITS,
+            Some(_) if is_padding => definition.used_bits += width,
+            None if is_padding => {
+                return self.refuse(
+                    span,
+                    "a bit-field without a name must follow another in the same integer",
+                );
+            }
+            Some(index) => {
+                definition.fields.push(Field {
+                    ty: member.ty,
+                    member: index,
+                    bits: Some(Bits { offset, width }),
+                });
+                definition.used_bits += width;
+            }
+            None => {
+                push_member(definition, member, Some(Bits { offset: 0, width }));
+                definition.members.last_mut().expect("it was just added").ty = base.ty();
+                definition.used_bits = width;
+            }
         }
         Ok(())
     }

@@ -189,7 +189,7 @@ impl<'a> Checker<'a> {
         shown.map(note).collect()
     }
 
-    fn muted<T>(&mut self, is_muted: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn muted<T>(&mut self, is_muted: bool, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.messages.is_muted, is_muted);
         let result = check(self);
         self.messages.is_muted = outer;

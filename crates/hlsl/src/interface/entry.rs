@@ -219,7 +219,10 @@ impl<'a> Checker<'a> {
                 this.options.keeps_varyings
                     || this.b.module.globals[global].class == StorageClass::Output
             };
-            let interface = variables.into_iter().filter(is_kept).collect();
+            let interface: Vec<GlobalId> = variables.into_iter().filter(is_kept).collect();
+            for &global in &interface {
+                this.b.module.globals[global].kept = true;
+            }
             this.b.module.entry_points.push(ir::EntryPoint {
                 name,
                 stage,

@@ -213,12 +213,6 @@ fn op_for(ops: [Op; 3], base: Base) -> Op {
 }
 
 impl Intrinsic {
-    /// Whether the arguments are as many as it takes, and numbers. This decides between it and a function of its name.
-    pub fn may_take(&self, types: &Types, terms: &[Term]) -> bool {
-        takes_count(self.pattern, terms.len())
-            && terms.iter().all(|term| types.numeric(term.ty).is_some())
-    }
-
     pub fn only_reads(&self, index: usize) -> bool {
         letters(self.pattern).nth(index) != Some('&')
     }

@@ -150,7 +150,10 @@ impl Checker<'_> {
             let argument = match (arguments.get(given), parameter.default) {
                 (Some(argument), _) => argument.clone(),
                 (None, default) => self.within(context, |this| {
-                    this.expression(default.expect("the call has enough arguments"))
+                    this.default_argument(
+                        parameter.ty,
+                        default.expect("the call has enough arguments"),
+                    )
                 })?,
             };
             let is_reference = self

@@ -213,7 +213,12 @@ impl Parser<'_> {
         attributes.extend(self.attributes()?);
         let mut declarators = Vec::new();
         if !self.is(Punct::Semicolon) {
-            let path = if place == Place::Function {
+            let path = if place == Place::Struct && self.is(Punct::Colon) {
+                Path::of(Name {
+                    symbol: self.names.intern(""),
+                    span: self.span(),
+                })
+            } else if place == Place::Function {
                 Path::of(self.name()?)
             } else {
                 self.path()?

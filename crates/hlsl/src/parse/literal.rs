@@ -65,7 +65,14 @@ impl Parser<'_> {
         while let TokenKind::String(part) = self.token().kind {
             let mut characters = self.names[part].chars();
             while let Some(character) = characters.next() {
+                let code = characters
+                    .as_str()
+                    .strip_prefix('x')
+                    .and_then(|rest| u8::from_str_radix(rest.get(..2)?, 16).ok());
                 text.push(match character {
+                    '\\' if code.is_some() => {
+                        characters.nth(2).and(code).map_or(character, char::from)
+                    }
                     '\\' => unescaped(characters.next().unwrap_or('\\')),
                     other => other,
                 });

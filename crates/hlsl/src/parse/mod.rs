@@ -37,6 +37,7 @@ pub(crate) fn parse(unit: &Unit, names: &mut Interner) -> Parsed<Tree> {
     Ok(Tree {
         declarations,
         exprs: parser.exprs,
+        allows_truncation: unit.allows_truncation,
     })
 }
 
