@@ -1,6 +1,8 @@
 struct Padded { uint a : 4; uint : 4; uint b : 4; uint : 0; uint c : 4; };
 float rcp(float value) { return 44; }
 float cross(float2 a, float2 b) { return a.x * b.y - a.y * b.x; }
+float both(int a, int b) { return 1; }
+float both(float a, float b) { return 2; }
 float noise(float value) { return 7; }
 namespace own { float rcp(float value) { return 45; } float use() { return rcp(2.0f); } }
 
@@ -11,6 +13,7 @@ namespace own { float rcp(float value) { return 45; } float use() { return rcp(2
     Padded padded = { 1, 2, 3 };
     EXPECT(((uint2)padded).x + ((uint2)padded).y, 0x204);
     EXPECT(rcp((float)numbers[2]), 0.5);
+    EXPECT(both(numbers[1], 1.5f), 1);
     EXPECT(own::use(), 45);
     EXPECT(cross(float2(1, 0), float2(0, 3)) + noise(1), 10);
     EXPECT(float3x2(float2x3(1, 2, 3, 4, 5, 6))._21, 3);

@@ -14,38 +14,45 @@ pub(crate) enum Cast {
     Explicit,
 }
 
-/// Each kind of change costs more than any number of the lesser ones that a call can hold.
+/// Each kind of change costs more than any number of the lesser ones that a call can hold. The order was found by
+/// asking DXC, which would rather drop a fraction than turn an integer into a float.
 mod cost {
-    pub const LITERAL: u64 = 1;
-    pub const RESHAPE: u64 = 1 << 7;
-    pub const SPREAD: u64 = 1 << 14;
-    pub const PROMOTE: u64 = 1 << 21;
-    pub const NARROW: u64 = 1 << 28;
-    pub const CHANGE_CLASS: u64 = 1 << 35;
-    pub const AGGREGATE: u64 = 1 << 42;
-    pub const TRUNCATE: u64 = 1 << 49;
+    /// Decides where DXC finds a call ambiguous.
+    pub const TIE: u64 = 1;
+    pub const RESHAPE: u64 = 1 << 5;
+    pub const SPREAD: u64 = 1 << 10;
+    pub const PROMOTE: u64 = 1 << 15;
+    pub const NARROW: u64 = 1 << 20;
+    pub const TO_SIGNED: u64 = 1 << 25;
+    pub const TO_UNSIGNED: u64 = 1 << 30;
+    /// From a float to an integer, or from either to `bool`.
+    pub const CLASS_DOWN: u64 = 1 << 35;
+    pub const CLASS_UP: u64 = 1 << 40;
+    pub const AGGREGATE: u64 = 1 << 45;
+    pub const TRUNCATE: u64 = 1 << 50;
 }
 
+/// The argument goes up to the common type of the two, and from there down to the parameter's.
 fn base_cost(from: Base, to: Base) -> u64 {
-    match (from, to) {
-        _ if from == to => 0,
-        (Base::LiteralInt, Base::Int) | (Base::LiteralFloat, Base::Float) => 0,
-        (Base::LiteralInt, Base::Uint) => cost::LITERAL,
-        (Base::LiteralInt, Base::Float) | (Base::LiteralFloat, Base::Int) => cost::CHANGE_CLASS,
-        _ if from.is_float() != to.is_float() => {
-            cost::CHANGE_CLASS + if to == Base::Float { 0 } else { cost::LITERAL }
-        }
-        (_, Base::Bool) => 2 * cost::NARROW,
-        _ if from.is_literal() => 2 * cost::LITERAL,
-        (Base::Bool, Base::Int) => cost::PROMOTE,
-        _ if from.is_unsigned() == to.is_unsigned()
-            && from != Base::Bool
-            && to.rank() > from.rank() =>
-        {
-            cost::PROMOTE + u64::from(to.rank() - from.rank())
-        }
-        _ => cost::NARROW + u64::from(to.rank() < from.rank()),
+    if from == to {
+        return 0;
     }
+    let common = from.join(to);
+    let step = |base: Base, [width, sign, class]: [u64; 3]| match base {
+        _ if base == common => 0,
+        _ if base == Base::Bool || base.is_float() != common.is_float() => class,
+        _ if base.is_unsigned() != common.is_unsigned() && !base.is_literal() => sign,
+        _ => width,
+    };
+    let up = step(from, [cost::PROMOTE, cost::TO_UNSIGNED, cost::CLASS_UP]);
+    let down = step(to, [cost::NARROW, cost::TO_SIGNED, cost::CLASS_DOWN]);
+    let loses_digits = from.is_integer() && to.is_float() && to.rank() < Base::Float.rank();
+    let tie = match to {
+        Base::Int => 0,
+        Base::Float => cost::TIE,
+        _ => 2 * cost::TIE,
+    };
+    up + down + tie + if loses_digits { cost::CLASS_DOWN } else { 0 }
 }
 
 impl Checker<'_> {

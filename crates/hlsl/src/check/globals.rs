@@ -100,6 +100,19 @@ impl<'a> Checker<'a> {
                 "`vk::counter_binding` applies only to a buffer that has a counter",
             );
         }
+        let is_subpass = self
+            .types
+            .as_object(self.types.without_arrays(ty))
+            .is_some_and(|instance| instance.class.name.starts_with("Subpass"));
+        if let Some(attribute) = has(self, "vk::input_attachment_index")
+            && !is_subpass
+        {
+            return self.fail(
+                Code::Attribute,
+                attribute.name.span,
+                "`vk::input_attachment_index` applies only to a subpass input",
+            );
+        }
         let term = if let Some(attribute) =
             has(self, "vk::ext_builtin_input").or(has(self, "vk::ext_builtin_output"))
         {
@@ -121,11 +134,7 @@ impl<'a> Checker<'a> {
                 name.span,
             )
         } else if is_static || ty == Ty::String {
-            if self
-                .types
-                .as_object(ty)
-                .is_some_and(|instance| instance.class.name.starts_with("Subpass"))
-            {
+            if is_subpass {
                 return self.fail(
                     Code::Qualifier,
                     name.span,

@@ -150,10 +150,15 @@ impl<'a> Checker<'a> {
             location = Some(index);
         }
         // The patch constant function may ask for the same inputs as the entry point.
-        if !signature
-            .semantics
-            .insert((item.point, name.to_ascii_uppercase(), index))
-            && item.point != HS_IN
+        if !signature.semantics.insert((
+            item.point,
+            if system.is_some() {
+                name.to_ascii_uppercase()
+            } else {
+                name.into()
+            },
+            index,
+        )) && item.point != HS_IN
             && !is_target
         {
             return self.fail(
