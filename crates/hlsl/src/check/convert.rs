@@ -22,12 +22,11 @@ mod cost {
     pub const RESHAPE: u64 = 1 << 5;
     pub const SPREAD: u64 = 1 << 10;
     pub const PROMOTE: u64 = 1 << 15;
-    pub const NARROW: u64 = 1 << 20;
     pub const TO_SIGNED: u64 = 1 << 25;
     pub const TO_UNSIGNED: u64 = 1 << 30;
-    /// From a float to an integer, or from either to `bool`.
-    pub const CLASS_DOWN: u64 = 1 << 35;
-    pub const CLASS_UP: u64 = 1 << 40;
+    /// To fewer bits, from a float to an integer, or from either to `bool`.
+    pub const NARROW: u64 = 1 << 35;
+    pub const CHANGE_CLASS: u64 = 1 << 40;
     pub const AGGREGATE: u64 = 1 << 45;
     pub const TRUNCATE: u64 = 1 << 50;
 }
@@ -44,15 +43,16 @@ fn base_cost(from: Base, to: Base) -> u64 {
         _ if base.is_unsigned() != common.is_unsigned() && !base.is_literal() => sign,
         _ => width,
     };
-    let up = step(from, [cost::PROMOTE, cost::TO_UNSIGNED, cost::CLASS_UP]);
-    let down = step(to, [cost::NARROW, cost::TO_SIGNED, cost::CLASS_DOWN]);
-    let loses_digits = from.is_integer() && to.is_float() && to.rank() < Base::Float.rank();
+    let up = step(from, [cost::PROMOTE, cost::TO_UNSIGNED, cost::CHANGE_CLASS]);
+    let down = step(to, [cost::NARROW, cost::TO_SIGNED, cost::NARROW]);
+    let loses_digits =
+        from.is_integer() && !from.is_literal() && to.is_float() && to.rank() < Base::Float.rank();
     let tie = match to {
         Base::Int => 0,
         Base::Float => cost::TIE,
         _ => 2 * cost::TIE,
     };
-    up + down + tie + if loses_digits { cost::CLASS_DOWN } else { 0 }
+    up + down + tie + if loses_digits { cost::NARROW } else { 0 }
 }
 
 impl Checker<'_> {
