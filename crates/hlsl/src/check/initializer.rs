@@ -137,6 +137,7 @@ impl Checker<'_> {
             let ty = self.lower(to);
             return Ok(self.b.module.zero(ty).into());
         }
+        self.require_few_scalars(to, term.span)?;
         let mut supply = if is_scalar {
             Supply::Repeated(source)
         } else if has_words {
@@ -154,6 +155,9 @@ impl Checker<'_> {
             return self.load(&whole);
         }
         let lowered = self.lower(ty);
+        if self.b.module.leaf_count(lowered) == 0 {
+            return Ok(self.b.module.zero(lowered).into());
+        }
         let mut parts = Parts::new();
         if let (Ty::Struct(id), Supply::Words(_) | Supply::Repeated(_)) = (ty, &*supply) {
             for member in self.types.structs[id].members.clone() {
@@ -207,6 +211,9 @@ impl Checker<'_> {
             Supply::Terms(items) | Supply::Words(items) => items,
         };
         while let Some(next) = items.pop() {
+            if self.types.leaf_count(next.ty) == 0 {
+                continue;
+            }
             if let Ty::Struct(id) = next.ty
                 && is_cast
             {

@@ -117,6 +117,9 @@ impl Checker<'_> {
                 self.add_alignment(pointer, &mut args);
                 let value = self.b.inst(Op::Load, stored, args);
                 let ty = self.lower(term.ty);
+                if ty != stored {
+                    self.require_few_scalars(term.ty, term.span)?;
+                }
                 self.relayout(value, ty)
             }
             Form::Picked(ref whole, ref picks) => {
@@ -135,7 +138,10 @@ impl Checker<'_> {
                 self.relayout(value, ty)
             }
             Form::Texel(ref texel) => self.read_texel(texel, None)?,
-            Form::Descriptor(global, index) => self.handles(term.ty, global, index),
+            Form::Descriptor(global, index) => {
+                self.require_few_scalars(term.ty, term.span)?;
+                self.handles(term.ty, global, index)
+            }
             Form::Descriptors(first) => self.scattered_handles(term.ty, first),
             Form::Vertices(varying) => self.read_vertices(varying, term.ty)?,
             Form::Varying(varying, vertex) => self.read_varying(varying, term.ty, Some(vertex))?,
@@ -154,6 +160,16 @@ impl Checker<'_> {
                 );
             }
         })
+    }
+
+    /// Fails if a value is too large to be taken apart or put together.
+    pub fn require_few_scalars(&mut self, ty: Ty, span: Span) -> Checked<()> {
+        let limit = glisten_base::limits::VALUE_SCALARS;
+        if limit.allows(self.types.leaf_count(ty)) {
+            Ok(())
+        } else {
+            self.fail(Code::TooLarge, span, limit)
+        }
     }
 
     /// The term as it is now, whatever is written later.
@@ -193,7 +209,11 @@ impl Checker<'_> {
         self.require_writable(term)?;
         match term.form {
             Form::Pointer(pointer) => {
-                let value = self.relayout(value, self.b.pointee(pointer).1);
+                let stored = self.b.pointee(pointer).1;
+                if stored != self.b.type_of(value) {
+                    self.require_few_scalars(term.ty, term.span)?;
+                }
+                let value = self.relayout(value, stored);
                 let mut args = ir::operands(&[pointer, value]);
                 self.add_alignment(pointer, &mut args);
                 self.b.inst(Op::Store, ir::Type::VOID, args);

@@ -223,6 +223,9 @@ impl Checker<'_> {
         {
             return self.convert_scalars(value, wanted.scalar);
         }
+        if self.b.module.leaf_count(to) == 0 {
+            return self.b.module.zero(to).into();
+        }
         if self.differ_only_in_layout(from, to) {
             return self.b.op(Op::CopyLogical, to, &[value]);
         }

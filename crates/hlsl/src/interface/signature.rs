@@ -73,6 +73,8 @@ impl<'a> Checker<'a> {
         item: Item<'a>,
     ) -> Checked<VaryingId> {
         self.require_data(item.ty, item.span)?;
+        let all = self.types.array(item.ty, item.count.or(Some(1)));
+        self.require_few_scalars(all, item.span)?;
         self.add_varying_under(signature, item, &mut None)
     }
 

@@ -132,6 +132,9 @@ impl Parser<'_> {
                 _ => {}
             }
             ahead += 1;
+            if !limits::NESTING.allows(angles) {
+                return None;
+            }
             if angles == 0 {
                 return Some(ahead);
             }
