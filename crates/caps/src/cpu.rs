@@ -42,7 +42,8 @@ const CAPABILITIES: &[Capability] = capabilities! {
     StorageTexelBufferArrayNonUniformIndexing
 
     DeviceGroup DrawParameters DerivativeControl DemoteToHelperInvocation ClipDistance CullDistance
-    SampleRateShading InterpolationFunction
+    SampleRateShading InterpolationFunction StencilExportEXT SampleMaskPostDepthCoverage
+    MultiView MultiViewport ShaderLayer ShaderViewportIndex ShaderViewportIndexLayerEXT
 };
 
 /// The extensions that offer instructions or modes without a capability.

@@ -1,28 +1,82 @@
 //! Command lists. Whatever a command needs to be worked out or stored is done as it is recorded.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use glisten_base::Diagnostic;
 use glisten_exec::image::ImageView;
-use glisten_raster::{Clear, ClearValue, Draw, Framebuffer};
+use glisten_raster::Clear;
 
-use crate::{ComputePipeline, DescriptorSet, GraphicsPipeline, ResolvePipeline};
+use crate::state::DynamicState;
+use crate::transfer::Transfer;
+use crate::{
+    Attachments, ClearValue, ComputePipeline, DescriptorSet, Draw, DrawRange, Framebuffer,
+    GraphicsPipeline, GraphicsProgram, Memory, QueryFormat, QueryPool, ResolvePipeline, Signal,
+    Texels,
+};
 
 pub(crate) enum Command {
     BindSet(u32, DescriptorSet),
     PushConstants(Vec<u8>),
-    SetFramebuffer(Box<Framebuffer>),
-    Dispatch(ComputePipeline, [u32; 3]),
-    Draw(GraphicsPipeline, Draw),
-    Clear(Box<Clear>),
-    Resolve(ResolvePipeline, Box<[ImageView; 2]>),
+    SetDynamicState(Box<DynamicState>),
+    SetCondition(Option<Condition>),
+    SetNote(String),
+    Draw(GraphicsProgram, DrawRange),
+    DrawIndirect(GraphicsProgram, Box<IndirectDraws>),
+    BeginQuery(QueryPool, u32),
+    Execute(Arc<CommandList>),
+    /// The commands that a blit is made of. No condition holds for them.
+    Convert(Box<CommandList>),
+    /// It waits for the draws before it.
+    Ordered(Ordered),
 }
 
-/// Commands run one after another, and each sees all that those before it wrote. A list starts with nothing bound.
+pub(crate) enum Ordered {
+    Barrier,
+    SetAttachments(Box<Attachments>),
+    /// The first workgroup's id, and the counts.
+    Dispatch(ComputePipeline, [u32; 3], [u32; 3]),
+    DispatchIndirect(ComputePipeline, Memory),
+    Clear(Box<Clear>),
+    ClearAttachment(usize, ClearValue, [Range<u32>; 3]),
+    Resolve(ResolvePipeline, Box<[ImageView; 2]>),
+    Transfer(Box<Transfer>),
+    Set(Signal, u64),
+    Wait(Signal, u64),
+    ResetQueries(QueryPool, Range<u32>),
+    EndQuery(QueryPool, u32),
+    WriteTimestamp(QueryPool, u32),
+    /// The target comes with its stride.
+    CopyQueries(QueryPool, Range<u32>, Box<(Memory, usize)>, QueryFormat),
+}
+
+/// Draws whose numbers lie in memory, as Vulkan lays them out for a draw with indices or without.
+pub struct IndirectDraws {
+    pub parameters: Memory,
+    pub stride: usize,
+    pub count: u32,
+    /// A word that may make the count less.
+    pub count_memory: Option<Memory>,
+}
+
+/// Draws, dispatches and clears of attachments run only if a word is not zero, or if it is.
+pub struct Condition {
+    pub word: Memory,
+    pub is_inverted: bool,
+}
+
+/// Commands run one after another, and each sees all that those before it wrote. The exception is draws that follow
+/// each other: their shaders overlap, though each sample is blended in order. A list starts with nothing bound.
 #[derive(Default)]
 pub struct CommandList {
     pub(crate) commands: Vec<Command>,
 }
 
 impl CommandList {
+    fn ordered(&mut self, command: Ordered) {
+        self.commands.push(Command::Ordered(command));
+    }
+
     pub fn bind_set(&mut self, number: u32, set: &DescriptorSet) {
         self.commands.push(Command::BindSet(number, set.clone()));
     }
@@ -32,32 +86,160 @@ impl CommandList {
         self.commands.push(Command::PushConstants(bytes.into()));
     }
 
-    pub fn set_framebuffer(&mut self, framebuffer: &Framebuffer) {
-        self.commands
-            .push(Command::SetFramebuffer(Box::new(framebuffer.clone())));
+    pub fn set_condition(&mut self, condition: Option<Condition>) {
+        self.commands.push(Command::SetCondition(condition));
+    }
+
+    /// Adds a note to whatever the sanitizer finds in the commands that follow.
+    pub fn set_note(&mut self, note: String) {
+        self.commands.push(Command::SetNote(note));
+    }
+
+    /// Keeps the draws after it apart from those before it.
+    pub fn barrier(&mut self) {
+        self.ordered(Ordered::Barrier);
+    }
+
+    /// Runs another list, which inherits the attachments, the condition and the query, and nothing else.
+    pub fn execute(&mut self, list: &Arc<CommandList>) {
+        self.commands.push(Command::Execute(list.clone()));
     }
 
     pub fn dispatch(&mut self, pipeline: &ComputePipeline, groups: [u32; 3]) {
-        self.commands
-            .push(Command::Dispatch(pipeline.clone(), groups));
+        self.dispatch_from(pipeline, [0; 3], groups);
     }
 
+    /// The ids of the workgroups start at `base`.
+    pub fn dispatch_from(&mut self, pipeline: &ComputePipeline, base: [u32; 3], groups: [u32; 3]) {
+        self.ordered(Ordered::Dispatch(pipeline.clone(), base, groups));
+    }
+
+    /// `groups` holds the three counts.
+    pub fn dispatch_indirect(&mut self, pipeline: &ComputePipeline, groups: Memory) {
+        self.ordered(Ordered::DispatchIndirect(pipeline.clone(), groups));
+    }
+
+    /// Starts a pass, or with the default ends one.
+    pub fn set_attachments(&mut self, attachments: Attachments) {
+        self.ordered(Ordered::SetAttachments(Box::new(attachments)));
+    }
+
+    pub fn set_framebuffer(&mut self, framebuffer: &Framebuffer) {
+        self.set_attachments(framebuffer.attachments());
+    }
+
+    pub fn set_dynamic_state(&mut self, state: DynamicState) {
+        self.commands
+            .push(Command::SetDynamicState(Box::new(state)));
+    }
+
+    pub fn draw_range(&mut self, program: &GraphicsProgram, range: DrawRange) {
+        self.commands.push(Command::Draw(program.clone(), range));
+    }
+
+    pub fn draw_indirect(&mut self, program: &GraphicsProgram, draws: IndirectDraws) {
+        self.commands
+            .push(Command::DrawIndirect(program.clone(), Box::new(draws)));
+    }
+
+    /// Sets the dynamic state too.
     pub fn draw(&mut self, pipeline: &GraphicsPipeline, draw: Draw) {
-        self.commands.push(Command::Draw(pipeline.clone(), draw));
+        self.set_dynamic_state(pipeline.state.dynamic_part(&draw));
+        self.draw_range(&pipeline.program, draw.range());
     }
 
     /// Gives every texel in the first level of a view one value.
     pub fn clear(&mut self, view: &ImageView, value: ClearValue) -> Result<(), Diagnostic> {
-        self.commands
-            .push(Command::Clear(Box::new(Clear::new(view, value)?)));
+        self.ordered(Ordered::Clear(Box::new(Clear::new(view, value)?)));
         Ok(())
+    }
+
+    /// Clears some columns, rows and layers of an attachment of the pass. Only for a colour does `position` count.
+    pub fn clear_attachment(
+        &mut self,
+        position: usize,
+        value: ClearValue,
+        within: [Range<u32>; 3],
+    ) {
+        self.ordered(Ordered::ClearAttachment(position, value, within));
     }
 
     /// `to` has one texel for each pixel of `from`.
     pub fn resolve(&mut self, pipeline: &ResolvePipeline, from: &ImageView, to: &ImageView) {
-        self.commands.push(Command::Resolve(
-            pipeline.clone(),
-            Box::new([from.clone(), to.clone()]),
+        let views = Box::new([from.clone(), to.clone()]);
+        self.ordered(Ordered::Resolve(pipeline.clone(), views));
+    }
+
+    pub(crate) fn transfer(&mut self, transfer: Transfer) {
+        self.ordered(Ordered::Transfer(Box::new(transfer)));
+    }
+
+    /// As many bytes as both have.
+    pub fn copy(&mut self, from: Memory, to: Memory) {
+        self.transfer(Transfer::Copy(from, to));
+    }
+
+    /// As many whole words as it has.
+    pub fn fill(&mut self, memory: Memory, word: u32) {
+        self.transfer(Transfer::Fill(memory, word));
+    }
+
+    /// As many of the bytes as fit.
+    pub fn write(&mut self, memory: Memory, bytes: &[u8]) {
+        self.transfer(Transfer::Write(memory, bytes.into()));
+    }
+
+    /// The extent counts elements.
+    pub fn copy_texels(
+        &mut self,
+        from: Texels,
+        to: Texels,
+        extent: [u32; 3],
+    ) -> Result<(), String> {
+        self.transfer(Transfer::copy_texels(from, to, extent)?);
+        Ok(())
+    }
+
+    pub fn set_signal(&mut self, signal: &Signal, value: u64) {
+        self.ordered(Ordered::Set(signal.clone(), value));
+    }
+
+    /// Until the signal has at least this value.
+    pub fn wait(&mut self, signal: &Signal, value: u64) {
+        self.ordered(Ordered::Wait(signal.clone(), value));
+    }
+
+    pub fn reset_queries(&mut self, pool: &QueryPool, range: Range<u32>) {
+        self.ordered(Ordered::ResetQueries(pool.clone(), range));
+    }
+
+    /// Counts the samples that pass all tests. In a pass with several views, this and a timestamp take one query for
+    /// each view, of which the first has the result.
+    pub fn begin_query(&mut self, pool: &QueryPool, index: u32) {
+        self.commands.push(Command::BeginQuery(pool.clone(), index));
+    }
+
+    pub fn end_query(&mut self, pool: &QueryPool, index: u32) {
+        self.ordered(Ordered::EndQuery(pool.clone(), index));
+    }
+
+    pub fn write_timestamp(&mut self, pool: &QueryPool, index: u32) {
+        self.ordered(Ordered::WriteTimestamp(pool.clone(), index));
+    }
+
+    pub fn copy_queries(
+        &mut self,
+        pool: &QueryPool,
+        range: Range<u32>,
+        to: Memory,
+        stride: usize,
+        format: QueryFormat,
+    ) {
+        self.ordered(Ordered::CopyQueries(
+            pool.clone(),
+            range,
+            Box::new((to, stride)),
+            format,
         ));
     }
 }

@@ -3,35 +3,49 @@
 //! A [`Device`] makes [`Memory`], [`DescriptorSet`]s and a [`Queue`]. Images and their views lie in that memory.
 //! Pipelines are compiled against a [`PipelineLayout`], and serve any device and whatever is bound. A [`CommandList`]
 //! records work, and the queue runs it, any number of times. Each object keeps alive what it names.
+//! A [`QueueThread`] does that in the background, and the host follows it through [`Signal`]s.
 //!
 //! This crate is safe Rust. It knows neither Vulkan's C types nor files, nor the names in a shader.
 #![forbid(unsafe_code)]
 
 mod commands;
+mod convert;
 mod fitted;
 mod pipeline;
+mod query;
 mod queue;
 mod set;
+mod signal;
+pub mod state;
+mod thread;
+mod transfer;
 
-pub use commands::CommandList;
+use std::sync::Arc;
+
+pub use commands::{CommandList, Condition, IndirectDraws};
+pub use convert::{Blit, Converters};
 pub use fitted::FittedSets;
 use glisten_exec::memory::Heap;
 pub use glisten_exec::memory::{Mapping, MappingMut, Memory};
 pub use glisten_exec::{
     Backend, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout, Resource,
-    ResourceType, SetLayout, Slot, image,
+    ResourceType, SetLayout, Slot, image, unpoisoned,
 };
-pub use glisten_raster::{
-    ClearValue, Draw, Framebuffer, Indices, MAX_SIZE, Shader, Viewport, state,
-};
-pub use pipeline::{ComputePipeline, GraphicsPipeline, ResolvePipeline};
+pub use glisten_raster::{Attachments, ClearValue, DrawRange, MAX_SIZE, Rectangle, Shader};
+pub use pipeline::{ComputePipeline, GraphicsPipeline, GraphicsProgram, ResolvePipeline};
+pub use query::{QueryFormat, QueryPool, timestamp};
 pub use queue::Queue;
 pub use set::DescriptorSet;
+pub use signal::{Signal, WaitError};
+pub use state::{Draw, Framebuffer, Indices, Viewport};
+pub use thread::{QueueThread, Step};
+pub use transfer::{Aspect, Texels, crop};
 
 /// Clones are the same device. Memory, sets and queues of different devices do not mix.
 #[derive(Clone, Default)]
 pub struct Device {
     heap: Heap,
+    progress: Arc<signal::Progress>,
 }
 
 impl Device {
@@ -58,7 +72,7 @@ impl Device {
 
     /// The queues of one device take turns.
     pub fn queue(&self) -> Queue {
-        Queue::new(self.heap.clone())
+        Queue::new(self.clone())
     }
 
     /// Through this, a caller who may use `unsafe` can import memory.

@@ -6,8 +6,9 @@ use glisten_base::Diagnostic;
 use glisten_exec::image::Format;
 use glisten_exec::{Kernel, Options, Resource};
 use glisten_ir::Module;
-use glisten_raster::state::State;
 use glisten_raster::{Pipeline, Resolver, Shader};
+
+use crate::state::{State, StaticState};
 
 #[derive(Clone)]
 pub struct ComputePipeline(Arc<Kernel>);
@@ -27,24 +28,52 @@ impl ComputePipeline {
     }
 }
 
+/// The shaders of a draw. It runs with any dynamic state.
 #[derive(Clone)]
-pub struct GraphicsPipeline(pub(crate) Arc<Pipeline>);
+pub struct GraphicsProgram(pub(crate) Arc<Pipeline>);
 
-impl GraphicsPipeline {
+impl GraphicsProgram {
     /// Both shaders have one layout. Without a fragment shader, only depth and stencil are written.
     pub fn compile(
         vertex: Shader,
         fragment: Option<Shader>,
-        state: State,
+        state: StaticState,
     ) -> Result<Self, Diagnostic> {
-        Ok(GraphicsPipeline(Arc::new(Pipeline::compile(
-            vertex, fragment, state,
-        )?)))
+        let pipeline = Pipeline::compile(vertex, fragment, state)?;
+        Ok(GraphicsProgram(Arc::new(pipeline)))
+    }
+
+    pub fn state(&self) -> &StaticState {
+        self.0.state()
     }
 
     /// The buffers, images, samplers and push constants that the shaders use.
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
         self.0.resources()
+    }
+}
+
+/// A program with all its state, for a user who changes none of it.
+#[derive(Clone)]
+pub struct GraphicsPipeline {
+    pub(crate) program: GraphicsProgram,
+    pub(crate) state: Arc<State>,
+}
+
+impl GraphicsPipeline {
+    pub fn compile(
+        vertex: Shader,
+        fragment: Option<Shader>,
+        state: State,
+    ) -> Result<Self, Diagnostic> {
+        Ok(GraphicsPipeline {
+            program: GraphicsProgram::compile(vertex, fragment, state.static_part())?,
+            state: Arc::new(state),
+        })
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.program.resources()
     }
 }
 

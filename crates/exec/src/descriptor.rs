@@ -1,7 +1,7 @@
 //! Descriptors, and the records in which kernels find them as they run.
 
 use std::mem::offset_of;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glisten_base::limits;
 
@@ -16,6 +16,8 @@ pub enum Descriptor {
     #[default]
     Null,
     Buffer(Memory),
+    /// So many bytes of the memory, from an offset that is given when the set is bound.
+    DynamicBuffer(Memory, usize),
     /// An image or a texel buffer.
     Image(ImageView),
     Sampler(Sampler),
@@ -41,8 +43,18 @@ impl Descriptor {
 
     pub fn memory(&self) -> Option<&Memory> {
         match self {
-            Descriptor::Buffer(memory) => Some(memory),
+            Descriptor::Buffer(memory) | Descriptor::DynamicBuffer(memory, _) => Some(memory),
             _ => self.view().map(|view| &view.memory),
+        }
+    }
+
+    /// Only a dynamic buffer takes notice of the offset.
+    fn extent(&self, offset: usize) -> Extent {
+        match self {
+            Descriptor::DynamicBuffer(memory, size) => {
+                memory.slice(offset..offset.saturating_add(*size)).extent()
+            }
+            _ => self.memory().map(Memory::extent).unwrap_or_default(),
         }
     }
 
@@ -123,32 +135,65 @@ impl Record {
 }
 
 /// The descriptors of one set, which keep their memory alive. All start as null.
+///
+/// A clone is a snapshot, and costs nothing until one of the two is written.
+#[derive(Clone)]
 pub struct DescriptorTable {
+    contents: Arc<Contents>,
+    /// These take the place of the contents' own, once dynamic offsets have been applied.
+    moved_extents: Option<Arc<[Extent]>>,
+}
+
+/// A layout may allow a million descriptors of which a few are used, so nothing past the last one written is touched.
+struct Contents {
     heap: Heap,
     layout: SetLayout,
+    /// Up to the last that has been written.
     descriptors: Vec<Descriptor>,
-    /// These two are what generated code reads of each descriptor.
-    extents: Vec<Extent>,
-    records: Vec<Record>,
+    /// What generated code reads of each descriptor: an [`Extent`] and a [`Record`]. Zeroed integers come from the
+    /// system as untouched pages, which a vector of structs would not.
+    extents: Vec<u64>,
+    records: Vec<u32>,
     /// For each binding, once it has been asked for: the kind that its descriptors have in common.
     kinds: Vec<OnceLock<Kind>>,
 }
 
-impl DescriptorTable {
-    pub fn new(heap: &Heap, layout: &SetLayout) -> DescriptorTable {
+impl Contents {
+    fn new(heap: &Heap, layout: &SetLayout) -> Contents {
         let count = layout.descriptor_count();
-        DescriptorTable {
+        Contents {
             heap: heap.clone(),
             layout: layout.clone(),
-            descriptors: vec![Descriptor::Null; count],
-            extents: vec![Extent::default(); count],
-            records: vec![Record::default(); count],
+            descriptors: Vec::new(),
+            extents: vec![0; count * size_of::<Extent>() / 8],
+            records: vec![0; count * size_of::<Record>() / 4],
             kinds: vec![OnceLock::new(); layout.binding_count()],
+        }
+    }
+}
+
+impl Clone for Contents {
+    fn clone(&self) -> Contents {
+        let mut copy = Contents::new(&self.heap, &self.layout);
+        let extent_words = self.descriptors.len() * size_of::<Extent>() / 8;
+        let record_words = self.descriptors.len() * size_of::<Record>() / 4;
+        copy.descriptors.clone_from(&self.descriptors);
+        copy.extents[..extent_words].copy_from_slice(&self.extents[..extent_words]);
+        copy.records[..record_words].copy_from_slice(&self.records[..record_words]);
+        copy
+    }
+}
+
+impl DescriptorTable {
+    pub fn new(heap: &Heap, layout: &SetLayout) -> DescriptorTable {
+        DescriptorTable {
+            contents: Arc::new(Contents::new(heap, layout)),
+            moved_extents: None,
         }
     }
 
     pub fn layout(&self) -> &SetLayout {
-        &self.layout
+        &self.contents.layout
     }
 
     pub fn write(
@@ -158,35 +203,62 @@ impl DescriptorTable {
         descriptor: Descriptor,
     ) -> Result<(), String> {
         let missing = || format!("the set has no element {element} of binding {binding}");
-        let (position, mut descriptors) = self.layout.find(binding).ok_or_else(missing)?;
+        let (position, mut descriptors) = self.layout().find(binding).ok_or_else(missing)?;
         let at = descriptors.nth(element as usize).ok_or_else(missing)? as usize;
         if let Some(memory) = descriptor.memory() {
             limits::BUFFER_BYTES.check(memory.size())?;
-            if *memory.heap() != self.heap {
+            if memory.heap() != self.heap() {
                 return Err("the memory is of another device".into());
             }
         }
-        self.extents[at] = descriptor.memory().map(Memory::extent).unwrap_or_default();
-        self.records[at] = Record::of(&descriptor);
-        self.descriptors[at] = descriptor;
-        self.kinds[position].take();
+        self.moved_extents = None;
+        let contents = Arc::make_mut(&mut self.contents);
+        if contents.descriptors.len() <= at {
+            contents.descriptors.resize(at + 1, Descriptor::Null);
+        }
+        bytemuck::cast_slice_mut(&mut contents.extents)[at] = descriptor.extent(0);
+        bytemuck::cast_slice_mut(&mut contents.records)[at] = Record::of(&descriptor);
+        contents.descriptors[at] = descriptor;
+        contents.kinds[position].take();
         Ok(())
     }
 
-    /// The elements of a binding; none if the layout lacks it.
-    pub fn binding(&self, binding: u32) -> &[Descriptor] {
-        match self.layout.find(binding) {
-            Some((_, range)) => &self.descriptors[range.start as usize..range.end as usize],
-            None => &[],
+    /// A snapshot in which some dynamic buffers are moved. Each item is a binding, an element and its offset.
+    pub fn with_offsets(
+        &self,
+        offsets: impl Iterator<Item = (u32, u32, usize)>,
+    ) -> DescriptorTable {
+        let mut extents: Vec<Extent> = bytemuck::cast_slice(&self.contents.extents).to_vec();
+        for (binding, element, offset) in offsets {
+            if let Some((_, mut positions)) = self.layout().find(binding)
+                && let Some(at) = positions.nth(element as usize)
+                && let Some(descriptor) = self.descriptors().get(at as usize)
+            {
+                extents[at as usize] = descriptor.extent(offset);
+            }
         }
+        DescriptorTable {
+            contents: self.contents.clone(),
+            moved_extents: Some(extents.into()),
+        }
+    }
+
+    /// The elements of a binding, perhaps without null ones at the end; none if the layout lacks it.
+    pub fn binding(&self, binding: u32) -> &[Descriptor] {
+        let Some((_, range)) = self.layout().find(binding) else {
+            return &[];
+        };
+        let written = self.descriptors();
+        let end = written.len().min(range.end as usize);
+        &written[end.min(range.start as usize)..end]
     }
 
     /// The kind of view and of sampler that a binding's descriptors have in common, null ones aside.
     pub fn common_kind(&self, binding: u32) -> Kind {
-        let Some((position, _)) = self.layout.find(binding) else {
+        let Some((position, _)) = self.layout().find(binding) else {
             return Kind::default();
         };
-        *self.kinds[position].get_or_init(|| {
+        *self.contents.kinds[position].get_or_init(|| {
             let kinds = || self.binding(binding).iter().map(Descriptor::kind);
             Kind {
                 view: common(kinds().filter_map(|kind| kind.view)),
@@ -196,19 +268,22 @@ impl DescriptorTable {
     }
 
     pub(crate) fn heap(&self) -> &Heap {
-        &self.heap
+        &self.contents.heap
     }
 
     pub(crate) fn descriptors(&self) -> &[Descriptor] {
-        &self.descriptors
+        &self.contents.descriptors
     }
 
     pub(crate) fn extents(&self) -> &[Extent] {
-        &self.extents
+        match &self.moved_extents {
+            Some(extents) => extents,
+            None => bytemuck::cast_slice(&self.contents.extents),
+        }
     }
 
     pub(crate) fn records(&self) -> &[Record] {
-        &self.records
+        bytemuck::cast_slice(&self.contents.records)
     }
 }
 

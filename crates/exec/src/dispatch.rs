@@ -4,12 +4,15 @@
 //! `rayon::join`, whose jobs lie on the stack.
 
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicU64;
 
 use crate::memory::{Bytes, Turn};
 use crate::routine::RoutineCache;
+use crate::variant::Variant;
 use crate::worker::{Environment, Scratch, Worker};
-use crate::{DescriptorTable, DispatchError, Kernel, Kind, Log, Slot, Stop, print, unpoisoned};
+use crate::{
+    DescriptorTable, DispatchError, Kernel, Kind, Log, Options, Slot, Stop, print, unpoisoned,
+};
 
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;
@@ -18,7 +21,7 @@ const TURNS: u64 = 64;
 #[derive(Clone, Copy, Default)]
 pub struct Bindings<'a> {
     /// One for each set of the kernel's layout, in order. One that the shader does not use may be missing.
-    pub sets: &'a [Option<&'a DescriptorTable>],
+    pub sets: &'a [Option<DescriptorTable>],
     /// Bytes that are missing are zeros.
     pub push_constants: &'a [u8],
 }
@@ -39,86 +42,63 @@ pub struct Execution<'a> {
     pub log: &'a mut Log,
 }
 
-impl Kernel {
-    /// Runs workgroups on the current rayon thread pool.
-    pub fn dispatch(
-        &self,
-        groups: [u32; 3],
-        bindings: Bindings,
-        execution: &mut Execution,
-    ) -> Result<(), DispatchError> {
-        let [width, height, depth] = groups.map(u64::from);
-        let total = (width * height).saturating_mul(depth);
-        let share = total
-            .div_ceil(rayon::current_num_threads() as u64 * TURNS)
-            .max(1);
-        let firsts = (0..total).step_by(share as usize);
-        self.run_jobs(groups, bindings, execution, firsts, |worker, first| {
-            let mut id = [
-                first % width,
-                first / width % height,
-                first / width / height,
-            ]
-            .map(|axis| axis as u32);
-            for _ in first..total.min(first.saturating_add(share)) {
-                if worker.is_stopped() {
-                    return;
-                }
-                worker.run(id);
-                id = next_workgroup(id, groups);
-            }
-        })
-    }
+/// A kernel with all that is bound for it, checked and ready to run.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub(crate) variant: &'a Variant,
+    /// Where to count its calls of routines, if they may earn it a better variant.
+    pub(crate) calls: Option<&'a AtomicU64>,
+    pub(crate) options: &'a Options,
+    pub(crate) groups: [u32; 3],
+    pub(crate) bindings: Bindings<'a>,
+}
 
-    /// Like a dispatch whose caller runs each workgroup, and passes values through [`Worker::exchange`].
-    /// Jobs start in order, on the current rayon thread pool.
+impl Execution<'_> {
+    /// Hands each job, in order, to the next free worker on the current rayon thread pool. The interpreter has only
+    /// one. A job [selects](Worker::select) among the launches, runs workgroups, and passes values through
+    /// [`Worker::exchange`]. A kernel that [reports](Kernel::reports) must be the only one.
     pub fn drive<Job>(
-        &self,
-        bindings: Bindings,
-        execution: &mut Execution,
+        &mut self,
+        launches: &[Launch],
         jobs: impl Iterator<Item = Job> + Send,
         perform: impl Fn(&mut Worker, Job) + Sync,
     ) -> Result<(), DispatchError> {
-        self.run_jobs([1; 3], bindings, execution, jobs, perform)
-    }
-
-    /// Hands each job, in order, to the next free worker. The interpreter has only one.
-    fn run_jobs<Job>(
-        &self,
-        groups: [u32; 3],
-        bindings: Bindings,
-        execution: &mut Execution,
-        jobs: impl Iterator<Item = Job> + Send,
-        perform: impl Fn(&mut Worker, Job) + Sync,
-    ) -> Result<(), DispatchError> {
-        let problem = |message: String| DispatchError::Bindings(vec![message]);
-        self.check(bindings, execution.turn).map_err(problem)?;
-        let choice = self.choose(|slot| self.kind_of(slot, bindings));
-        let choice = choice.map_err(|refusal| problem(refusal.message))?;
-        let variant = choice.variant;
-        let map = &variant.code.memory;
-        let (most_threads, stack_bytes) = match &variant.machine_code {
-            Some((executable, _)) => (rayon::current_num_threads(), executable.stack_bytes()),
-            None => (1, 0),
+        let Some(first) = launches.first() else {
+            return Ok(());
         };
-        let threads = most_threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
-        let Workers { each, printed } = &mut *execution.workers;
+        let mut threads =
+            rayon::current_num_threads().min(jobs.size_hint().1.unwrap_or(usize::MAX));
+        let mut stack_bytes = 0;
+        let mut uses_addresses = false;
+        for Launch {
+            variant, bindings, ..
+        } in launches
+        {
+            match &variant.machine_code {
+                Some((executable, _)) => stack_bytes = stack_bytes.max(executable.stack_bytes()),
+                None => threads = threads.min(1),
+            }
+            uses_addresses |= variant.code.memory.uses_addresses;
+            let mut sets = bindings.sets.iter().flatten();
+            if sets.any(|set| set.heap() != self.turn.heap()) {
+                return Err(problem("a set is of another device".into()));
+            }
+        }
+        let messages = &first.variant.code.memory.messages;
+        let Workers { each, printed } = &mut *self.workers;
         if each.len() < threads {
             each.resize_with(threads, Default::default);
         }
-        if printed.is_empty() && !map.messages.is_empty() {
+        if printed.is_empty() && !messages.is_empty() {
             *printed = vec![0; print::LOG_BYTES];
         }
 
-        let addresses = map.uses_addresses.then(|| execution.turn.addresses());
+        let addresses = uses_addresses.then(|| self.turn.addresses());
         let environment = Environment {
-            variant,
-            options: self.options(),
-            groups,
-            bindings,
+            launches,
             addresses: addresses.as_deref(),
             printed: Bytes::from_mut(printed),
-            stop: execution.stop,
+            stop: self.stop,
         };
         let queue = Mutex::new(jobs);
         let next_job = || {
@@ -127,7 +107,7 @@ impl Kernel {
             }
             unpoisoned(queue.lock()).next()
         };
-        let findings = Mutex::new(&mut execution.log.findings);
+        let findings = Mutex::new(&mut self.log.findings);
         let failure = Mutex::new(None);
         let work = |number, (scratch, routines): &mut (Scratch, RoutineCache)| {
             let mut jobs = std::iter::from_fn(next_job).peekable();
@@ -138,9 +118,7 @@ impl Kernel {
             for job in jobs {
                 perform(&mut worker, job);
             }
-            if let Some(calls) = choice.calls {
-                calls.fetch_add(worker.caller.calls, Relaxed);
-            }
+            worker.caller.count_calls();
             if let Some(refusal) = worker.caller.refusal {
                 *unpoisoned(failure.lock()) = Some(refusal);
             }
@@ -152,14 +130,69 @@ impl Kernel {
             with_stack(stack_bytes, || work(number, state))
         });
 
-        if !map.messages.is_empty() {
-            print::take_log(&map.messages, printed, execution.log);
+        if !messages.is_empty() {
+            print::take_log(messages, printed, self.log);
         }
         unpoisoned(failure.into_inner()).map_or(Ok(()), |refusal| Err(problem(refusal.message)))
     }
+}
+
+fn problem(message: String) -> DispatchError {
+    DispatchError::Bindings(vec![message])
+}
+
+impl Kernel {
+    /// Runs workgroups on the current rayon thread pool. Their ids start at `base`.
+    pub fn dispatch(
+        &self,
+        base: [u32; 3],
+        groups: [u32; 3],
+        bindings: Bindings,
+        execution: &mut Execution,
+    ) -> Result<(), DispatchError> {
+        let launch = Launch {
+            groups,
+            ..self.launch(bindings)?
+        };
+        let [width, height, depth] = groups.map(u64::from);
+        let total = (width * height).saturating_mul(depth);
+        let share = total
+            .div_ceil(rayon::current_num_threads() as u64 * TURNS)
+            .max(1);
+        let firsts = (0..total).step_by(share as usize);
+        execution.drive(&[launch], firsts, |worker, first| {
+            let mut id = [
+                first % width,
+                first / width % height,
+                first / width / height,
+            ]
+            .map(|axis| axis as u32);
+            for _ in first..total.min(first.saturating_add(share)) {
+                if worker.is_stopped() {
+                    return;
+                }
+                worker.run([0, 1, 2].map(|axis| id[axis].wrapping_add(base[axis])));
+                id = next_workgroup(id, groups);
+            }
+        })
+    }
+
+    /// Checks the bindings, and chooses the variant for them.
+    pub fn launch<'a>(&'a self, bindings: Bindings<'a>) -> Result<Launch<'a>, DispatchError> {
+        self.check(bindings).map_err(problem)?;
+        let choice = self.choose(|slot| self.kind_of(slot, bindings));
+        let choice = choice.map_err(|refusal| problem(refusal.message))?;
+        Ok(Launch {
+            variant: choice.variant,
+            calls: choice.calls,
+            options: self.options(),
+            groups: [1; 3],
+            bindings,
+        })
+    }
 
     /// Generated code trusts that each set which it names is bound, and has the layout that it was compiled for.
-    fn check(&self, bindings: Bindings, turn: &Turn) -> Result<(), String> {
+    fn check(&self, bindings: Bindings) -> Result<(), String> {
         let layouts = self.layout().sets();
         if bindings.sets.len() != layouts.len() {
             return Err("the bound sets are not those of the pipeline's layout".into());
@@ -170,10 +203,7 @@ impl Kernel {
                 slots.any(|slot| slot.set == *number)
             };
             match set {
-                Some(set) if set.heap() != turn.heap() => {
-                    return Err(format!("set {number} is of another device"));
-                }
-                Some(set) if set.layout() != layout => {
+                Some(set) if set.layout() != layout && is_used() => {
                     return Err(format!(
                         "set {number} has another layout than the pipeline's"
                     ));
@@ -189,7 +219,7 @@ impl Kernel {
         let set = self
             .layout()
             .position(slot.set)
-            .and_then(|at| bindings.sets[at]);
+            .and_then(|at| bindings.sets[at].as_ref());
         set.map_or(Kind::default(), |set| set.common_kind(slot.binding))
     }
 }

@@ -199,6 +199,10 @@ impl MemoryMap {
         self.range(OWN).end as u32
     }
 
+    pub fn exchange_range(&self) -> std::ops::Range<usize> {
+        self.exchange.map_or(0..0, |memory| self.range(memory))
+    }
+
     /// Where a memory lies in the context or in own memory.
     pub fn range(&self, memory: u32) -> std::ops::Range<usize> {
         match self.memories[memory as usize] {

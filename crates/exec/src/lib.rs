@@ -31,7 +31,7 @@ use std::sync::{LockResult, PoisonError};
 use std::time::Duration;
 
 pub use descriptor::{Descriptor, DescriptorTable, Kind};
-pub use dispatch::{Bindings, Execution, Workers};
+pub use dispatch::{Bindings, Execution, Launch, Workers};
 use glisten_base::Diagnostic;
 use glisten_ir::Scalar;
 use glisten_ir::passes::Runner;

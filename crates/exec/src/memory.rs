@@ -15,7 +15,7 @@ use crate::addresses::{AddressMap, PAGE_BYTES};
 use crate::unpoisoned;
 
 /// Where a memory lies, as generated code reads it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Extent {
     pub start: u64,
@@ -69,11 +69,12 @@ impl Heap {
     pub fn allocate(&self, size: usize) -> Result<Memory, String> {
         limits::BUFFER_BYTES.check(size)?;
         // No other allocation may share a page of the address map.
-        let mut bytes = vec![0u8; size + 2 * PAGE_BYTES];
-        let skipped = bytes.as_ptr().addr().wrapping_neg() % PAGE_BYTES;
-        let start = bytes.as_mut_ptr().wrapping_add(skipped);
-        // SAFETY: the bytes lie in the vector, which nothing else can reach.
-        unsafe { self.import(start, size, Box::new(bytes)) }
+        let mut pages = memmap2::MmapMut::map_anon(size + 2 * PAGE_BYTES)
+            .map_err(|error| format!("cannot allocate {size} bytes: {error}"))?;
+        let skipped = pages.as_ptr().addr().wrapping_neg() % PAGE_BYTES;
+        let start = pages.as_mut_ptr().wrapping_add(skipped);
+        // SAFETY: the bytes lie in the pages, which nothing else can reach.
+        unsafe { self.import(start, size, Box::new(pages)) }
     }
 
     /// Makes memory of the caller's bytes, with a device address. This fails if they share a page of 64 KiB with
@@ -235,7 +236,8 @@ impl Memory {
         }
     }
 
-    fn start(&self) -> *mut u8 {
+    /// The first byte, for a host that keeps its own accesses apart from running work, as a Vulkan program does.
+    pub fn start(&self) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.extent.start as usize)
     }
 }
@@ -325,6 +327,15 @@ impl<'a> Bytes<'a> {
         let from = self.pointer(offset, to.len());
         // SAFETY: the bytes are within the extent, and `to` is a reference, so it lies elsewhere.
         unsafe { std::ptr::copy_nonoverlapping(from, to.as_mut_ptr(), to.len()) }
+    }
+
+    /// Panics outside either memory. The two may overlap.
+    #[inline]
+    pub fn copy(self, offset: usize, to: Bytes, to_offset: usize, length: usize) {
+        let from = self.pointer(offset, length);
+        let to = to.pointer(to_offset, length);
+        // SAFETY: the bytes are within their extents.
+        unsafe { std::ptr::copy(from, to, length) }
     }
 
     /// Panics outside the memory.

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::hash_map::Entry;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use glisten_base::{Diagnostic, HashMap};
@@ -15,8 +16,8 @@ use crate::kernel::{Memory, space};
 use crate::lower::{self, Operation};
 use crate::memory::Bytes;
 use crate::variant::Variant;
-use crate::worker::{Environment, Scratch};
-use crate::{Backend, Kind, Options, prepare, unpoisoned};
+use crate::worker::Scratch;
+use crate::{Backend, Kind, Launch, Options, Stop, prepare, unpoisoned};
 
 /// The invocations of a routine.
 pub const LANES: usize = 16;
@@ -84,26 +85,41 @@ impl RoutineCache {
 
 /// Calls routines for one worker.
 pub struct Caller<'a> {
-    environment: &'a Environment<'a>,
+    launch: &'a Launch<'a>,
+    stop: &'a Stop,
     cache: &'a mut RoutineCache,
-    pub calls: u64,
+    /// Those that the launch has not been told of yet.
+    calls: u64,
     /// Why a routine could not be made.
     pub refusal: Option<Diagnostic>,
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(environment: &'a Environment<'a>, cache: &'a mut RoutineCache) -> Self {
+    pub fn new(launch: &'a Launch<'a>, stop: &'a Stop, cache: &'a mut RoutineCache) -> Self {
         Caller {
-            environment,
+            launch,
+            stop,
             cache,
             calls: 0,
             refusal: None,
         }
     }
 
+    pub fn turn_to(&mut self, launch: &'a Launch<'a>) {
+        self.count_calls();
+        self.launch = launch;
+    }
+
+    pub fn count_calls(&mut self) {
+        let calls = std::mem::take(&mut self.calls);
+        if let Some(total) = self.launch.calls {
+            total.fetch_add(calls, Relaxed);
+        }
+    }
+
     /// Does the kernel's operation with this index in each active lane of `rows`.
     pub fn call(&mut self, operation: u32, rows: &mut [u32]) {
-        let operation = self.environment.variant.code.memory.operations[operation as usize];
+        let operation = self.launch.variant.code.memory.operations[operation as usize];
         let width = rows.len() / operation.rows();
         for first in (0..width).step_by(LANES) {
             let mut chunk = Chunk {
@@ -134,7 +150,7 @@ impl<'a> Caller<'a> {
         chunk: &mut Chunk,
         group: u32,
     ) -> Result<(), Diagnostic> {
-        let Environment { options, stop, .. } = *self.environment;
+        let options = self.launch.options;
         let results = row::OPERANDS..row::OPERANDS + operation.result_rows();
         let [image, sampler] = descriptors.map(|memory| self.descriptor(memory));
         let view = image.and_then(|(descriptor, _)| descriptor.view());
@@ -179,7 +195,7 @@ impl<'a> Caller<'a> {
         // this routine, which reaches nothing but its context and these texels.
         unsafe {
             scratch.set_memory(map, Memory::Texels, Bytes::new(view.memory().extent()));
-            scratch.run(routine, stop, None, None);
+            scratch.run(routine, self.stop, None, None);
         }
         let (exchange, _) = scratch.words(map.range(memory::ROWS)).as_chunks::<LANES>();
         for row in results {
@@ -191,11 +207,10 @@ impl<'a> Caller<'a> {
     /// `None` for a memory that is no descriptor's.
     fn descriptor(&self, memory: u32) -> Option<(&'a Descriptor, &'a Record)> {
         let (space, position) = space::split(memory);
-        let set = (*self
-            .environment
-            .bindings
-            .sets
-            .get(space.checked_sub(space::FIRST_SET)? as usize)?)?;
+        let sets = self.launch.bindings.sets;
+        let set = sets
+            .get(space.checked_sub(space::FIRST_SET)? as usize)?
+            .as_ref()?;
         let descriptor = set.descriptors().get(position as usize)?;
         Some((descriptor, &set.records()[position as usize]))
     }

@@ -103,6 +103,11 @@ impl Kernel {
         &self.options
     }
 
+    /// Whether it prints or is sanitized, and so may add to the log.
+    pub fn reports(&self) -> bool {
+        self.options.sanitize || !self.first.code.memory.messages.is_empty()
+    }
+
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.first.code.workgroup_size
     }

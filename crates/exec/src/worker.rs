@@ -11,15 +11,11 @@ use crate::routine::{Caller, RoutineCache};
 use crate::sanitize::Sanitizer;
 use crate::variant::Variant;
 use crate::vectorize::FIRST_INVOCATION;
-use crate::{Bindings, Options, Stop, interpret};
+use crate::{Bindings, Launch, Stop, interpret};
 
-/// What all workers of a dispatch share. It is made during the device's turn at the heap, with sets that have been
-/// checked against the variant's layout.
+/// What all workers of a dispatch share. It is made during the device's turn at the heap.
 pub(crate) struct Environment<'a> {
-    pub variant: &'a Variant,
-    pub options: &'a Options,
-    pub groups: [u32; 3],
-    pub bindings: Bindings<'a>,
+    pub launches: &'a [Launch<'a>],
     pub addresses: Option<&'a AddressMap>,
     pub printed: Bytes<'a>,
     pub stop: &'a Stop,
@@ -111,25 +107,26 @@ impl Scratch {
         }
     }
 
-    fn bind(&mut self, environment: &Environment) {
-        let map = &environment.variant.code.memory;
+    fn bind(&mut self, launch: &Launch, environment: &Environment) {
+        let map = &launch.variant.code.memory;
         let Bindings {
             sets,
             push_constants,
-        } = environment.bindings;
+        } = launch.bindings;
         self.put(context::STOP, environment.stop.address() as u64);
         self.put(
             context::PARAMETERS + parameter::WORKGROUP_COUNT,
-            environment.groups,
+            launch.groups,
         );
         for &memory in &map.push_constants {
             let block = &mut self.context.bytes()[map.range(memory)];
             let length = block.len().min(push_constants.len());
             block[..length].copy_from_slice(&push_constants[..length]);
+            block[length..].fill(0);
         }
         for copy in &map.record_copies {
             let (space, position) = space::split(copy.descriptor);
-            if let Some(set) = sets[(space - space::FIRST_SET) as usize] {
+            if let Some(set) = &sets[(space - space::FIRST_SET) as usize] {
                 self.put_record(map, copy.copy, &set.records()[position as usize]);
             }
         }
@@ -139,6 +136,7 @@ impl Scratch {
         self.tables
             .resize(space::FIRST_SET as usize, Extent::default());
         for (space, set) in (space::FIRST_SET..).zip(sets) {
+            let set = set.as_ref();
             self.tables
                 .push(set.map_or(Extent::default(), |set| Extent::of(set.records())));
             self.put_space(
@@ -255,6 +253,7 @@ impl Memories<'_> {
 pub struct Worker<'a> {
     number: usize,
     environment: &'a Environment<'a>,
+    launch: &'a Launch<'a>,
     scratch: &'a mut Scratch,
     /// Where in the context it is.
     exchange: Range<usize>,
@@ -263,28 +262,45 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
+    /// It starts with the first launch.
     pub(crate) fn new(
         number: usize,
         environment: &'a Environment<'a>,
         scratch: &'a mut Scratch,
         routines: &'a mut RoutineCache,
     ) -> Worker<'a> {
-        let Environment {
+        let launch @ Launch {
             variant, options, ..
-        } = *environment;
-        let map = &variant.code.memory;
+        } = &environment.launches[0];
         scratch.load(variant);
-        scratch.bind(environment);
+        scratch.bind(launch, environment);
         Worker {
             number,
             environment,
+            launch,
             scratch,
-            exchange: map.exchange.map_or(0..0, |memory| map.range(memory)),
-            caller: Caller::new(environment, routines),
+            exchange: variant.code.memory.exchange_range(),
+            caller: Caller::new(launch, environment.stop, routines),
             sanitizer: options
                 .sanitize
                 .then(|| Box::new(Sanitizer::new(&variant.code, &options.layout))),
         }
+    }
+
+    /// Turns to the launch at this position. If that is another, the exchange then holds nothing of use.
+    pub fn select(&mut self, position: usize) {
+        let launch = &self.environment.launches[position];
+        if std::ptr::eq(launch, self.launch) {
+            return;
+        }
+        assert!(self.sanitizer.is_none(), "a sanitized kernel runs alone");
+        if !std::ptr::eq(launch.variant, self.launch.variant) {
+            self.scratch.load(launch.variant);
+        }
+        self.scratch.bind(launch, self.environment);
+        self.exchange = launch.variant.code.memory.exchange_range();
+        self.caller.turn_to(launch);
+        self.launch = launch;
     }
 
     /// Below the number of threads. No two workers of a dispatch have the same.
@@ -300,14 +316,14 @@ impl<'a> Worker<'a> {
         numbers: impl Fn(usize) -> Option<[u32; 2]>,
     ) {
         if let Some(sanitizer) = &mut self.sanitizer {
-            let count = self.environment.variant.code.invocations() as usize;
+            let count = self.launch.variant.code.invocations() as usize;
             sanitizer.name_invocations(name, (0..count).map(numbers));
         }
     }
 
     /// Runs one workgroup.
     pub fn run(&mut self, id: [u32; 3]) {
-        let Environment { variant, stop, .. } = *self.environment;
+        let variant = self.launch.variant;
         let map = &variant.code.memory;
         self.scratch
             .put(context::PARAMETERS + parameter::WORKGROUP_ID, id);
@@ -317,11 +333,11 @@ impl<'a> Worker<'a> {
         if let Some(sanitizer) = &mut self.sanitizer {
             sanitizer.start_workgroup(id);
         }
-        // SAFETY: `new` loaded the scratch and bound the environment, which the worker borrows.
+        // SAFETY: `new` or `select` loaded the scratch and bound the launch, which the worker borrows.
         unsafe {
             self.scratch.run(
                 variant,
-                stop,
+                self.environment.stop,
                 Some(&mut self.caller),
                 self.sanitizer.as_deref_mut(),
             );

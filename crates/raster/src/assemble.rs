@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use glisten_exec::memory::{Bytes, Turn};
 
-use crate::Draw;
-use crate::state::Topology;
+use crate::Call;
+use crate::state::{ProvokingVertex, Topology};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Primitive {
@@ -65,76 +65,140 @@ impl Topology {
     }
 }
 
-/// The primitives in drawing order, with vertices as `VertexIndex` counts them. `runs` is scratch memory.
-pub fn primitives<'a>(
-    draw: &'a Draw,
-    turn: &'a Turn,
-    runs: &'a mut Vec<Range<u32>>,
-) -> impl Iterator<Item = Primitive> + 'a {
-    let topology = draw.topology;
-    let indices = draw
-        .indices
-        .as_ref()
-        .map(|indices| (turn.bytes(&indices.values), indices.base_vertex));
-    let vertex = move |position: u32| match indices {
-        Some((values, base_vertex)) => index_at(values, position)
-            .unwrap_or(0)
-            .wrapping_add_signed(base_vertex),
-        None => position,
-    };
-    split_at_restarts(draw, turn, runs);
-    runs.retain(|run| topology.count(run.len() as u32) > 0);
-    let runs = &*runs;
-    let instances = if runs.is_empty() {
-        0..0
-    } else {
-        draw.instances.clone()
-    };
-    let in_run = move |run: &Range<u32>| {
-        let start = run.start;
-        (0..topology.count(run.len() as u32)).map(move |i| {
-            topology
-                .positions(i)
-                .map(|position| vertex(start + position))
-        })
-    };
-    instances.flat_map(move |instance| {
-        let all = runs.iter().flat_map(in_run);
-        all.zip(0..).map(move |(vertices, id)| Primitive {
-            vertices,
-            instance,
-            id,
-        })
-    })
+/// Vertices between two restarts that hold at least one primitive.
+pub struct Run {
+    start: u32,
+    /// The ids of its primitives.
+    ids: Range<u32>,
 }
 
-#[inline]
-fn index_at(values: Bytes, position: u32) -> Option<u32> {
-    let offset = 4 * position as usize;
-    let mut index = [0; 4];
-    values.contains(offset, 4).then(|| {
-        values.read(offset, &mut index);
-        u32::from_le_bytes(index)
-    })
+/// Where the primitives of a draw start, so that any of them can be found without those before it.
+#[derive(Clone, Default)]
+pub struct Assembly {
+    /// Its own, among the runs of all draws.
+    runs: Range<usize>,
+    pub per_instance: u32,
 }
 
-/// Fills `runs` with the parts of the draw's range between restarts.
-fn split_at_restarts(draw: &Draw, turn: &Turn, runs: &mut Vec<Range<u32>>) {
-    runs.clear();
-    let mut start = draw.vertices.start;
-    if let Some(indices) = &draw.indices
-        && let Some(restart) = indices.restart
-    {
-        let values = turn.bytes(&indices.values);
-        for position in draw.vertices.clone() {
-            let Some(index) = index_at(values, position) else {
-                break;
-            };
-            if index == restart {
-                runs.push(start..position);
-                start = position + 1;
+impl Assembly {
+    pub fn new(call: &Call, turn: &Turn, runs: &mut Vec<Run>) -> Assembly {
+        let first_run = runs.len();
+        let mut per_instance = 0;
+        let mut add = |positions: Range<u32>| {
+            let count = call.state.topology.count(positions.len() as u32);
+            if count > 0 {
+                runs.push(Run {
+                    start: positions.start,
+                    ids: per_instance..per_instance + count,
+                });
+                per_instance += count;
+            }
+        };
+        let mut start = call.range.first;
+        let end = start.saturating_add(call.range.count);
+        if let Some(indices) = Indices::of(call, turn)
+            && let Some(restart) = indices.restart
+        {
+            let stored = (indices.values.size() / indices.bytes) as u32;
+            for position in call.range.first..end.min(stored) {
+                if indices.get(position) == restart {
+                    add(start..position);
+                    start = position + 1;
+                }
+            }
+        }
+        add(start..end);
+        Assembly {
+            runs: first_run..runs.len(),
+            per_instance,
+        }
+    }
+
+    /// Replaces `primitives` by those with these ordinals, with vertices as `VertexIndex` counts them.
+    pub fn list(
+        &self,
+        call: &Call,
+        turn: &Turn,
+        runs: &[Run],
+        ordinals: Range<u64>,
+        primitives: &mut Vec<Primitive>,
+    ) {
+        let runs = &runs[self.runs.clone()];
+        let topology = call.state.topology;
+        let indices = Indices::of(call, turn);
+        let vertex = |position: u32| match indices {
+            Some(indices) => indices
+                .get(position)
+                .wrapping_add_signed(call.range.base_vertex),
+            None => position,
+        };
+        let skipped = (ordinals.start / u64::from(self.per_instance)) as u32;
+        let mut instance = call.range.first_instance.wrapping_add(skipped);
+        let mut id = (ordinals.start % u64::from(self.per_instance)) as u32;
+        let mut run = runs.partition_point(|run| run.ids.end <= id);
+        primitives.clear();
+        for _ in ordinals {
+            let Run { start, ids } = &runs[run];
+            let mut positions = topology.positions(id - ids.start);
+            if call.state.provoking_vertex == ProvokingVertex::Last {
+                positions = last_first(positions);
+            }
+            primitives.push(Primitive {
+                vertices: positions.map(|position| vertex(start + position)),
+                instance,
+                id,
+            });
+            id += 1;
+            if id == self.per_instance {
+                instance = instance.wrapping_add(1);
+                id = 0;
+                run = 0;
+            } else if id == ids.end {
+                run += 1;
             }
         }
     }
-    runs.push(start..draw.vertices.end);
+}
+
+/// Starts a primitive with its latest vertex. A triangle keeps its winding.
+fn last_first([a, b, c]: [u32; 3]) -> [u32; 3] {
+    match b.cmp(&c) {
+        std::cmp::Ordering::Equal => [b, a, a],
+        std::cmp::Ordering::Greater => [b, c, a],
+        std::cmp::Ordering::Less => [c, a, b],
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Indices<'a> {
+    values: Bytes<'a>,
+    bytes: usize,
+    restart: Option<u32>,
+}
+
+impl<'a> Indices<'a> {
+    fn of(call: &Call<'a>, turn: &'a Turn) -> Option<Indices<'a>> {
+        let buffer = call.state.indices.as_ref()?;
+        let values = buffer.memory.as_ref().map(|memory| turn.bytes(memory));
+        Some(Indices {
+            values: values.unwrap_or_default(),
+            bytes: buffer.bytes,
+            restart: buffer.restart,
+        })
+    }
+
+    #[inline]
+    fn get(self, position: u32) -> u32 {
+        let offset = self.bytes * position as usize;
+        let mut index = [0; 4];
+        if self.values.contains(offset, self.bytes) {
+            // A length that is a constant needs no call of `memcpy`.
+            match self.bytes {
+                1 => self.values.read(offset, &mut index[..1]),
+                2 => self.values.read(offset, &mut index[..2]),
+                _ => self.values.read(offset, &mut index),
+            }
+        }
+        u32::from_le_bytes(index)
+    }
 }

@@ -1,5 +1,7 @@
 //! What is done to a whole attachment: clearing it, and resolving its samples.
 
+use std::ops::Range;
+
 use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::image::{Format, ImageView};
 use glisten_exec::memory::Turn;
@@ -14,7 +16,12 @@ use crate::{depth_stencil, shader};
 #[derive(Clone, Copy, Debug)]
 pub enum ClearValue {
     Color([f64; 4]),
+    /// A colour as floats or integers of 32 bits, whichever the format takes. Integers of 64 bits take two words.
+    Words([u32; 4]),
     DepthStencil(f32, u32),
+    /// These two leave the other aspect as it is.
+    Depth(f32),
+    Stencil(u32),
 }
 
 /// The bytes that one copy fills, and about those of one job.
@@ -25,24 +32,49 @@ const JOB_BYTES: usize = 1 << 18;
 #[derive(Clone)]
 pub struct Clear {
     view: ImageView,
-    /// Many copies of the texel.
-    run: Vec<u8>,
+    texel: Vec<u8>,
+    /// The bytes of each texel that are written.
+    written: Range<usize>,
 }
 
 impl Clear {
     pub fn new(view: &ImageView, value: ClearValue) -> Result<Clear, Diagnostic> {
         let format = view.info().format;
-        let texel: Vec<u8> = match value {
-            ClearValue::DepthStencil(depth, stencil) => depth_stencil::Layout::of(format)?
-                .encode(depth, stencil)
-                .to_le_bytes()
-                .into(),
-            ClearValue::Color(color) => encode_color(format, color)?,
+        let encode = |depth, stencil| {
+            let bits = depth_stencil::Layout::of(format)?.encode(depth, stencil);
+            Ok::<_, Diagnostic>(bits.to_le_bytes().to_vec())
         };
-        let bytes = format.bytes() as usize;
+        let (mut texel, only) = match value {
+            ClearValue::Color(color) => (encode_color(format, color), None),
+            ClearValue::Words(words) if format.channels()[0].bits == 64 => {
+                (bytemuck::bytes_of(&words).repeat(2), None)
+            }
+            ClearValue::Words(words) => {
+                let number = |word| {
+                    if format.is_integer() {
+                        f64::from(word)
+                    } else {
+                        f32::from_bits(word).into()
+                    }
+                };
+                (encode_color(format, words.map(number)), None)
+            }
+            ClearValue::DepthStencil(depth, stencil) => (encode(depth, stencil)?, None),
+            ClearValue::Depth(depth) => (encode(depth, 0)?, Some('D')),
+            ClearValue::Stencil(stencil) => (encode(0.0, stencil)?, Some('S')),
+        };
+        texel.truncate(format.bytes() as usize);
+        let written = match only.map(|name| format.channel(name)) {
+            None => 0..texel.len(),
+            Some(None) => 0..0,
+            Some(Some(channel)) => {
+                channel.shift as usize / 8..(channel.shift + channel.bits) as usize / 8
+            }
+        };
         Ok(Clear {
             view: view.clone(),
-            run: texel[..bytes].repeat(RUN_BYTES / bytes),
+            texel,
+            written,
         })
     }
 
@@ -50,13 +82,34 @@ impl Clear {
     pub fn run(&self, turn: &Turn) {
         let texels = turn.bytes(self.view.memory());
         let info = self.view.info();
-        let length = info.extent[0] as usize * (info.samples * info.format.bytes()) as usize;
+        let bytes = self.texel.len();
+        let length = info.extent[0] as usize * info.samples as usize * bytes;
+        let run_bytes = length.min(RUN_BYTES / bytes * bytes).max(bytes);
+        // Many copies of the texel, and ones in the bytes that are kept.
+        let mut pattern = [0; RUN_BYTES];
+        let mut kept = [0; RUN_BYTES];
+        for start in (0..run_bytes).step_by(bytes) {
+            let written = start + self.written.start..start + self.written.end;
+            pattern[written.clone()].copy_from_slice(&self.texel[self.written.clone()]);
+            kept[start..start + bytes].fill(0xff);
+            kept[written].fill(0);
+        }
         let rows = (0..row_count(&self.view)).into_par_iter();
         rows.with_min_len(JOB_BYTES / length.max(1))
             .for_each(|row| {
                 let start = row_start(&self.view, row);
-                for done in (0..length).step_by(self.run.len()) {
-                    texels.write(start + done, &self.run[..self.run.len().min(length - done)]);
+                for done in (0..length).step_by(run_bytes) {
+                    let pattern = &pattern[..run_bytes.min(length - done)];
+                    if self.written.len() == bytes {
+                        texels.write(start + done, pattern);
+                        continue;
+                    }
+                    let merged = &mut [0; RUN_BYTES][..pattern.len()];
+                    texels.read(start + done, merged);
+                    for ((old, new), kept) in merged.iter_mut().zip(pattern).zip(&kept) {
+                        *old = *old & kept | new;
+                    }
+                    texels.write(start + done, merged);
                 }
             });
     }
@@ -76,8 +129,10 @@ fn row_start(view: &ImageView, row: usize) -> usize {
         * view.info().format.bytes() as usize
 }
 
-fn encode_color(format: Format, color: [f64; 4]) -> Result<Vec<u8>, Diagnostic> {
-    check_writable(format)?;
+fn encode_color(format: Format, color: [f64; 4]) -> Vec<u8> {
+    if format.channel('E').is_some() {
+        return encode_shared_exponent(color).to_le_bytes().into();
+    }
     let components = color.map(|value| {
         let number = if format.is_integer() {
             Number::int(Scalar::I64, value as i64)
@@ -87,10 +142,21 @@ fn encode_color(format: Format, color: [f64; 4]) -> Result<Vec<u8>, Diagnostic> 
         Term::constant(&Evaluator, number)
     });
     let words = format.pack(&components, Scalar::U32);
-    Ok(words
+    words
         .iter()
         .flat_map(|word| (word.part.value.bits as u32).to_le_bytes())
-        .collect())
+        .collect()
+}
+
+/// Three mantissas of 9 bits, under the least exponent that holds the largest.
+fn encode_shared_exponent(color: [f64; 4]) -> u32 {
+    let mantissas = |exponent: u32| {
+        [0, 1, 2].map(|part| (color[part] * 2f64.powi(24 - exponent as i32)).round() as u32)
+    };
+    let fits = |&exponent: &u32| mantissas(exponent).iter().all(|&mantissa| mantissa < 512);
+    let exponent = (0..31).find(fits).unwrap_or(31);
+    let [red, green, blue] = mantissas(exponent).map(|mantissa| mantissa.min(511));
+    exponent << 27 | blue << 18 | green << 9 | red
 }
 
 pub(crate) fn check_writable(format: Format) -> Result<(), Diagnostic> {
@@ -159,9 +225,8 @@ impl Resolver {
         let bytes = self.format.bytes() as usize;
         let words = bytes.div_ceil(4);
         let width = to.info().extent[0] as usize;
-        self.kernel.drive(
-            Bindings::default(),
-            execution,
+        execution.drive(
+            &[self.kernel.launch(Bindings::default())?],
             0..row_count(to),
             |worker, row| {
                 let [read_row, written_row] = [from, to].map(|view| row_start(view, row));

@@ -1,21 +1,25 @@
 //! Draws a tile. Quads of any triangles are gathered until they fill a workgroup, so that small
 //! triangles use all lanes; what the kernel gives for them is then written in their order.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bytemuck::cast;
 use glisten_exec::Worker;
 use glisten_exec::memory::Turn;
 use glisten_ir::SmallVec;
 use wide::{f32x4, i32x4};
 
-use crate::coverage::{self, Coverage, Edges, intersection, sample_positions};
-use crate::depth_stencil::{Samples, Tests, select};
+use crate::coverage::{self, Coverage, CoveredQuad, intersection, sample_positions};
+use crate::depth_stencil::{Layout, Samples, Tests, select};
+use crate::draw::Share;
 use crate::exchange::LANES;
-use crate::setup::{Share, Triangle};
-use crate::shader::{fragment_row as row, fragment_state};
-use crate::surface::Surface;
-use crate::tile::{TILE, Tile, TriangleId};
+use crate::setup::Triangle;
+use crate::shader::{FragmentKernel, fragment_row as row, fragment_state};
+use crate::state::{LineMode, PolygonMode};
+use crate::surface::{self, Surface};
+use crate::tile::{Group, TILE, Tile};
 use crate::vertices::Vertices;
-use crate::{Framebuffer, Pipeline};
+use crate::{Attachments, Call};
 
 const QUADS: usize = LANES / 4;
 /// Eight layers of a whole tile.
@@ -25,26 +29,18 @@ const CENTRE: [u8; 2] = [8; 2];
 const ACROSS: [i32; 4] = [0, 1, 0, 1];
 const DOWN: [i32; 4] = [0, 0, 1, 1];
 
-/// What all tiles of a draw share.
+/// What all tiles of a wave share.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub pipeline: &'a Pipeline,
-    pub framebuffer: &'a Framebuffer,
+pub struct Wave<'a> {
+    pub calls: &'a [Call<'a>],
+    pub attachments: &'a Attachments,
+    pub layout: Option<Layout>,
     pub turn: &'a Turn<'a>,
-    pub vertices: &'a Vertices,
     pub shares: &'a [Share],
-    pub tests: Option<&'a Tests>,
-    pub depth_range: [f32; 2],
 }
 
-impl Job<'_> {
-    #[inline]
-    fn clamp(&self, depths: f32x4) -> f32x4 {
-        depths
-            .fast_max(f32x4::splat(self.depth_range[0]))
-            .fast_min(f32x4::splat(self.depth_range[1]))
-    }
-}
+/// The position of a share, and that of a triangle in the share.
+type TriangleId = (u32, u16);
 
 #[derive(Clone, Copy)]
 struct Quad<'a> {
@@ -73,6 +69,12 @@ impl Quad<'_> {
         };
         distance(0) * across + distance(1) * down + depth
     }
+
+    #[inline]
+    fn clamp(&self, depths: f32x4) -> f32x4 {
+        let [least, most] = self.triangle.depth_range.map(f32x4::splat);
+        depths.fast_max(least).fast_min(most)
+    }
 }
 
 /// The exchange, with one vector for each quad of a row.
@@ -92,95 +94,174 @@ struct Deferred {
 /// The memory in which one worker draws tiles.
 #[derive(Default)]
 pub struct Scratch {
-    colors: Vec<Vec<i32x4>>,
-    depth_stencil: Vec<i32x4>,
+    colors: Vec<surface::Scratch>,
+    depth_stencil: surface::Scratch,
     deferred: Vec<Deferred>,
+    covered: Vec<CoveredQuad>,
 }
 
-/// `SINGLE` says that a pixel has one sample, so that the loops over samples compile to nothing.
-struct Batch<'a, 'w, const SINGLE: bool> {
-    job: Job<'a>,
-    worker: &'a mut Worker<'w>,
-    /// The tile's first pixel.
-    corner: [u32; 2],
-    /// One for each colour that the kernel gives.
-    colors: SmallVec<[Surface<'a>; 8]>,
+/// A tile's attachments, which all its draws share.
+struct Surfaces<'a> {
+    colors: SmallVec<[Option<Surface<'a>>; 8]>,
     depth_stencil: Option<Surface<'a>>,
-    deferred: &'a mut Vec<Deferred>,
-    quads: SmallVec<[Quad<'a>; QUADS]>,
+    /// How often a kernel has run for the tile.
     runs: u32,
-    /// The triangle whose planes and vertices each slot of the exchange still holds.
-    held: [Option<&'a Triangle>; QUADS],
 }
 
-pub fn draw<'a>(job: Job<'a>, worker: &'a mut Worker, scratch: &'a mut Scratch, tile: Tile) {
-    if job.pipeline.state.samples == 1 {
-        Batch::<true>::draw(job, worker, scratch, tile)
-    } else {
-        Batch::<false>::draw(job, worker, scratch, tile)
+pub fn draw(wave: Wave, worker: &mut Worker, scratch: &mut Scratch, mut tile: Tile) {
+    let Wave {
+        attachments, turn, ..
+    } = wave;
+    tile.pixels = intersection(
+        &tile.pixels,
+        &attachments.area.each_ref().map(|range| 0..range.end),
+    );
+    let Scratch {
+        colors,
+        depth_stencil,
+        deferred,
+        covered,
+    } = scratch;
+    colors.resize_with(colors.len().max(attachments.colors.len()), Default::default);
+    let open = |view, scratch| Surface::open(view, turn, &tile.pixels, tile.layer, scratch);
+    let colors = attachments.colors.iter().zip(colors);
+    let mut surfaces = Surfaces {
+        colors: colors
+            .map(|(view, scratch)| Some(open(view.as_ref()?, scratch)))
+            .collect(),
+        depth_stencil: attachments
+            .depth_stencil()
+            .map(|view| open(view, depth_stencil)),
+        runs: 0,
+    };
+    let call_of = |group: &Group| wave.shares[group.share as usize].call;
+    for groups in tile.groups.chunk_by(|a, b| call_of(a) == call_of(b)) {
+        let position = call_of(&groups[0]);
+        let call = &wave.calls[position];
+        if !call.pipeline.fragment.is_idle {
+            worker.select(position);
+            set_uniform_rows(call, tile.layer, rows(worker));
+        }
+        if call.pipeline.state.samples == 1 {
+            Batch::<true>::new(wave, call, &tile, worker, &mut surfaces, deferred)
+                .draw(groups, covered);
+        } else {
+            Batch::<false>::new(wave, call, &tile, worker, &mut surfaces, deferred)
+                .draw(groups, covered);
+        }
+    }
+    let all = surfaces
+        .colors
+        .iter_mut()
+        .chain([&mut surfaces.depth_stencil]);
+    for surface in all.flatten() {
+        surface.close();
     }
 }
 
-impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
-    fn draw(job: Job<'a>, worker: &'a mut Worker<'w>, scratch: &'a mut Scratch, tile: Tile) {
-        let Job {
-            pipeline,
-            framebuffer,
-            turn,
-            ..
-        } = job;
-        let pixels = intersection(&tile.pixels, &framebuffer.size.map(|length| 0..length));
-        let Scratch {
-            colors,
-            depth_stencil,
-            deferred,
-        } = scratch;
-        colors.resize_with(colors.len().max(pipeline.fragment.colors.len()), Vec::new);
+fn set_uniform_rows(call: &Call, layer: u32, rows: &mut [[i32x4; QUADS]]) {
+    let mut fill = |row: usize, word: u32| rows[row].fill(i32x4::splat(word as i32));
+    fill(row::VIEW, call.view);
+    fill(row::LAYER, layer);
+    if call.pipeline.fragment.reads_colors {
+        for (row, constant) in (row::BLEND_CONSTANTS..).zip(call.state.blend_constants) {
+            fill(row, constant.to_bits());
+        }
+    }
+}
+
+/// One draw's part of a tile. `SINGLE` says that a pixel has one sample, so that the loops over samples compile to
+/// nothing.
+struct Batch<'a, 'w, 's, const SINGLE: bool> {
+    shares: &'a [Share],
+    call: &'a Call<'a>,
+    fragment: &'a FragmentKernel,
+    tests: Option<Tests>,
+    tile: &'a Tile<'a>,
+    worker: &'a mut Worker<'w>,
+    surfaces: &'a mut Surfaces<'s>,
+    deferred: &'a mut Vec<Deferred>,
+    quads: SmallVec<[Quad<'a>; QUADS]>,
+    /// The triangle whose planes and vertices each slot of the exchange still holds.
+    held: [Option<&'a Triangle>; QUADS],
+    /// The samples that have passed the tests.
+    passed: u64,
+}
+
+impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
+    fn new(
+        wave: Wave<'a>,
+        call: &'a Call<'a>,
+        tile: &'a Tile<'a>,
+        worker: &'a mut Worker<'w>,
+        surfaces: &'a mut Surfaces<'s>,
+        deferred: &'a mut Vec<Deferred>,
+    ) -> Self {
+        let tests = wave
+            .layout
+            .and_then(|layout| Tests::new(layout, call.state));
+        if let (Some(tests), Some(surface)) = (&tests, &mut surfaces.depth_stencil) {
+            surface.is_written |= tests.may_write();
+        }
         deferred.clear();
-        let colors = pipeline.fragment.colors.iter().zip(colors);
-        let depth_view = framebuffer.depth_stencil.as_ref();
-        let mut batch = Self {
-            job,
+        Batch {
+            shares: wave.shares,
+            call,
+            fragment: &call.pipeline.fragment,
+            tests,
+            tile,
             worker,
-            corner: [pixels[0].start, pixels[1].start],
-            colors: colors
-                .map(|(color, words)| {
-                    Surface::open(&framebuffer.colors[color.target], turn, &pixels, words)
-                })
-                .collect(),
-            depth_stencil: depth_view.map(|view| Surface::open(view, turn, &pixels, depth_stencil)),
+            surfaces,
             deferred,
             quads: SmallVec::new(),
-            runs: 0,
             held: [None; QUADS],
-        };
-        for &id in tile.triangles {
-            if batch.worker.is_stopped() {
-                return;
-            }
-            let triangle = id.find(job.shares);
-            let edges = Edges::new(&triangle.corners);
-            let within = intersection(&triangle.bounds, &pixels);
-            edges.for_each_quad(
-                &within,
-                batch.positions(),
-                pipeline.state.sample_mask,
-                |corner, coverage| {
-                    batch.quad(
-                        id,
-                        Quad {
-                            triangle,
-                            corner,
-                            coverage,
-                        },
-                    )
-                },
-            );
+            passed: 0,
         }
-        batch.shade_visible();
-        batch.flush();
-        for surface in batch.colors.iter_mut().chain(&mut batch.depth_stencil) {
-            surface.close();
+    }
+
+    fn draw(mut self, groups: &[Group], covered: &mut Vec<CoveredQuad>) {
+        let state = self.call.state;
+        let draws_lines = match state.topology.corners() {
+            3 => state.polygon_mode == PolygonMode::Line,
+            corners => corners == 2,
+        };
+        // Such a line covers all the samples of a pixel or none.
+        let positions = if !SINGLE && draws_lines && state.line_mode == LineMode::Bresenham {
+            &[CENTRE; 16][..self.positions().len()]
+        } else {
+            self.positions()
+        };
+        for group in groups {
+            let share = &self.shares[group.share as usize];
+            for &position in group.triangles(self.shares) {
+                if self.worker.is_stopped() {
+                    return;
+                }
+                let triangle = &share.triangles[usize::from(position)];
+                let within = intersection(&triangle.bounds, &self.tile.pixels);
+                coverage::list_quads(
+                    &triangle.corners,
+                    &within,
+                    positions,
+                    state.sample_mask,
+                    covered,
+                );
+                for &(corner, coverage) in covered.iter() {
+                    let quad = Quad {
+                        triangle,
+                        corner,
+                        coverage,
+                    };
+                    self.quad((group.share, position), quad);
+                }
+            }
+        }
+        if !self.deferred.is_empty() {
+            self.shade_visible();
+        }
+        self.flush();
+        if let Some(counter) = self.call.occlusion {
+            counter.fetch_add(self.passed, Relaxed);
         }
     }
 
@@ -189,34 +270,36 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         if SINGLE {
             &[CENTRE]
         } else {
-            sample_positions(self.job.pipeline.state.samples)
+            sample_positions(self.call.pipeline.state.samples)
         }
     }
 
     #[inline(always)]
     fn quad(&mut self, triangle: TriangleId, mut quad: Quad<'a>) {
-        let fragment = &self.job.pipeline.fragment;
+        let fragment = self.fragment;
         let covered = quad.coverage;
         if fragment.tests_early {
             quad.coverage = self.test(&quad, None, None);
+        }
+        if quad.coverage == 0 || fragment.is_idle {
+            return;
         }
         let seen = if fragment.sees_tested_coverage {
             quad.coverage
         } else {
             covered
         };
-        if quad.coverage != 0 && fragment.is_opaque {
-            self.deferred.push(Deferred {
-                triangle,
-                corner: quad.corner,
-                coverage: quad.coverage,
-                seen,
-            });
-            if self.deferred.len() == MAX_DEFERRED {
-                self.shade_visible();
-            }
-        } else if quad.coverage != 0 {
-            self.shade(quad, seen);
+        if !fragment.is_opaque {
+            return self.shade(quad, &self.shares[triangle.0 as usize].vertices, seen);
+        }
+        self.deferred.push(Deferred {
+            triangle,
+            corner: quad.corner,
+            coverage: quad.coverage,
+            seen,
+        });
+        if self.deferred.len() == MAX_DEFERRED {
+            self.shade_visible();
         }
     }
 
@@ -229,13 +312,15 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                 [(quad.corner[0] % TILE / 2) as usize];
             let coverage = quad.coverage & !std::mem::replace(hidden, *hidden | quad.coverage);
             if coverage != 0 {
-                let triangle = quad.triangle.find(self.job.shares);
+                let share = &self.shares[quad.triangle.0 as usize];
+                let triangle = &share.triangles[usize::from(quad.triangle.1)];
                 self.shade(
                     Quad {
                         triangle,
                         corner: quad.corner,
                         coverage,
                     },
+                    &share.vertices,
                     quad.seen,
                 );
             }
@@ -243,9 +328,9 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     }
 
     #[inline(always)]
-    fn shade(&mut self, quad: Quad<'a>, seen: Coverage) {
-        if SINGLE || !self.job.pipeline.fragment.shades_samples {
-            return self.add(quad, seen, None);
+    fn shade(&mut self, quad: Quad<'a>, vertices: &Vertices, seen: Coverage) {
+        if SINGLE || !self.fragment.shades_samples {
+            return self.add(quad, vertices, seen, None);
         }
         for sample in
             (0..self.positions().len()).filter(|sample| quad.coverage >> (4 * sample) & 0xf != 0)
@@ -256,6 +341,7 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                     coverage: quad.coverage & only,
                     ..quad
                 },
+                vertices,
                 seen & only,
                 Some(sample),
             );
@@ -266,34 +352,34 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     #[inline(always)]
     fn test(&mut self, quad: &Quad, depths: Option<f32x4>, references: Option<i32x4>) -> Coverage {
         let positions = self.positions();
-        let (Some(tests), Some(surface)) = (self.job.tests, &mut self.depth_stencil) else {
-            return quad.coverage;
-        };
-        let mut passed = 0;
-        for (sample, &position) in positions.iter().enumerate() {
-            let covered = coverage::lanes(quad.coverage, sample);
-            let depths = self
-                .job
-                .clamp(depths.unwrap_or_else(|| quad.depths(position)));
-            let samples = Samples {
-                covered,
-                depths,
-                is_front: quad.triangle.is_front,
-                references,
-            };
-            passed |= coverage::of_lanes(
-                tests.apply(surface.quad(quad.corner, sample), samples),
-                sample,
-            );
+        let mut passed = quad.coverage;
+        if let (Some(tests), Some(surface)) = (&self.tests, &mut self.surfaces.depth_stencil) {
+            let words = surface.quad(quad.corner);
+            let each = words.len() / positions.len();
+            passed = 0;
+            for (sample, &position) in positions.iter().enumerate() {
+                if !SINGLE && quad.coverage >> (4 * sample) & 0xf == 0 {
+                    continue;
+                }
+                let samples = Samples {
+                    covered: coverage::lanes(quad.coverage, sample),
+                    depths: quad.clamp(depths.unwrap_or_else(|| quad.depths(position))),
+                    is_front: quad.triangle.is_front,
+                    references,
+                };
+                passed |=
+                    coverage::of_lanes(tests.apply(&mut words[sample * each..], samples), sample);
+            }
+        }
+        if self.call.occlusion.is_some() {
+            self.passed += u64::from(passed.count_ones());
         }
         passed
     }
 
     /// Gives a quad the next slot. The shader's `SampleMask` is `seen`.
-    fn add(&mut self, quad: Quad<'a>, seen: Coverage, sample: Option<usize>) {
-        let job @ Job {
-            pipeline, vertices, ..
-        } = self.job;
+    fn add(&mut self, quad: Quad<'a>, vertices: &Vertices, seen: Coverage, sample: Option<usize>) {
+        let pipeline = self.call.pipeline;
         let positions = self.positions();
         let samples = positions.len();
         let overlaps =
@@ -322,7 +408,7 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         fixed[row::SAMPLE_MASK][slot] = coverage::by_pixel(seen, samples);
         fixed[row::PIXEL][slot] = y << 16 | x;
         fixed[row::DEPTH][slot] =
-            cast(job.clamp(quad.depths(sample.map_or(CENTRE, |sample| positions[sample]))));
+            cast(quad.clamp(quad.depths(sample.map_or(CENTRE, |sample| positions[sample]))));
         if self.held[slot]
             .replace(triangle)
             .is_none_or(|held| !std::ptr::eq(held, triangle))
@@ -354,13 +440,14 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                 );
             }
         }
-        for (color, surface) in pipeline.fragment.colors.iter().zip(&mut self.colors) {
-            if !color.is_read {
+        for color in self.fragment.colors.iter().filter(|color| color.is_read) {
+            let Some(Some(surface)) = self.surfaces.colors.get_mut(color.target) else {
                 continue;
-            }
+            };
+            let words = surface.quad(quad.corner);
             for sample in sample.map_or(0..samples, |only| only..only + 1) {
-                let words = surface.quad(quad.corner, sample);
-                for (row, word) in rows[color.row(sample)..].iter_mut().zip(words) {
+                let texel = &words[sample * color.words..][..color.words];
+                for (row, word) in rows[color.row(sample)..].iter_mut().zip(texel) {
                     row[slot] = *word;
                 }
             }
@@ -373,21 +460,24 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
             return self.quads.clear();
         }
         self.run();
-        let fragment = &self.job.pipeline.fragment;
+        let fragment = self.fragment;
         let samples = self.positions().len();
         if fragment.drops_samples || !fragment.tests_early {
             self.test_late();
         }
         let rows = rows(self.worker);
-        for (color, surface) in fragment.colors.iter().zip(&mut self.colors) {
-            for sample in 0..samples {
-                for (word, row) in rows[color.row(sample)..][..color.bytes.div_ceil(4)]
-                    .iter()
-                    .enumerate()
-                {
-                    for (quad, &new) in self.quads.iter().zip(row) {
-                        let old = &mut surface.quad(quad.corner, sample)[word];
-                        *old = select(coverage::lanes(quad.coverage, sample), new, *old);
+        for color in &fragment.colors {
+            let Some(Some(surface)) = self.surfaces.colors.get_mut(color.target) else {
+                continue;
+            };
+            surface.is_written = true;
+            for (slot, quad) in self.quads.iter().enumerate() {
+                let words = surface.quad(quad.corner);
+                for sample in 0..samples {
+                    let covered = coverage::lanes(quad.coverage, sample);
+                    let texel = &mut words[sample * color.words..][..color.words];
+                    for (old, row) in texel.iter_mut().zip(&rows[color.row(sample)..]) {
+                        *old = select(covered, row[slot % QUADS], *old);
                     }
                 }
             }
@@ -397,7 +487,7 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
 
     /// Takes from each quad the samples that the shader dropped, and those that fail tests which had to wait for it.
     fn test_late(&mut self) {
-        let fragment = &self.job.pipeline.fragment;
+        let fragment = self.fragment;
         let samples = self.positions().len();
         for slot in 0..self.quads.len() {
             let [kept, depths, references] =
@@ -425,7 +515,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         self.worker
             .name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
         // Printed lines are sorted by this id.
-        self.worker.run([self.runs, self.corner[0], self.corner[1]]);
-        self.runs += 1;
+        let [x, y] = self.tile.pixels.each_ref().map(|range| range.start);
+        self.worker.run([self.surfaces.runs, x, y]);
+        self.surfaces.runs += 1;
     }
 }

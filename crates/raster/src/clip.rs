@@ -15,6 +15,8 @@ pub struct Volume {
     /// How many times as wide and as high as the viewport it is.
     pub reach: [f64; 2],
     pub clips_depth: bool,
+    /// Whether the near plane is at `z = -w`.
+    pub is_depth_signed: bool,
     /// Where in a vertex's record its distances are.
     pub clip_distances: Range<usize>,
     pub cull_distances: Range<usize>,
@@ -61,6 +63,16 @@ impl Volume {
         }
     }
 
+    /// Whether a point lies within all planes, its own clip distances aside.
+    #[inline]
+    pub fn contains(&self, point: &Point) -> bool {
+        let planes = if self.clips_depth { 6 } else { 4 };
+        self.distances(point)[..planes]
+            .iter()
+            .all(|&distance| distance >= 0.0)
+    }
+
+    #[inline]
     fn distances(&self, point: &Point) -> [f64; 6] {
         let [x, y, z, w] = point.position;
         let [across, down] = self.reach;
@@ -69,7 +81,7 @@ impl Volume {
             across * w - x,
             down * w + y,
             down * w - y,
-            z,
+            if self.is_depth_signed { z + w } else { z },
             w - z,
         ]
     }

@@ -72,6 +72,94 @@ pub fn of_pixels(masks: i32x4, samples: usize) -> Coverage {
     })
 }
 
+/// The corner of a quad, and its samples that are covered.
+pub type CoveredQuad = ([u32; 2], Coverage);
+
+/// Replaces `quads` by those that a triangle touches, in a rectangle within both its bounds and one tile. The corners go
+/// clockwise on the screen.
+#[inline(always)]
+pub fn list_quads(
+    corners: &[[i32; 2]; 3],
+    within: &Rectangle,
+    positions: &[[u8; 2]],
+    sample_mask: u32,
+    quads: &mut Vec<CoveredQuad>,
+) {
+    quads.clear();
+    let add = |corner, coverage| quads.push((corner, coverage));
+    let [a, b, c] = corners;
+    let is_short =
+        |axis: usize| a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]) < SMALL;
+    if is_short(0) && is_short(1) {
+        test_quads(corners, within, positions, sample_mask, add);
+    } else {
+        Edges::new(corners).scan_rows(within, positions, sample_mask, add);
+    }
+}
+
+/// In steps. Below this size, testing every quad is faster than scanning rows, and its sums fit 32 bits.
+const SMALL: i32 = 16 * STEPS as i32;
+
+/// Evaluates the edges at every sample of a small triangle's rectangle, a quad at a time.
+#[inline(always)]
+fn test_quads(
+    [a, b, c]: &[[i32; 2]; 3],
+    [columns, rows]: &Rectangle,
+    positions: &[[u8; 2]],
+    sample_mask: u32,
+    mut visit: impl FnMut([u32; 2], Coverage),
+) {
+    const PIXEL: i32 = STEPS as i32;
+    let origin = [columns.start & !1, rows.start & !1];
+    // For each edge: its change for a step across and down, and its values at the corners of the first quad's pixels.
+    let edge = |from: &[i32; 2], to: &[i32; 2]| {
+        let x = from[1] - to[1];
+        let y = to[0] - from[0];
+        let is_top_left = (x > 0) | ((x == 0) & (y > 0));
+        let first =
+            x * (origin[0] as i32 * PIXEL - from[0]) + y * (origin[1] as i32 * PIXEL - from[1]);
+        let pixels = i32x4::from_array([0, x * PIXEL, y * PIXEL, (x + y) * PIXEL]);
+        (x, y, pixels + (first - i32::from(!is_top_left)))
+    };
+    let edges = [edge(a, b), edge(b, c), edge(c, a)];
+    let mut samples = [[i32x4::ZERO; 3]; 16];
+    let samples = &mut samples[..positions.len()];
+    let mut drawn: Coverage = 0;
+    for (sample, (values, position)) in samples.iter_mut().zip(positions).enumerate() {
+        for (value, &(x, y, pixels)) in values.iter_mut().zip(&edges) {
+            *value =
+                pixels + (x * i32::from(position[0]) + y * i32::from(position[1])) * (PIXEL / 16);
+        }
+        drawn |= u64::from(sample_mask >> sample & 1) << (4 * sample);
+    }
+    // The pixels of a quad that lie in a range, given the bits of its first and its second column or row.
+    let inside = |range: &Range<u32>, at: u32, [first, second]: [u64; 2]| {
+        (u64::from(at >= range.start) * first) | (u64::from(at + 1 < range.end) * second)
+    };
+    for top in (origin[1]..rows.end).step_by(2) {
+        let in_rows = inside(rows, top, [0b0011, 0b1100]);
+        for left in (origin[0]..columns.end).step_by(2) {
+            let [across, down] = [
+                (left - origin[0]) as i32 * PIXEL,
+                (top - origin[1]) as i32 * PIXEL,
+            ];
+            let moved = |edge: usize| i32x4::splat(edges[edge].0 * across + edges[edge].1 * down);
+            let moves = [moved(0), moved(1), moved(2)];
+            let mut outside = 0;
+            for (sample, values) in samples.iter().enumerate() {
+                outside |= of_lanes(
+                    (values[0] + moves[0]) | (values[1] + moves[1]) | (values[2] + moves[2]),
+                    sample,
+                );
+            }
+            let coverage = !outside & (drawn * (in_rows & inside(columns, left, [0b0101, 0b1010])));
+            if coverage != 0 {
+                visit([left, top], coverage);
+            }
+        }
+    }
+}
+
 /// A sample is inside where `x * self.x + y * self.y + constant` is not negative. All are integers, and
 /// as corners have at most 26 bits, no sum passes the 53 that are exact.
 #[derive(Clone, Copy)]
@@ -112,9 +200,9 @@ impl Edges {
             .all(|edge| most(edge.x, columns) + most(edge.y, rows) + edge.constant >= 0.0)
     }
 
-    /// Visits the corner of each quad that has a sample covered, in a rectangle within one tile.
+    /// Finds where each edge crosses each row, which costs the same for any width.
     #[inline(always)]
-    pub fn for_each_quad(
+    fn scan_rows(
         &self,
         [columns, rows]: &Rectangle,
         positions: &[[u8; 2]],
@@ -180,4 +268,38 @@ impl Edges {
 #[inline]
 fn below(count: u32) -> u64 {
     !u64::MAX.unbounded_shl(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_find_the_same_samples() {
+        let mut state = 1u32;
+        // Many corners and edges fall exactly on samples.
+        let mut coordinate = || {
+            state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
+            (state >> 24) as i32 % 120 * 32
+        };
+        let mut covered = 0;
+        for round in 0..2000 {
+            let corners = [(); 3].map(|()| [coordinate(), coordinate()]);
+            let positions = sample_positions(1 << (round % 5));
+            let within = [round % 3..15 - round % 4, round % 2..15 - round % 7];
+            let mut tested = Vec::new();
+            let mut scanned = Vec::new();
+            test_quads(&corners, &within, positions, !2, |corner, coverage| {
+                tested.push((corner, coverage))
+            });
+            Edges::new(&corners).scan_rows(&within, positions, !2, |corner, coverage| {
+                scanned.push((corner, coverage))
+            });
+            tested.sort();
+            scanned.sort();
+            assert_eq!(tested, scanned, "{corners:?}");
+            covered += tested.len();
+        }
+        assert!(covered > 2000);
+    }
 }

@@ -5,7 +5,8 @@ use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::image::{CompareOp, Encoding, Format};
 use wide::{f32x4, i32x4};
 
-use crate::state::{State, Stencil, StencilOp};
+use crate::Attachments;
+use crate::state::{DynamicState, Stencil, StencilOp};
 
 /// Where a texel holds depth and stencil. Depth is in the low bits of its first word.
 #[derive(Clone, Copy)]
@@ -37,6 +38,21 @@ impl Layout {
             is_float,
             stencil_shift,
         })
+    }
+
+    /// Without the aspects that the pass leaves out.
+    pub fn of_pass(attachments: &Attachments) -> Result<Option<Layout>, Diagnostic> {
+        let Some(view) = attachments.depth_stencil() else {
+            return Ok(None);
+        };
+        let mut layout = Layout::of(view.info().format)?;
+        if attachments.depth.is_none() {
+            layout.depth_mask = 0;
+        }
+        if attachments.stencil.is_none() {
+            layout.stencil_shift = None;
+        }
+        Ok(Some(layout))
     }
 
     /// The least difference that the format keeps among depths of at most `deepest`.
@@ -92,7 +108,7 @@ pub struct Samples {
 
 impl Tests {
     /// `None` if every sample passes and none is written.
-    pub fn new(layout: Layout, state: &State) -> Option<Tests> {
+    pub fn new(layout: Layout, state: &DynamicState) -> Option<Tests> {
         let depth = state.depth;
         let faces = state.stencil;
         let has_depth = layout.depth_mask != 0;
@@ -115,6 +131,10 @@ impl Tests {
             bounds: bounds.map(|bounds| bounds.map(|depth| layout.encode_depth(depth))),
             stencil: stencil.map(|shift| (shift, faces)),
         })
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.writes_depth || self.stencil.is_some()
     }
 
     /// Updates the words of the texels, and gives the samples that pass.

@@ -1,232 +1,290 @@
-//! A draw call, from its indices to its tiles.
+//! The draws of a pass, from their indices to their tiles.
+//!
+//! Draws are cut into *shares* of primitives, and shares are gathered into *waves*. A wave has two steps, each of which
+//! keeps all threads busy. First each share is assembled, shaded, set up and binned by one thread; any further stage
+//! before the rasterizer is one more link of that job. Then each tile is drawn by one thread, with the triangles of all
+//! the wave's draws in their order.
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
 
 use glisten_exec::image::ImageView;
-use glisten_exec::memory::Memory;
-use glisten_exec::{Bindings, DispatchError, Execution, unpoisoned};
-use rayon::prelude::*;
+use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Launch, unpoisoned};
+use glisten_ir::SmallVec;
 
-use crate::assemble::{self, Primitive};
-use crate::batch::{self, Job};
-use crate::coverage::{Rectangle, intersection};
-use crate::depth_stencil::Tests;
-use crate::state::Topology;
-use crate::tile::Bins;
-use crate::vertices::Vertices;
-use crate::{Pipeline, setup};
+use crate::Pipeline;
+use crate::assemble::{Assembly, Primitive, Run};
+use crate::batch::{self, Wave};
+use crate::coverage::Rectangle;
+use crate::depth_stencil::Layout;
+use crate::setup::{self, Triangle};
+use crate::state::{DynamicState, Viewport};
+use crate::tile::{Bins, Tiles};
+use crate::vertices::{self, Vertices};
 
 /// The greatest width and height of a framebuffer or a viewport.
 pub const MAX_SIZE: u32 = glisten_base::limits::FRAME_SIDE.most as u32;
-/// The primitives that go through each step together, which bounds a draw's memory.
-const WAVE: usize = 1 << 17;
-/// The primitives of one job of set-up.
-const SHARE: usize = 1 << 10;
+/// So many draws can go together without an allocation.
+pub const MAX_CALLS: usize = 256;
+/// The primitives of a wave, which bounds the memory of any draw.
+const WAVE: u64 = 1 << 17;
+/// The primitives of a share. Clipping and polygon modes leave it fewer than 2¹⁶ triangles.
+const SHARE: u64 = 1 << 10;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Viewport {
-    pub corner: [f32; 2],
-    /// A negative height turns the picture over.
-    pub size: [f32; 2],
-    /// At the near and far planes.
-    pub depth: [f32; 2],
+/// What a pass draws to. Of each view, that is the first level.
+#[derive(Clone, Default)]
+pub struct Attachments {
+    /// Nothing is drawn outside it.
+    pub area: Rectangle,
+    pub layers: u32,
+    /// If it is not zero, each draw is repeated for the layer of each bit, with that as its view index.
+    pub view_mask: u32,
+    pub colors: Vec<Option<ImageView>>,
+    /// If there are both, they are one view. Without one, its test always passes.
+    pub depth: Option<ImageView>,
+    pub stencil: Option<ImageView>,
 }
 
-impl Viewport {
-    pub fn whole(size: [u32; 2]) -> Viewport {
-        Viewport {
-            corner: [0.0; 2],
-            size: size.map(|length| length as f32),
-            depth: [0.0, 1.0],
-        }
+impl Attachments {
+    pub(crate) fn depth_stencil(&self) -> Option<&ImageView> {
+        self.depth.as_ref().or(self.stencil.as_ref())
     }
 
-    pub(crate) fn pixels(&self) -> Rectangle {
-        [0, 1].map(|axis| {
-            let from = self.corner[axis];
-            let to = self.corner[axis] + self.size[axis];
-            from.min(to) as u32..from.max(to) as u32
+    /// The layers that a clear or a resolve covers: those of the views, if the pass has any, and else those given.
+    pub fn layers_of(&self, given: Range<u32>) -> impl Iterator<Item = Range<u32>> + use<> {
+        let views =
+            glisten_base::set_bits(self.view_mask.into()).map(|view| view as u32..view as u32 + 1);
+        views.chain((self.view_mask == 0).then_some(given))
+    }
+
+    pub(crate) fn layer_count(&self) -> u32 {
+        match self.view_mask.checked_ilog2() {
+            Some(last) => last + 1,
+            None => self.layers,
+        }
+    }
+}
+
+/// The numbers of a draw command.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DrawRange {
+    /// A vertex index, or a position among the indices.
+    pub first: u32,
+    pub count: u32,
+    /// What is added to each index.
+    pub base_vertex: i32,
+    pub first_instance: u32,
+    pub instances: u32,
+    /// Its position among the draws of one command.
+    pub draw_index: u32,
+}
+
+/// One draw, for one view.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub pipeline: &'a Pipeline,
+    pub state: &'a DynamicState,
+    pub range: DrawRange,
+    pub view: u32,
+    pub bindings: Bindings<'a>,
+    /// Where the samples that pass all tests are counted.
+    pub occlusion: Option<&'a AtomicU64>,
+}
+
+/// Some consecutive primitives of one draw, and what becomes of them.
+#[derive(Default)]
+pub(crate) struct Share {
+    /// Its position among the calls.
+    pub call: usize,
+    assembly: Assembly,
+    /// Counted through all instances.
+    ordinals: Range<u64>,
+    pub vertices: Vertices,
+    pub triangles: Vec<Triangle>,
+    pub bins: Bins,
+}
+
+/// The memory that draws work in. It only ever grows, so that draws like earlier ones allocate nothing.
+#[derive(Default)]
+pub struct Scratch {
+    runs: Vec<Run>,
+    shares: Vec<Share>,
+    tiles: Tiles,
+    workers: Vec<Mutex<WorkerScratch>>,
+}
+
+#[derive(Default)]
+struct WorkerScratch {
+    primitives: Vec<Primitive>,
+    cache: vertices::Cache,
+    setup: setup::Scratch,
+    sorted: Vec<u64>,
+    batch: batch::Scratch,
+}
+
+/// Draws on the current rayon thread pool. Each sample is blended in the order of the calls, but their shaders overlap.
+pub fn draw(
+    calls: &[Call],
+    attachments: &Attachments,
+    execution: &mut Execution,
+    scratch: &mut Scratch,
+) -> Result<(), DispatchError> {
+    let problem = |problem| DispatchError::Bindings(vec![problem]);
+    for call in calls {
+        check(call, attachments).map_err(problem)?;
+    }
+    let layout = Layout::of_pass(attachments).map_err(|error| problem(error.message))?;
+    let threads = rayon::current_num_threads().max(scratch.workers.len());
+    scratch.workers.resize_with(threads, Mutex::default);
+    scratch.runs.clear();
+
+    let mut share_count = 0;
+    let mut primitive_count = 0;
+    for (position, call) in calls.iter().enumerate() {
+        let assembly = Assembly::new(call, execution.turn, &mut scratch.runs);
+        let total = u64::from(assembly.per_instance) * u64::from(call.range.instances);
+        for first in (0..total).step_by(SHARE as usize) {
+            if execution.stop.is_set() {
+                return Ok(());
+            }
+            if share_count == scratch.shares.len() {
+                scratch.shares.push(Share::default());
+            }
+            let share = &mut scratch.shares[share_count];
+            share.call = position;
+            share.assembly = assembly.clone();
+            share.ordinals = first..total.min(first.saturating_add(SHARE));
+            share_count += 1;
+            primitive_count += share.ordinals.end - first;
+            if primitive_count >= WAVE {
+                scratch.wave(share_count, calls, attachments, layout, execution)?;
+                share_count = 0;
+                primitive_count = 0;
+            }
+        }
+    }
+    scratch.wave(share_count, calls, attachments, layout, execution)
+}
+
+impl Scratch {
+    /// Draws the first so many shares.
+    fn wave(
+        &mut self,
+        share_count: usize,
+        calls: &[Call],
+        attachments: &Attachments,
+        layout: Option<Layout>,
+        execution: &mut Execution,
+    ) -> Result<(), DispatchError> {
+        let Scratch {
+            runs,
+            shares,
+            tiles,
+            workers,
+        } = self;
+        let shares = &mut shares[..share_count];
+        let turn = execution.turn;
+        let stop = execution.stop;
+
+        let launches = launch_all(calls, |pipeline| &pipeline.vertex.kernel)?;
+        execution.drive(&launches, shares.iter_mut(), |worker, share| {
+            let own = &mut *unpoisoned(workers[worker.number()].lock());
+            let call = &calls[share.call];
+            worker.select(share.call);
+            let primitives = &mut own.primitives;
+            let ordinals = share.ordinals.clone();
+            share.assembly.list(call, turn, runs, ordinals, primitives);
+            share
+                .vertices
+                .shade(call, turn, primitives, &mut own.cache, worker);
+            share.triangles.clear();
+            if !call.state.discards && !stop.is_set() {
+                let stage = setup::Stage {
+                    call,
+                    attachments,
+                    layout,
+                    vertices: &share.vertices,
+                };
+                stage.set_up(primitives, &mut own.setup, &mut share.triangles);
+            }
+            share.bins.fill(&share.triangles, &mut own.sorted, stop);
+        })?;
+        if stop.is_set() {
+            return Ok(());
+        }
+
+        tiles.gather(shares);
+        let wave = Wave {
+            calls,
+            attachments,
+            layout,
+            turn,
+            shares,
+        };
+        let launches = launch_all(calls, |pipeline| &pipeline.fragment.kernel)?;
+        execution.drive(&launches, tiles.iter(), |worker, tile| {
+            let own = &mut *unpoisoned(workers[worker.number()].lock());
+            batch::draw(wave, worker, &mut own.batch, tile);
         })
     }
 }
 
-#[derive(Clone)]
-pub struct Draw {
-    pub topology: Topology,
-    /// Vertex indices, or positions among the `indices`.
-    pub vertices: Range<u32>,
-    pub instances: Range<u32>,
-    pub indices: Option<Indices>,
-    pub vertex_buffers: Vec<Memory>,
-    pub viewport: Viewport,
-    /// The columns and the rows that may be drawn to.
-    pub scissor: [Range<u32>; 2],
-}
-
-impl Draw {
-    /// One instance of a list of triangles.
-    pub fn new(vertices: Range<u32>, viewport: Viewport) -> Self {
-        let topology = Topology::TriangleList;
-        let scissor = [0..MAX_SIZE, 0..MAX_SIZE];
-        Draw {
-            topology,
-            vertices,
-            instances: 0..1,
-            indices: None,
-            vertex_buffers: Vec::new(),
-            viewport,
-            scissor,
-        }
+fn launch_all<'a>(
+    calls: &[Call<'a>],
+    kernel_of: fn(&Pipeline) -> &Kernel,
+) -> Result<SmallVec<[Launch<'a>; MAX_CALLS]>, DispatchError> {
+    let mut launches = SmallVec::new();
+    for call in calls {
+        launches.push(kernel_of(call.pipeline).launch(call.bindings)?);
     }
+    Ok(launches)
 }
 
-#[derive(Clone)]
-pub struct Indices {
-    /// Of 32 bits each.
-    pub values: Memory,
-    /// The value that starts a new strip, fan or list.
-    pub restart: Option<u32>,
-    pub base_vertex: i32,
-}
-
-/// The first level and layer of each view is drawn to.
-#[derive(Clone)]
-pub struct Framebuffer {
-    pub size: [u32; 2],
-    /// One for each of the pipeline's colour targets.
-    pub colors: Vec<ImageView>,
-    pub depth_stencil: Option<ImageView>,
-}
-
-/// The memory that draws work in. It only ever grows, so that a draw like an earlier one allocates nothing.
-#[derive(Default)]
-pub struct Scratch {
-    runs: Vec<Range<u32>>,
-    primitives: Vec<Primitive>,
-    vertices: Vertices,
-    /// One for each job of set-up.
-    shares: Vec<setup::Share>,
-    bins: Bins,
-    /// One for each worker.
-    tiles: Vec<Mutex<batch::Scratch>>,
-}
-
-impl Pipeline {
-    /// Draws on the current rayon thread pool.
-    pub fn draw(
-        &self,
-        draw: &Draw,
-        framebuffer: &Framebuffer,
-        bindings: Bindings,
-        execution: &mut Execution,
-        scratch: &mut Scratch,
-    ) -> Result<(), DispatchError> {
-        self.check(draw, framebuffer)
-            .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
-        let Execution { turn, stop, .. } = *execution;
-        let Scratch {
-            runs,
-            primitives,
-            vertices,
-            shares,
-            bins,
-            tiles,
-        } = scratch;
-        let scissor = intersection(&draw.scissor, &framebuffer.size.map(|length| 0..length));
-        let tests = self
-            .depth_stencil
-            .and_then(|layout| Tests::new(layout, &self.state));
-        let [near, far] = if self.state.depth.clamp {
-            draw.viewport.depth
-        } else {
-            [f32::MIN, f32::MAX]
-        };
-        tiles.resize_with(
-            tiles.len().max(rayon::current_num_threads()),
-            Mutex::default,
-        );
-        let mut all = assemble::primitives(draw, turn, runs).peekable();
-        while all.peek().is_some() && !stop.is_set() {
-            primitives.clear();
-            primitives.extend(all.by_ref().take(WAVE));
-            vertices.shade(self, draw, primitives, bindings, execution)?;
-
-            let share_count = primitives.len().div_ceil(SHARE);
-            shares.resize_with(shares.len().max(share_count), Default::default);
-            let shares = &mut shares[..share_count];
-            shares
-                .par_iter_mut()
-                .zip(primitives.par_chunks(SHARE))
-                .for_each(|(share, primitives)| {
-                    share.set_up(self, draw, &scissor, vertices, primitives)
-                });
-            bins.fill(framebuffer.size, shares, stop);
-
-            let job = Job {
-                pipeline: self,
-                framebuffer,
-                turn,
-                vertices,
-                shares,
-                tests: tests.as_ref(),
-                depth_range: [near.min(far), near.max(far)],
-            };
-            self.fragment
-                .kernel
-                .drive(bindings, execution, bins.tiles(), |worker, tile| {
-                    let mut scratch = unpoisoned(tiles[worker.number()].lock());
-                    batch::draw(job, worker, &mut scratch, tile)
-                })?;
-        }
-        Ok(())
+fn check(call: &Call, attachments: &Attachments) -> Result<(), String> {
+    let [width, height] = attachments.area.each_ref().map(|range| range.end);
+    if width.max(height) > MAX_SIZE {
+        return Err(format!(
+            "a framebuffer is at most {MAX_SIZE} pixels wide and high, not {width} by {height}"
+        ));
     }
-
-    fn check(&self, draw: &Draw, framebuffer: &Framebuffer) -> Result<(), String> {
-        let [width, height] = framebuffer.size;
-        let Viewport {
+    for (
+        Viewport {
             corner,
             size,
             depth,
-        } = draw.viewport;
-        if framebuffer
-            .size
-            .iter()
-            .any(|length| !(1..=MAX_SIZE).contains(length))
-        {
-            return Err(format!(
-                "a framebuffer is 1 to {MAX_SIZE} pixels wide and high, not {width} by {height}"
-            ));
-        }
-        if !corner
-            .iter()
-            .chain(&size)
-            .chain(&depth)
-            .all(|number| number.abs() <= 2.0 * MAX_SIZE as f32)
-        {
+        },
+        _,
+    ) in &call.state.viewports
+    {
+        let mut numbers = corner.iter().chain(size).chain(depth);
+        if !numbers.all(|number| number.abs() <= 2.0 * MAX_SIZE as f32) {
             return Err(format!(
                 "the viewport reaches past the limit of {} pixels",
                 2 * MAX_SIZE
             ));
         }
-        let fits = |view: &ImageView, format| {
-            let info = view.info();
-            let is_large_enough =
-                info.extent[0] >= width && info.extent[1] >= height && info.bytes() > 0;
-            is_large_enough && info.format == format && info.samples == self.state.samples
-        };
-        let mut colors = framebuffer.colors.iter().zip(&self.state.colors);
-        let colors_fit = framebuffer.colors.len() == self.state.colors.len()
-            && colors.all(|(view, color)| fits(view, color.format));
-        let depth_fits = match (&framebuffer.depth_stencil, self.state.depth_stencil_format) {
-            (Some(view), Some(format)) => fits(view, format),
-            (view, format) => view.is_none() && format.is_none(),
-        };
-        if !colors_fit || !depth_fits {
-            return Err(format!(
-                "the attachments are not all {width} by {height}, with the pipeline's formats and samples"
-            ));
-        }
-        Ok(())
     }
+    let state = &call.pipeline.state;
+    let holds_area = |view: &ImageView| {
+        let info = view.info();
+        info.extent[0] >= width
+            && info.extent[1] >= height
+            && info.layers * info.extent[2] >= attachments.layer_count()
+    };
+    let mut fits = attachments.colors.iter().flatten().all(holds_area);
+    for (view, target) in attachments.colors.iter().zip(&state.colors) {
+        if let (Some(view), Some(target)) = (view, target) {
+            fits &= view.info().format == target.format && view.info().samples == state.samples;
+        }
+    }
+    if let Some(view) = attachments.depth_stencil() {
+        fits &= holds_area(view) && view.info().samples == state.samples;
+    }
+    if fits || call.state.discards {
+        return Ok(());
+    }
+    Err(format!(
+        "the attachments are not all {width} by {height}, with the pipeline's formats and samples"
+    ))
 }

@@ -4,6 +4,8 @@
 //! Each shader becomes a compute shader that also does the arithmetic around it: decoding attributes,
 //! interpolating, blending and encoding colours. The host code here moves words in and out of those
 //! kernels, and does what is not the same in every lane: clipping, coverage, depth and stencil.
+//!
+//! [`Pipeline::compile`] makes the kernels, and [`draw()`] runs many draws of a pass together.
 
 mod assemble;
 mod attachment;
@@ -21,18 +23,18 @@ mod tile;
 mod vertices;
 
 pub use attachment::{Clear, ClearValue, Resolver};
-pub use draw::{Draw, Framebuffer, Indices, MAX_SIZE, Scratch, Viewport};
+pub use coverage::Rectangle;
+pub use draw::{Attachments, Call, DrawRange, MAX_CALLS, MAX_SIZE, Scratch, draw};
 use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::{Options, Resource};
 pub use shader::Shader;
-use state::State;
+use state::StaticState;
 
-/// Shaders and fixed-function state that are ready to draw.
+/// Shaders that are ready to draw.
 pub struct Pipeline {
-    state: State,
+    state: StaticState,
     vertex: shader::VertexKernel,
     fragment: shader::FragmentKernel,
-    depth_stencil: Option<depth_stencil::Layout>,
 }
 
 impl Pipeline {
@@ -40,19 +42,15 @@ impl Pipeline {
     pub fn compile(
         mut vertex: Shader,
         fragment: Option<Shader>,
-        state: State,
+        state: StaticState,
     ) -> Result<Pipeline, Diagnostic> {
-        let refuse = |message: String| Code::Unsupported.refusal(Span::NONE, message);
         if coverage::sample_positions(state.samples).is_empty() {
-            return Err(refuse(format!(
+            let message = format!(
                 "a pixel can have 1, 2, 4, 8 or 16 samples, not {}",
                 state.samples
-            )));
+            );
+            return Err(Code::Unsupported.refusal(Span::NONE, message));
         }
-        let depth_stencil = state
-            .depth_stencil_format
-            .map(depth_stencil::Layout::of)
-            .transpose()?;
         let fragment = fragment.unwrap_or_else(|| Shader::empty_fragment(&vertex.options));
         let fragment = shader::FragmentKernel::compile(fragment, &state)?;
         if state.probe.is_some() {
@@ -63,8 +61,16 @@ impl Pipeline {
             state,
             vertex,
             fragment,
-            depth_stencil,
         })
+    }
+
+    pub fn state(&self) -> &StaticState {
+        &self.state
+    }
+
+    /// Whether a shader prints or is sanitized. Such a draw cannot be run together with others.
+    pub fn reports(&self) -> bool {
+        self.vertex.kernel.reports() || self.fragment.kernel.reports()
     }
 
     /// Those of the vertex shader. Both shaders have one layout and one timeout.

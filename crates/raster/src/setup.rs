@@ -3,9 +3,10 @@
 use crate::assemble::Primitive;
 use crate::clip::{Point, Volume};
 use crate::coverage::{Rectangle, STEPS, intersection};
-use crate::state::{CullMode, DepthBias, FrontFace, PolygonMode};
+use crate::depth_stencil::Layout;
+use crate::state::{CullMode, DepthBias, FrontFace, LineMode, PolygonMode, Viewport};
 use crate::vertices::Vertices;
-use crate::{Draw, Pipeline, Viewport};
+use crate::{Attachments, Call};
 
 /// Triangles are left unclipped this many pixels from the viewport's centre. The scissor cuts them.
 const GUARD_BAND: f64 = 16384.0;
@@ -31,8 +32,11 @@ pub struct Triangle {
     pub corners: [[i32; 2]; 3],
     pub bounds: Rectangle,
     pub depth: Plane,
+    /// What its depths are clamped to.
+    pub depth_range: [f32; 2],
     pub interpolation: Interpolation,
     pub primitive: Primitive,
+    pub layer: u16,
     pub is_front: bool,
 }
 
@@ -72,70 +76,151 @@ fn fan(corners: &[Corner]) -> impl Iterator<Item = [Corner; 3]> {
         .map(|pair| [corners[0], pair[0], pair[1]])
 }
 
-/// The triangles of some primitives.
+/// The memory in which one worker sets up primitives.
 #[derive(Default)]
-pub struct Share {
-    pub triangles: Vec<Triangle>,
+pub struct Scratch {
+    /// For each vertex that needs no clipping.
+    projected: Vec<Option<Corner>>,
     /// Those of one primitive, after clipping and after projection.
     points: Vec<Point>,
     corners: Vec<Corner>,
 }
 
-impl Share {
-    /// Replaces the triangles. `scissor` lies within the framebuffer.
+/// What the primitives of a share are set up with.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub call: &'a Call<'a>,
+    pub attachments: &'a Attachments,
+    pub layout: Option<Layout>,
+    pub vertices: &'a Vertices,
+}
+
+/// A viewport, with what follows from it.
+struct Window {
+    viewport: Viewport,
+    volume: Volume,
+    scissor: Rectangle,
+    depth_range: [f32; 2],
+}
+
+impl Stage<'_> {
+    /// Adds the triangles of the primitives.
     pub fn set_up(
-        &mut self,
-        pipeline: &Pipeline,
-        draw: &Draw,
-        scissor: &Rectangle,
-        vertices: &Vertices,
+        &self,
         primitives: &[Primitive],
+        scratch: &mut Scratch,
+        triangles: &mut Vec<Triangle>,
     ) {
-        let viewport @ Viewport { corner, size, .. } = draw.viewport;
-        let count = draw.topology.corners();
+        let record = &self.call.pipeline.vertex.record;
+        let Some(word) = record.viewport else {
+            let is_plain = record.clip_distances.is_empty() && record.cull_distances.is_empty();
+            return self.set_up_in(0, is_plain, primitives, scratch, triangles);
+        };
+        let viewport_of = |primitive: &Primitive| self.vertices.get(primitive.vertices[0])[word];
+        for alike in primitives.chunk_by(|a, b| viewport_of(a) == viewport_of(b)) {
+            self.set_up_in(viewport_of(&alike[0]), false, alike, scratch, triangles);
+        }
+    }
+
+    fn window(&self, index: u32) -> Option<Window> {
+        let state = self.call.state;
+        let record = &self.call.pipeline.vertex.record;
+        let (viewport, scissor) = state.viewports.get(index as usize)?;
+        let Viewport {
+            corner,
+            size,
+            depth: [near, far],
+        } = *viewport;
         // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
-        let is_guarded = count == 3
-            && pipeline.state.polygon_mode == PolygonMode::Fill
+        let is_guarded = state.topology.corners() == 3
+            && state.polygon_mode == PolygonMode::Fill
             && corner
                 .iter()
                 .chain(&size)
                 .all(|length| length.fract() == 0.0);
-        let volume = Volume {
-            reach: size.map(|length| {
-                if is_guarded {
-                    (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0)
-                } else {
-                    1.0
-                }
-            }),
-            clips_depth: !pipeline.state.depth.clamp,
-            clip_distances: pipeline.vertex.record.clip_distances.clone(),
-            cull_distances: pipeline.vertex.record.cull_distances.clone(),
+        let mut scissor = intersection(scissor, &self.attachments.area);
+        let mut reach = [1.0; 2];
+        if is_guarded {
+            scissor = intersection(&scissor, &viewport.pixels());
+            reach = size.map(|length| (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0));
+        }
+        Some(Window {
+            viewport: *viewport,
+            volume: Volume {
+                reach,
+                clips_depth: state.clips_depth,
+                is_depth_signed: state.is_depth_signed,
+                clip_distances: record.clip_distances.clone(),
+                cull_distances: record.cull_distances.clone(),
+            },
+            scissor,
+            depth_range: if state.depth.clamp {
+                [near.min(far), near.max(far)]
+            } else {
+                [f32::MIN, f32::MAX]
+            },
+        })
+    }
+
+    /// With `shares_corners`, each vertex is projected once for all the primitives that lie within the volume.
+    fn set_up_in(
+        &self,
+        viewport: u32,
+        shares_corners: bool,
+        primitives: &[Primitive],
+        scratch: &mut Scratch,
+        triangles: &mut Vec<Triangle>,
+    ) {
+        let Some(window) = &self.window(viewport) else {
+            return;
         };
-        let scissor = if is_guarded {
-            intersection(scissor, &viewport.pixels())
-        } else {
-            scissor.clone()
-        };
-        let Share {
-            triangles,
+        let Scratch {
+            projected,
             points,
             corners,
-        } = self;
-        triangles.clear();
+        } = scratch;
+        let count = self.call.state.topology.corners();
+        projected.clear();
+        if shares_corners && count == 3 {
+            projected.extend(
+                self.vertices
+                    .iter()
+                    .map(|record| window.project_inner(record)),
+            );
+        }
         for &primitive in primitives {
-            let records = primitive.vertices.map(|vertex| vertices.get(vertex));
-            volume.clip(&records[..count], points);
-            corners.clear();
-            corners.extend(points.iter().map_while(|point| project(&viewport, point)));
+            let records = primitive.vertices.map(|vertex| self.vertices.get(vertex));
+            let layer = match self.call.pipeline.vertex.record.layer {
+                _ if self.attachments.view_mask != 0 => self.call.view,
+                Some(word) => records[0][word],
+                None => 0,
+            };
+            if layer >= self.attachments.layer_count() {
+                continue;
+            }
             let mut setup = Setup {
-                pipeline,
-                scissor: &scissor,
+                stage: self,
+                window,
                 primitive,
                 records,
+                layer: layer as u16,
                 is_front: true,
                 triangles,
             };
+            let known = primitive
+                .vertices
+                .map(|vertex| projected.get(vertex as usize));
+            if let [Some(Some(a)), Some(Some(b)), Some(Some(c))] = known {
+                let mut corners = [*a, *b, *c];
+                for (vertex, corner) in corners.iter_mut().enumerate() {
+                    corner.weights[vertex] = 1.0;
+                }
+                setup.polygon(&mut corners);
+                continue;
+            }
+            window.volume.clip(&records[..count], points);
+            corners.clear();
+            corners.extend(points.iter().map_while(|point| window.project(point)));
             match (count, &mut corners[..]) {
                 (_, corners) if corners.len() < points.len() => {}
                 (1, &mut [centre]) => setup.point(centre, |[s, t]| [1.0 - s - t, s, t]),
@@ -147,39 +232,62 @@ impl Share {
     }
 }
 
-/// `None` for a position that is not a number, or at the eye.
-fn project(viewport: &Viewport, point: &Point) -> Option<Corner> {
-    let inverse_w = point.position[3].recip();
-    let [near, far] = viewport.depth.map(f64::from);
-    let position = [0, 1].map(|axis| {
-        f64::from(viewport.corner[axis])
-            + (point.position[axis] * inverse_w + 1.0) * f64::from(viewport.size[axis]) / 2.0
-    });
-    let depth = near + point.position[2] * inverse_w * (far - near);
-    let is_real = inverse_w > 0.0
-        && depth.is_finite()
-        && position.iter().all(|at| at.abs() < 7.0 * GUARD_BAND);
-    is_real.then_some(Corner {
-        position,
-        depth,
-        inverse_w,
-        weights: point.weights,
-    })
+impl Window {
+    /// A corner without weights, or `None` if the vertex lies outside the volume.
+    #[inline]
+    fn project_inner(&self, record: &[u32]) -> Option<Corner> {
+        let point = Point {
+            position: [0, 1, 2, 3].map(|word| f64::from(f32::from_bits(record[word]))),
+            weights: [0.0; 3],
+        };
+        if !self.volume.contains(&point) {
+            return None;
+        }
+        self.project(&point)
+    }
+
+    /// `None` for a position that is not a number, or at the eye.
+    #[inline]
+    fn project(&self, point: &Point) -> Option<Corner> {
+        let viewport = &self.viewport;
+        let inverse_w = point.position[3].recip();
+        let [near, far] = viewport.depth.map(f64::from);
+        let position = [0, 1].map(|axis| {
+            f64::from(viewport.corner[axis])
+                + (point.position[axis] * inverse_w + 1.0) * f64::from(viewport.size[axis]) / 2.0
+        });
+        let mut z = point.position[2] * inverse_w;
+        if self.volume.is_depth_signed {
+            z = (z + 1.0) / 2.0;
+        }
+        let depth = near + z * (far - near);
+        let is_real = inverse_w > 0.0
+            && depth.is_finite()
+            && position.iter().all(|at| at.abs() < 7.0 * GUARD_BAND);
+        is_real.then_some(Corner {
+            position,
+            depth,
+            inverse_w,
+            weights: point.weights,
+        })
+    }
 }
 
 /// The set-up of one primitive.
 struct Setup<'a> {
-    pipeline: &'a Pipeline,
-    scissor: &'a Rectangle,
+    stage: &'a Stage<'a>,
+    window: &'a Window,
     primitive: Primitive,
     records: [&'a [u32]; 3],
+    layer: u16,
     is_front: bool,
     triangles: &'a mut Vec<Triangle>,
 }
 
 impl Setup<'_> {
+    #[inline(always)]
     fn polygon(&mut self, corners: &mut [Corner]) {
-        let state = &self.pipeline.state;
+        let state = self.stage.call.state;
         let area: i64 = fan(corners)
             .map(|part| area(part.map(|corner| corner.snapped())))
             .sum();
@@ -235,8 +343,8 @@ impl Setup<'_> {
             .iter()
             .fold(0.0, |most, corner| corner.depth.abs().max(most));
         let resolution = self
-            .pipeline
-            .depth_stencil
+            .stage
+            .layout
             .map_or(0.0, |layout| layout.resolution(deepest as f32));
         let offset = slope * bias.slope + resolution * bias.constant;
         f64::from(if bias.clamp > 0.0 {
@@ -248,13 +356,19 @@ impl Setup<'_> {
         })
     }
 
-    /// A rectangle around the segment, as for Vulkan's strict lines.
+    /// A rectangle around the segment, as for Vulkan's strict lines. Bresenham's pixels are those of a parallelogram
+    /// whose ends lie along the minor axis.
     fn line(&mut self, from: Corner, to: Corner) {
+        let state = self.stage.call.state;
         let [x, y] = [0, 1].map(|axis| to.position[axis] - from.position[axis]);
-        let scale =
-            f64::from(self.pipeline.state.line_width).clamp(0.0, MAX_WIDTH) / 2.0 / x.hypot(y);
-        if scale.is_finite() {
-            let [left, right] = [scale, -scale].map(|scale| [y * scale, -x * scale]);
+        let width = f64::from(state.line_width).clamp(0.0, MAX_WIDTH);
+        let left = match state.line_mode {
+            LineMode::Rectangular => [y, -x].map(|part| part * (width / 2.0 / x.hypot(y))),
+            LineMode::Bresenham if x.abs() >= y.abs() => [0.0, width.round().max(1.0) / 2.0],
+            LineMode::Bresenham => [width.round().max(1.0) / 2.0, 0.0],
+        };
+        if left.iter().all(|part| part.is_finite()) {
+            let right = left.map(|part| -part);
             for part in fan(&[
                 from.moved(left),
                 to.moved(left),
@@ -268,13 +382,20 @@ impl Setup<'_> {
 
     /// `weights` gives those of a corner, from its coordinates within the square.
     fn point(&mut self, centre: Corner, weights: impl Fn([f64; 2]) -> [f64; 3]) {
-        let size = self.pipeline.vertex.record.point_size.map_or(1.0, |word| {
-            let parts = self.records.iter().zip(centre.weights);
-            parts
-                .map(|(record, weight)| f64::from(f32::from_bits(record[word])) * weight)
-                .sum::<f64>()
-                .clamp(1.0, MAX_WIDTH)
-        });
+        let size = self
+            .stage
+            .call
+            .pipeline
+            .vertex
+            .record
+            .point_size
+            .map_or(1.0, |word| {
+                let parts = self.records.iter().zip(centre.weights);
+                parts
+                    .map(|(record, weight)| f64::from(f32::from_bits(record[word])) * weight)
+                    .sum::<f64>()
+                    .clamp(1.0, MAX_WIDTH)
+            });
         let corner = |at: [f64; 2]| Corner {
             weights: weights(at),
             ..centre.moved(at.map(|at| (at - 0.5) * size))
@@ -287,7 +408,7 @@ impl Setup<'_> {
     fn triangle(&mut self, corners: [Corner; 3]) {
         let snapped @ [a, b, c] = corners.map(|corner| corner.snapped());
         // With one sample, a pixel counts only if its centre does.
-        let margin = if self.pipeline.state.samples == 1 {
+        let margin = if self.stage.call.pipeline.state.samples == 1 {
             STEPS as i32 / 2
         } else {
             0
@@ -298,7 +419,7 @@ impl Setup<'_> {
                 [i32::min, i32::max].map(|pick| pick(pick(a[axis], b[axis]), c[axis]));
             pixel(least + (margin - 1).max(0))..pixel(most + STEPS as i32 - margin)
         };
-        let bounds = intersection(&[extent(0), extent(1)], self.scissor);
+        let bounds = intersection(&[extent(0), extent(1)], &self.window.scissor);
         let Some(gradients) = bounds
             .iter()
             .all(|range| !range.is_empty())
@@ -327,7 +448,9 @@ impl Setup<'_> {
                 ],
                 w: [1, 2].map(|vertex| f32::from_bits(self.records[vertex][3])),
             },
+            depth_range: self.window.depth_range,
             primitive: self.primitive,
+            layer: self.layer,
             is_front: self.is_front,
         });
     }

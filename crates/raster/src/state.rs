@@ -1,6 +1,10 @@
-//! The fixed-function state of a pipeline, named as in Vulkan.
+//! The fixed-function state of a draw, named as in Vulkan: the part that kernels are compiled for, and the part that
+//! is data.
 
 use glisten_exec::image::{CompareOp, Format};
+use glisten_exec::memory::Memory;
+
+use crate::coverage::Rectangle;
 
 glisten_exec::keywords! {
     Topology {
@@ -21,80 +25,109 @@ glisten_exec::keywords! {
         Clear And AndReverse Copy AndInverted NoOp Xor Or Nor Equivalent Invert OrReverse CopyInverted OrInverted
         Nand Set
     }
-    Rate { Vertex Instance }
+    LineMode { Rectangular Bresenham }
+    ProvokingVertex { First Last }
 }
 
-#[derive(Clone, Debug)]
-pub struct State {
-    pub attributes: Vec<Attribute>,
-    pub polygon_mode: PolygonMode,
-    pub cull_mode: CullMode,
-    pub front_face: FrontFace,
-    pub line_width: f32,
+/// What a pipeline's kernels are compiled for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StaticState {
+    /// The location and the format of each vertex attribute.
+    pub attributes: Vec<(u32, Format)>,
     /// For each pixel of every attachment.
     pub samples: u32,
     /// Runs the fragment shader for each sample, even if it does not ask for that.
     pub sample_shading: bool,
-    pub sample_mask: u32,
     pub alpha_to_coverage: bool,
-    /// Without one, every depth and stencil test passes.
-    pub depth_stencil_format: Option<Format>,
-    pub depth: Depth,
-    /// For front and back faces.
-    pub stencil: [Stencil; 2],
-    pub colors: Vec<ColorTarget>,
-    pub blend_constants: [f32; 4],
+    pub alpha_to_one: bool,
+    /// One for each colour attachment, unless nothing is written to it.
+    pub colors: Vec<Option<ColorTarget>>,
     /// Takes the place of blending.
     pub logic_op: Option<LogicOp>,
     /// A pixel whose fragments print their inputs and outputs. No other fragment prints anything.
     pub probe: Option<[u32; 2]>,
 }
 
-impl Default for State {
-    fn default() -> Self {
-        State {
-            attributes: Vec::new(),
-            polygon_mode: PolygonMode::Fill,
-            cull_mode: CullMode::None,
-            front_face: FrontFace::CounterClockwise,
-            line_width: 1.0,
-            samples: 1,
-            sample_shading: false,
-            sample_mask: u32::MAX,
-            alpha_to_coverage: false,
-            depth_stencil_format: None,
-            depth: Depth {
-                compare_op: CompareOp::Always,
-                ..Depth::default()
-            },
-            stencil: [Stencil {
-                compare_op: CompareOp::Always,
-                ..Stencil::default()
-            }; 2],
-            colors: Vec::new(),
-            blend_constants: [0.0; 4],
-            logic_op: None,
-            probe: None,
-        }
-    }
+/// What may change from one draw to the next at no cost.
+#[derive(Clone, Default)]
+pub struct DynamicState {
+    pub topology: Topology,
+    /// One for each attribute. One that is missing gives zeros.
+    pub streams: Vec<Option<Stream>>,
+    /// With these, a draw's vertices are positions among them.
+    pub indices: Option<IndexBuffer>,
+    pub provoking_vertex: ProvokingVertex,
+    /// Each with the columns and the rows that may be drawn to.
+    pub viewports: Vec<(Viewport, Rectangle)>,
+    pub clips_depth: bool,
+    /// Whether the near plane is at `z = -w`, as in OpenGL.
+    pub is_depth_signed: bool,
+    /// Ends the draw after the vertex shader.
+    pub discards: bool,
+    pub polygon_mode: PolygonMode,
+    pub cull_mode: CullMode,
+    pub front_face: FrontFace,
+    pub line_mode: LineMode,
+    pub line_width: f32,
+    pub sample_mask: u32,
+    pub depth: Depth,
+    /// For front and back faces.
+    pub stencil: [Stencil; 2],
+    pub blend_constants: [f32; 4],
 }
 
-#[derive(Clone, Debug)]
-pub struct Attribute {
-    pub location: u32,
-    pub format: Format,
-    /// Which of a draw's vertex buffers holds it.
-    pub buffer: usize,
-    pub offset: usize,
+/// Where the values of one vertex attribute lie.
+#[derive(Clone)]
+pub struct Stream {
+    /// From the first value on.
+    pub memory: Memory,
     pub stride: usize,
-    pub rate: Rate,
+    /// How many instances share a value, if not each vertex has its own. Zero means all of them.
+    pub divisor: Option<u32>,
+}
+
+#[derive(Clone)]
+pub struct IndexBuffer {
+    /// An index past the end is zero.
+    pub memory: Option<Memory>,
+    /// Those of one index: 1, 2 or 4.
+    pub bytes: usize,
+    /// The value that starts a new strip, fan or list.
+    pub restart: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Viewport {
+    pub corner: [f32; 2],
+    /// A negative height turns the picture over.
+    pub size: [f32; 2],
+    /// At the near and far planes.
+    pub depth: [f32; 2],
+}
+
+impl Viewport {
+    pub fn whole(size: [u32; 2]) -> Viewport {
+        Viewport {
+            corner: [0.0; 2],
+            size: size.map(|length| length as f32),
+            depth: [0.0, 1.0],
+        }
+    }
+
+    pub(crate) fn pixels(&self) -> Rectangle {
+        [0, 1].map(|axis| {
+            let from = self.corner[axis];
+            let to = self.corner[axis] + self.size[axis];
+            from.min(to) as u32..from.max(to) as u32
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Depth {
     pub test: bool,
     pub write: bool,
-    /// Clamps depth to the viewport's range, in place of clipping at the near and far planes.
+    /// Clamps depth to the viewport's range.
     pub clamp: bool,
     pub compare_op: CompareOp,
     pub bounds: Option<[f32; 2]>,
@@ -121,7 +154,7 @@ pub struct Stencil {
     pub reference: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ColorTarget {
     /// Of the fragment shader's output.
     pub location: u32,
@@ -144,7 +177,7 @@ impl ColorTarget {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Blend {
     pub source: BlendFactor,
     pub destination: BlendFactor,

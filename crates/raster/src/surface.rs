@@ -9,6 +9,13 @@ use crate::tile::TILE;
 
 const QUADS_ACROSS: usize = TILE as usize / 2;
 
+/// Where a surface keeps its copy.
+#[derive(Default)]
+pub struct Scratch {
+    words: Vec<i32x4>,
+    rows: Vec<u32>,
+}
+
 pub struct Surface<'a> {
     texels: Bytes<'a>,
     /// In bytes: where the tile starts, and the distance between its rows.
@@ -21,91 +28,150 @@ pub struct Surface<'a> {
     bytes: usize,
     /// By quad, then sample, then word.
     words: &'a mut [i32x4],
+    /// A pair of rows as the texels have them, with each sample padded to whole words.
+    rows: &'a mut [u32],
     /// One bit for each pair of rows that has been copied in.
     loaded: u64,
+    /// Whether a draw may have changed it.
+    pub is_written: bool,
 }
 
 impl<'a> Surface<'a> {
-    /// `pixels` lie within the view, and `scratch` is where the copy is kept.
+    /// `pixels` and `layer` lie within the view.
     pub fn open(
         view: &'a ImageView,
         turn: &'a Turn,
         pixels: &Rectangle,
-        scratch: &'a mut Vec<i32x4>,
+        layer: u32,
+        scratch: &'a mut Scratch,
     ) -> Self {
         let samples = view.info().samples as usize;
         let bytes = view.info().format.bytes() as usize;
         let pitch = view.pitches().row as usize * bytes;
-        let words = QUADS_ACROSS * QUADS_ACROSS * samples * bytes.div_ceil(4);
-        scratch.resize(scratch.len().max(words), i32x4::ZERO);
+        let each = samples * bytes.div_ceil(4);
+        let Scratch { words, rows } = scratch;
+        words.resize(
+            words.len().max(QUADS_ACROSS * QUADS_ACROSS * each),
+            i32x4::ZERO,
+        );
+        rows.resize(2 * TILE as usize * each, 0);
         Surface {
             texels: turn.bytes(view.memory()),
-            start: pixels[1].start as usize * pitch + pixels[0].start as usize * samples * bytes,
+            start: layer as usize * view.pitches().slice as usize * bytes
+                + pixels[1].start as usize * pitch
+                + pixels[0].start as usize * samples * bytes,
             pitch,
             size: pixels.each_ref().map(|range| range.len()),
             samples,
             bytes,
-            words: scratch,
+            words,
+            rows,
             loaded: 0,
+            is_written: false,
         }
     }
 
-    /// The words of one sample of the quad at a position in the framebuffer.
+    /// The words of the quad at a position in the framebuffer: by sample, then by word.
     #[inline]
-    pub fn quad(&mut self, [x, y]: [u32; 2], sample: usize) -> &mut [i32x4] {
+    pub fn quad(&mut self, [x, y]: [u32; 2]) -> &mut [i32x4] {
         let column = (x % TILE / 2) as usize;
         let pair = (y % TILE / 2) as usize;
-        let words = self.bytes.div_ceil(4);
+        let each = self.samples * self.bytes.div_ceil(4);
         if self.loaded >> pair & 1 == 0 {
             self.loaded |= 1 << pair;
-            self.pair_up(pair, |texels, offset, word| texels.read(offset, word));
+            self.load(pair);
         }
-        &mut self.words[((pair * QUADS_ACROSS + column) * self.samples + sample) * words..][..words]
+        &mut self.words[(pair * QUADS_ACROSS + column) * each..][..each]
     }
 
     /// Copies back what was copied in.
     pub fn close(&mut self) {
-        for pair in glisten_base::set_bits(self.loaded) {
-            self.pair_up(pair, |texels, offset, word| texels.write(offset, word));
+        if self.is_written {
+            for pair in glisten_base::set_bits(self.loaded) {
+                self.store(pair);
+            }
         }
     }
 
-    /// Shows `copy` each run of bytes in a pair of rows: its offset among the texels, and its place among the words.
     #[inline(never)]
-    fn pair_up(&mut self, pair: usize, copy: impl Fn(Bytes, usize, &mut [u8])) {
-        let Surface {
-            texels,
-            samples,
-            bytes,
-            size: [width, height],
-            ..
-        } = *self;
-        let words = bytes.div_ceil(4);
-        let each = samples * words;
-        let quads: &mut [[u8; 16]] =
-            bytemuck::cast_slice_mut(&mut self.words[pair * QUADS_ACROSS * each..]);
-        for y in 2 * pair..height.min(2 * pair + 2) {
-            let row = self.start + y * self.pitch;
-            if samples == 1 && bytes == 4 && width.is_multiple_of(2) {
-                for (index, quad) in quads[..width / 2].iter_mut().enumerate() {
-                    copy(texels, row + 8 * index, &mut quad[8 * (y % 2)..][..8]);
-                }
+    fn load(&mut self, pair: usize) {
+        self.copy_rows(pair, |texels, offset, bytes| texels.read(offset, bytes));
+        self.pair_up(pair, |vector, words| {
+            *vector = bytemuck::cast(words.map(|word| *word))
+        });
+    }
+
+    #[inline(never)]
+    fn store(&mut self, pair: usize) {
+        self.pair_up(pair, |vector, words| {
+            for (word, lane) in words.into_iter().zip(vector.to_array()) {
+                *word = lane as u32;
+            }
+        });
+        self.copy_rows(pair, |texels, offset, bytes| texels.write(offset, bytes));
+    }
+
+    /// Shows `copy` each run of bytes in a pair of rows: its offset among the texels, and its place in `rows`.
+    #[inline(always)]
+    fn copy_rows(&mut self, pair: usize, copy: impl Fn(Bytes, usize, &mut [u8])) {
+        let [width, height] = self.size;
+        let count = width * self.samples;
+        let half = self.rows.len() / 2;
+        for (y, row) in (2 * pair..height).zip(self.rows.chunks_mut(half)) {
+            let start = self.start + y * self.pitch;
+            let row: &mut [u8] = bytemuck::cast_slice_mut(row);
+            if self.bytes.is_multiple_of(4) {
+                copy(self.texels, start, &mut row[..count * self.bytes]);
                 continue;
             }
-            for x in 0..width {
-                let lane = 4 * (2 * (y % 2) + x % 2);
-                for (sample, vectors) in quads[x / 2 * each..][..each].chunks_mut(words).enumerate()
-                {
-                    let texel = row + (x * samples + sample) * bytes;
-                    for (word, vector) in vectors.iter_mut().enumerate() {
-                        // A length that is a constant needs no call of `memcpy`.
-                        match bytes - 4 * word {
-                            4.. => copy(texels, texel + 4 * word, &mut vector[lane..][..4]),
-                            rest => copy(texels, texel + 4 * word, &mut vector[lane..][..rest]),
-                        }
-                    }
+            let padded = row.chunks_exact_mut(self.bytes.next_multiple_of(4));
+            for (index, texel) in padded.take(count).enumerate() {
+                let offset = start + index * self.bytes;
+                // A length that is a constant needs no call of `memcpy`.
+                match self.bytes {
+                    1 => copy(self.texels, offset, &mut texel[..1]),
+                    2 => copy(self.texels, offset, &mut texel[..2]),
+                    bytes => copy(self.texels, offset, &mut texel[..bytes]),
                 }
             }
+        }
+    }
+
+    /// Shows `copy` each vector of a pair of rows, with the places of its lanes in `rows`.
+    #[inline(always)]
+    fn pair_up(&mut self, pair: usize, copy: impl Fn(&mut i32x4, [&mut u32; 4])) {
+        let each = self.samples * self.bytes.div_ceil(4);
+        let quads = &mut self.words[pair * QUADS_ACROSS * each..][..QUADS_ACROSS * each];
+        // With a constant, the loops become shuffles.
+        match each {
+            1 => transpose(1, quads, self.rows, copy),
+            2 => transpose(2, quads, self.rows, copy),
+            4 => transpose(4, quads, self.rows, copy),
+            _ => transpose(each, quads, self.rows, copy),
+        }
+    }
+}
+
+/// A pixel has `each` words.
+#[inline(always)]
+fn transpose(
+    each: usize,
+    quads: &mut [i32x4],
+    rows: &mut [u32],
+    copy: impl Fn(&mut i32x4, [&mut u32; 4]),
+) {
+    let (upper, lower) = rows.split_at_mut(rows.len() / 2);
+    let pixels = upper
+        .chunks_exact_mut(2 * each)
+        .zip(lower.chunks_exact_mut(2 * each));
+    for (quad, (upper, lower)) in quads.chunks_exact_mut(each).zip(pixels) {
+        let (a, b) = upper.split_at_mut(each);
+        let (c, d) = lower.split_at_mut(each);
+        for (word, vector) in quad.iter_mut().enumerate() {
+            copy(
+                vector,
+                [&mut a[word], &mut b[word], &mut c[word], &mut d[word]],
+            );
         }
     }
 }

@@ -1,16 +1,12 @@
-//! Shades the vertices that primitives use, and keeps their outputs.
+//! Shades the vertices that a share's primitives use, and keeps their outputs.
 
+use glisten_exec::Worker;
 use glisten_exec::memory::Turn;
-use glisten_exec::{Bindings, DispatchError, Execution};
 
+use crate::Call;
 use crate::assemble::Primitive;
 use crate::exchange::{self, LANES};
 use crate::shader::{VertexKernel, vertex_row};
-use crate::state::{Attribute, Rate};
-use crate::{Draw, Pipeline};
-
-/// The vertices of one job.
-const SHARE: usize = 16 * LANES;
 
 /// An instance and a vertex index.
 type Source = (u32, u32);
@@ -20,9 +16,15 @@ type Source = (u32, u32);
 pub struct Vertices {
     words: Vec<u32>,
     stride: usize,
+    count: u32,
+}
+
+/// Finds the vertices that are used again. As in a GPU's cache, one whose entry was taken is shaded again.
+#[derive(Default)]
+pub struct Cache {
     sources: Vec<Source>,
     /// By the low bits of a vertex index: where among the sources the latest such vertex is.
-    cache: Vec<u32>,
+    entries: Vec<u32>,
 }
 
 impl Vertices {
@@ -31,65 +33,60 @@ impl Vertices {
         &self.words[vertex as usize * self.stride..][..self.stride]
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        (0..self.count).map(|vertex| self.get(vertex))
+    }
+
     /// Replaces the records by those of the primitives' vertices, which are renumbered to match.
     pub fn shade(
         &mut self,
-        pipeline: &Pipeline,
-        draw: &Draw,
+        call: &Call,
+        turn: &Turn,
         primitives: &mut [Primitive],
-        bindings: Bindings,
-        execution: &mut Execution,
-    ) -> Result<(), DispatchError> {
-        self.list_sources(primitives);
+        cache: &mut Cache,
+        worker: &mut Worker,
+    ) {
+        let sources = cache.list_sources(primitives);
         let VertexKernel {
-            kernel,
-            record,
-            output_row,
-            ..
-        } = &pipeline.vertex;
+            record, output_row, ..
+        } = &call.pipeline.vertex;
         let stride = record.words;
-        let turn = execution.turn;
         self.stride = stride;
+        self.count = sources.len() as u32;
         self.words
-            .resize(self.words.len().max(self.sources.len() * stride), 0);
-        let jobs = self
-            .sources
-            .chunks(SHARE)
-            .zip(self.words.chunks_mut(SHARE * stride));
-        kernel.drive(bindings, execution, jobs, |worker, (sources, records)| {
-            for (sources, records) in sources
-                .chunks(LANES)
-                .zip(records.chunks_mut(LANES * stride))
-            {
-                fetch(pipeline, draw, turn, sources, exchange::rows(worker));
-                let name = |[instance, vertex]: [u32; 2]| {
-                    format!("vertex {vertex} of instance {instance}")
-                };
-                worker
-                    .name_invocations(name, |lane| sources.get(lane).map(|&source| source.into()));
-                // Printed lines are sorted by this id.
-                worker.run([sources[0].1, sources[0].0, 0]);
-                let outputs = &exchange::rows(worker)[*output_row..];
-                for (lane, record) in records.chunks_mut(stride).take(sources.len()).enumerate() {
-                    for (word, row) in record.iter_mut().zip(outputs) {
-                        *word = row[lane];
-                    }
+            .resize(self.words.len().max(sources.len() * stride), 0);
+        set_uniform_rows(call, exchange::rows(worker));
+        for (sources, records) in sources
+            .chunks(LANES)
+            .zip(self.words.chunks_mut(LANES * stride))
+        {
+            fetch(call, turn, sources, exchange::rows(worker));
+            let name =
+                |[instance, vertex]: [u32; 2]| format!("vertex {vertex} of instance {instance}");
+            worker.name_invocations(name, |lane| sources.get(lane).map(|&source| source.into()));
+            // Printed lines are sorted by this id.
+            worker.run([sources[0].1, sources[0].0, 0]);
+            let outputs = &exchange::rows(worker)[*output_row..];
+            for (lane, record) in records.chunks_mut(stride).take(sources.len()).enumerate() {
+                for (word, row) in record.iter_mut().zip(outputs) {
+                    *word = row[lane % LANES];
                 }
             }
-        })
+        }
     }
+}
 
-    /// Lists the vertices to shade. As in a GPU's cache, one whose entry was taken is shaded again.
-    fn list_sources(&mut self, primitives: &mut [Primitive]) {
-        let Vertices { sources, cache, .. } = self;
+impl Cache {
+    fn list_sources(&mut self, primitives: &mut [Primitive]) -> &[Source] {
+        let Cache { sources, entries } = self;
         sources.clear();
-        cache.clear();
-        cache.resize((3 * primitives.len()).next_power_of_two(), u32::MAX);
-        let mask = cache.len() - 1;
+        entries.clear();
+        entries.resize((3 * primitives.len()).next_power_of_two(), u32::MAX);
+        let mask = entries.len() - 1;
         for primitive in primitives {
             for vertex in &mut primitive.vertices {
                 let source = (primitive.instance, *vertex);
-                let entry = &mut cache[*vertex as usize & mask];
+                let entry = &mut entries[*vertex as usize & mask];
                 if sources.get(*entry as usize) != Some(&source) {
                     *entry = sources.len() as u32;
                     sources.push(source);
@@ -97,54 +94,51 @@ impl Vertices {
                 *vertex = *entry;
             }
         }
+        sources
     }
 }
 
-/// An attribute that lies outside its buffer is read as zeros.
-fn fetch(
-    pipeline: &Pipeline,
-    draw: &Draw,
-    turn: &Turn,
-    sources: &[Source],
-    rows: &mut [exchange::Row],
-) {
-    let base_vertex = draw
-        .indices
-        .as_ref()
-        .map_or(draw.vertices.start, |all| all.base_vertex as u32);
-    rows[vertex_row::IN_USE] = std::array::from_fn(|lane| (lane < sources.len()).into());
+fn set_uniform_rows(call: &Call, rows: &mut [exchange::Row]) {
+    let base_vertex = match call.state.indices {
+        Some(_) => call.range.base_vertex as u32,
+        None => call.range.first,
+    };
     rows[vertex_row::BASE_VERTEX].fill(base_vertex);
-    rows[vertex_row::BASE_INSTANCE].fill(draw.instances.start);
+    rows[vertex_row::BASE_INSTANCE].fill(call.range.first_instance);
+    rows[vertex_row::DRAW].fill(call.range.draw_index);
+    rows[vertex_row::VIEW].fill(call.view);
+}
+
+/// An attribute that lies outside its buffer is read as zeros.
+fn fetch(call: &Call, turn: &Turn, sources: &[Source], rows: &mut [exchange::Row]) {
+    rows[vertex_row::IN_USE] = std::array::from_fn(|lane| (lane < sources.len()).into());
     for (lane, &(instance, vertex)) in sources.iter().enumerate() {
         rows[vertex_row::INSTANCE][lane] = instance;
         rows[vertex_row::VERTEX][lane] = vertex;
     }
-    for &(index, row) in &pipeline.vertex.attribute_rows {
-        let Attribute {
-            format,
-            buffer,
-            offset,
-            stride,
-            rate,
-            ..
-        } = pipeline.state.attributes[index];
-        let buffer = draw
-            .vertex_buffers
-            .get(buffer)
-            .map(|memory| turn.bytes(memory))
-            .unwrap_or_default();
+    let first_instance = call.range.first_instance;
+    for &(index, row) in &call.pipeline.vertex.attribute_rows {
+        let (_, format) = call.pipeline.state.attributes[index];
         let size = format.bytes() as usize;
+        let rows = &mut rows[row..][..size.div_ceil(4)];
+        let Some(Some(stream)) = call.state.streams.get(index) else {
+            rows.fill([0; LANES]);
+            continue;
+        };
+        let buffer = turn.bytes(&stream.memory);
         for (lane, &(instance, vertex)) in sources.iter().enumerate() {
-            let element = if rate == Rate::Instance {
-                instance
-            } else {
-                vertex
-            } as usize;
-            let start = element.saturating_mul(stride).saturating_add(offset);
+            let element = match stream.divisor {
+                None => vertex,
+                Some(divisor) => {
+                    let steps = instance.wrapping_sub(first_instance).checked_div(divisor);
+                    first_instance.wrapping_add(steps.unwrap_or(0))
+                }
+            };
+            let start = (element as usize).saturating_mul(stream.stride);
             if buffer.contains(start, size) {
-                exchange::put_bytes(&mut rows[row..], lane, buffer, start, size);
+                exchange::put_bytes(rows, lane, buffer, start, size);
             } else {
-                for row in &mut rows[row..][..size.div_ceil(4)] {
+                for row in rows.iter_mut() {
                     row[lane] = 0;
                 }
             }

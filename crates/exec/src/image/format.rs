@@ -126,6 +126,11 @@ impl Format {
         self.row().bytes
     }
 
+    /// The texels, across and down, that share [`Self::bytes`].
+    pub fn block_extent(self) -> [u32; 2] {
+        [1; 2]
+    }
+
     pub fn channel(self, name: char) -> Option<Channel> {
         self.channels()
             .iter()

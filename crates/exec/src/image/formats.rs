@@ -55,6 +55,8 @@ formats! {
     // Vulkan lacks these. They are the padded vectors of a buffer that holds a picture.
     R8G8B8X8_UNORM R16G16B16X16_UNORM R16G16B16X16_SFLOAT R32G32X64_UINT R32G32X64_SFLOAT R32G32B32X32_UINT
     R32G32B32X32_SFLOAT R64G64B64X64_UINT R64G64B64X64_SFLOAT
+    // And these: a depth and stencil texel of whole words, and the stencil of such texels by itself.
+    D32_SFLOAT_S8X24_UINT X32S8X24_UINT X24S8_UINT
 }
 
 pub(super) struct Row {

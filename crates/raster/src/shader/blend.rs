@@ -4,7 +4,8 @@ use glisten_exec::image::Encoding;
 use glisten_ir::Scalar;
 
 use super::code::Word;
-use crate::state::{Blend, BlendFactor, BlendOp, ColorTarget, LogicOp, State};
+use super::fragment::row;
+use crate::state::{Blend, BlendFactor, BlendOp, ColorTarget, LogicOp, StaticState};
 
 type Color<'a, 'm> = [Word<'a, 'm>; 4];
 
@@ -18,14 +19,14 @@ fn encoding(target: &ColorTarget) -> Encoding {
         .map_or(Encoding::Unorm, |channel| channel.encoding)
 }
 
-fn blend_of(target: &ColorTarget, state: &State) -> Option<[Blend; 2]> {
+fn blend_of(target: &ColorTarget, state: &StaticState) -> Option<[Blend; 2]> {
     if state.logic_op.is_some() || target.format.is_integer() {
         return None;
     }
     target.blend
 }
 
-fn logic_op_of(target: &ColorTarget, state: &State) -> Option<LogicOp> {
+fn logic_op_of(target: &ColorTarget, state: &StaticState) -> Option<LogicOp> {
     match encoding(target) {
         Encoding::Float | Encoding::Srgb => None,
         _ => state.logic_op,
@@ -50,7 +51,7 @@ fn kept_bits(target: &ColorTarget, word: usize) -> u32 {
     })
 }
 
-pub fn reads_destination(target: &ColorTarget, state: &State) -> bool {
+pub fn reads_destination(target: &ColorTarget, state: &StaticState) -> bool {
     blend_of(target, state).is_some()
         || logic_op_of(target, state).is_some()
         || target.write_mask.contains(&false)
@@ -59,7 +60,7 @@ pub fn reads_destination(target: &ColorTarget, state: &State) -> bool {
 /// The words of the new texel. `sources` are the shader's first and second colour.
 pub fn merge<'a, 'm>(
     target: &ColorTarget,
-    state: &State,
+    state: &StaticState,
     sources: [Color<'a, 'm>; 2],
     old: &[Word<'a, 'm>],
 ) -> Vec<Word<'a, 'm>> {
@@ -74,11 +75,9 @@ pub fn merge<'a, 'm>(
                 })
         };
         let [source, second] = sources.map(in_range);
-        let constant = in_range(
-            state
-                .blend_constants
-                .map(|value| source[0].like(f64::from(value))),
-        );
+        let code = source[0].emit;
+        let constant =
+            in_range([0, 1, 2, 3].map(|part| code.read_float(row::BLEND_CONSTANTS + part)));
         let destination = target
             .format
             .unpack(old, Scalar::U32)

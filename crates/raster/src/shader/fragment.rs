@@ -13,7 +13,7 @@ use super::inputs::Inputs;
 use super::interface::{Interface, Key};
 use super::probe::Probe;
 use super::{Shader, blend, discard, helpers};
-use crate::state::{ColorTarget, State};
+use crate::state::{ColorTarget, StaticState};
 use crate::{attachment, exchange};
 
 /// The rows that come before those of the varyings and the colours.
@@ -33,7 +33,11 @@ pub mod row {
     pub const ORIGIN: usize = 7;
     pub const PLANES: usize = 9;
     pub const W: usize = 18;
-    pub const END: usize = 20;
+    /// These are the same for all of a draw's part of a tile.
+    pub const VIEW: usize = 20;
+    pub const LAYER: usize = 21;
+    pub const BLEND_CONSTANTS: usize = 22;
+    pub const END: usize = 26;
 }
 
 /// The parts of [`row::STATE`] above its 16 samples.
@@ -45,9 +49,10 @@ pub mod state {
 
 /// Where the texels of a colour attachment pass.
 pub struct ColorRows {
-    /// Its position among the pipeline's colour targets.
+    /// Its position among the colour attachments.
     pub target: usize,
-    pub bytes: usize,
+    /// Those of one texel.
+    pub words: usize,
     /// Whether the kernel needs the old texels.
     pub is_read: bool,
     first: usize,
@@ -81,10 +86,12 @@ pub struct FragmentKernel {
     pub sees_tested_coverage: bool,
     /// Whether a fragment that a later one covers need not be shaded.
     pub is_opaque: bool,
+    /// Whether it need not run at all, as in a pass that draws only depth.
+    pub is_idle: bool,
 }
 
 impl FragmentKernel {
-    pub fn compile(mut shader: Shader, state: &State) -> Result<Self, Diagnostic> {
+    pub fn compile(mut shader: Shader, state: &StaticState) -> Result<Self, Diagnostic> {
         let entry = shader.choose(Stage::Fragment)?;
         let module = &mut shader.module;
         let interface = Interface::take_from(module)?;
@@ -149,14 +156,20 @@ impl FragmentKernel {
         let mut rows = inputs.rows[2].end;
         let mut colors = Vec::new();
         for (index, target) in state.colors.iter().enumerate() {
+            let Some(target) = target else { continue };
             let Some(source) = color(&code, &interface, Key::Located, target) else {
                 continue;
             };
             attachment::check_writable(target.format)?;
             let second = color(&code, &interface, Key::SecondSource, target).unwrap_or(source);
-            let bytes = target.format.bytes();
+            let mut sources = [source, second];
+            if state.alpha_to_one && !target.format.is_integer() {
+                for source in &mut sources {
+                    source[3] = source[3].like(1);
+                }
+            }
             let is_read = blend::reads_destination(target, state);
-            let words = exchange::words(bytes);
+            let words = exchange::words(target.format.bytes());
             let copies = if is_read && !inputs.shades_samples {
                 state.samples
             } else {
@@ -165,7 +178,7 @@ impl FragmentKernel {
             let step = if copies > 1 { words } else { 0 };
             colors.push(ColorRows {
                 target: index,
-                bytes: bytes as usize,
+                words,
                 is_read,
                 first: rows,
                 step,
@@ -173,7 +186,7 @@ impl FragmentKernel {
             for _ in 0..copies {
                 code.write_all(
                     rows,
-                    &blend::merge(target, state, [source, second], &code.read_all(rows, words)),
+                    &blend::merge(target, state, sources, &code.read_all(rows, words)),
                 );
                 rows += words;
             }
@@ -185,6 +198,7 @@ impl FragmentKernel {
         let reads_colors = colors.iter().any(|color| color.is_read);
         Ok(FragmentKernel {
             is_opaque: !is_observable && !reads_colors,
+            is_idle: !is_observable && colors.is_empty(),
             kernel: shader.compile(function, exchange, rows)?,
             reads_colors,
             colors,

@@ -11,7 +11,7 @@ use super::fragment::{row, state};
 use super::interface::{Interface, Key, Leaf};
 use super::unsupported;
 use crate::coverage::sample_positions;
-use crate::state::State;
+use crate::state::StaticState;
 
 /// A position within the pixel, from 0 to 1.
 type Offset<'a, 'm> = [Word<'a, 'm>; 2];
@@ -38,7 +38,7 @@ fn varies(leaf: &Leaf) -> Option<bool> {
 }
 
 impl<'i> Inputs<'i> {
-    pub fn new(interface: &'i Interface, state: &State) -> Self {
+    pub fn new(interface: &'i Interface, state: &StaticState) -> Self {
         let leaves = &interface.inputs[..];
         let keys = |kind| {
             leaves
@@ -103,7 +103,8 @@ impl<'i> Inputs<'i> {
                         (BuiltIn::SampleId, _) => sample,
                         (BuiltIn::SampleMask, 0) => code.read(row::SAMPLE_MASK),
                         (BuiltIn::PrimitiveId, _) => code.read(row::PRIMITIVE),
-                        (BuiltIn::SampleMask | BuiltIn::ViewIndex, _) => sample.like(0),
+                        (BuiltIn::SampleMask, _) => sample.like(0),
+                        (BuiltIn::ViewIndex, _) => code.read(row::VIEW),
                         _ => {
                             return Err(unsupported(
                                 leaf.span,
@@ -148,12 +149,12 @@ impl<'i> Inputs<'i> {
             let moved = |axis: u32| {
                 code.component(relative, axis).convert(Scalar::U32) + position[axis as usize]
             };
-            let parts = [0, 1].map(|axis| moved(axis).part.value);
+            let parts = [moved(0), moved(1), code.read(row::LAYER)].map(|word| word.part.value);
             inst.args[1] = code
                 .b()
                 .op(
                     Op::CompositeConstruct,
-                    Shape::vector(Scalar::U32, 2).ty(),
+                    Shape::vector(Scalar::U32, 3).ty(),
                     &parts,
                 )
                 .into();

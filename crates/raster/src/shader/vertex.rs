@@ -5,6 +5,7 @@ use std::ops::Range;
 use glisten_base::Diagnostic;
 use glisten_caps::Stage;
 use glisten_exec::Kernel;
+use glisten_exec::image::Format;
 use glisten_grammar::BuiltIn;
 use glisten_ir::{Function, Scalar};
 
@@ -12,7 +13,6 @@ use super::code::{Code, Exchange};
 use super::interface::{Interface, Key, Leaf};
 use super::{Shader, unsupported};
 use crate::exchange;
-use crate::state::Attribute;
 
 /// The rows that come before those of the attributes.
 pub mod row {
@@ -21,12 +21,16 @@ pub mod row {
     pub const INSTANCE: usize = 2;
     pub const BASE_VERTEX: usize = 3;
     pub const BASE_INSTANCE: usize = 4;
-    pub const END: usize = 5;
+    pub const DRAW: usize = 5;
+    pub const VIEW: usize = 6;
+    pub const END: usize = 7;
 }
 
 /// Where a vertex keeps its outputs, after the four words of its position.
 pub struct Record {
     pub point_size: Option<usize>,
+    pub layer: Option<usize>,
+    pub viewport: Option<usize>,
     pub clip_distances: Range<usize>,
     pub cull_distances: Range<usize>,
     /// The first of the words that the fragment shader reads.
@@ -46,7 +50,7 @@ pub struct VertexKernel {
 impl VertexKernel {
     pub fn compile(
         mut shader: Shader,
-        attributes: &[Attribute],
+        attributes: &[(u32, Format)],
         varyings: &[Key],
     ) -> Result<Self, Diagnostic> {
         let main = shader.choose(Stage::Vertex)?.function;
@@ -62,9 +66,8 @@ impl VertexKernel {
                 Key::BuiltIn(BuiltIn::InstanceIndex, _) => code.read(row::INSTANCE),
                 Key::BuiltIn(BuiltIn::BaseVertex, _) => code.read(row::BASE_VERTEX),
                 Key::BuiltIn(BuiltIn::BaseInstance, _) => code.read(row::BASE_INSTANCE),
-                Key::BuiltIn(BuiltIn::DrawIndex | BuiltIn::ViewIndex, _) => {
-                    code.number(Scalar::U32, 0)
-                }
+                Key::BuiltIn(BuiltIn::DrawIndex, _) => code.read(row::DRAW),
+                Key::BuiltIn(BuiltIn::ViewIndex, _) => code.read(row::VIEW),
                 Key::BuiltIn(other, _) => {
                     return Err(unsupported(
                         leaf.span,
@@ -73,7 +76,7 @@ impl VertexKernel {
                 }
                 Key::Located(word) | Key::SecondSource(word) => {
                     let (index, component) = find_attribute(attributes, leaf, word)?;
-                    let format = &attributes[index].format;
+                    let (_, format) = attributes[index];
                     let known = attribute_rows.iter().find(|each| each.0 == index);
                     let first = known.map_or(rows, |each| each.1);
                     let words = exchange::words(format.bytes());
@@ -108,15 +111,15 @@ impl VertexKernel {
 
 /// The attribute that holds a word of the inputs, and which of its components that is.
 fn find_attribute(
-    attributes: &[Attribute],
+    attributes: &[(u32, Format)],
     leaf: &Leaf,
     word: u32,
 ) -> Result<(usize, usize), Diagnostic> {
     let step = leaf.scalar.bits().div_ceil(32);
-    let within = |(index, attribute): (usize, &Attribute)| {
-        let component = word.checked_sub(attribute.location.checked_mul(4)?)? / step;
+    let within = |(index, &(location, format)): (usize, &(u32, Format))| {
+        let component = word.checked_sub(location.checked_mul(4)?)? / step;
         let locations = if step == 2 {
-            attribute.format.bytes().div_ceil(16)
+            format.bytes().div_ceil(16)
         } else {
             1
         };
@@ -139,8 +142,10 @@ fn lay_out(interface: &Interface, varyings: &[Key]) -> (Vec<Key>, Record) {
     let mut keys: Vec<Key> = (0..4)
         .map(|index| Key::BuiltIn(BuiltIn::Position, index))
         .collect();
-    let [point_size, clip_distances, cull_distances] = [
+    let [point_size, layer, viewport, clip_distances, cull_distances] = [
         BuiltIn::PointSize,
+        BuiltIn::Layer,
+        BuiltIn::ViewportIndex,
         BuiltIn::ClipDistance,
         BuiltIn::CullDistance,
     ]
@@ -152,11 +157,12 @@ fn lay_out(interface: &Interface, varyings: &[Key]) -> (Vec<Key>, Record) {
         );
         start..keys.len()
     });
-    let point_size = point_size.min();
     let first = keys.len();
     keys.extend(varyings);
     let record = Record {
-        point_size,
+        point_size: point_size.min(),
+        layer: layer.min(),
+        viewport: viewport.min(),
         clip_distances,
         cull_distances,
         varyings: first,

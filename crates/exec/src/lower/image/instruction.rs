@@ -350,7 +350,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let mut coordinates = given.iter().map(|word| word.convert(Scalar::U32));
         let mut operands = Operands::default();
         operands[Role::Coordinates].extend(coordinates.by_ref().take(axes(image.dim)));
-        if image.arrayed || image.dim == Dim::Cube {
+        // The rasterizer gives a read of an input attachment the fragment's layer.
+        if image.arrayed || matches!(image.dim, Dim::Cube | Dim::SubpassData) {
             operands[Role::Layer].extend(coordinates.next());
         }
         operands[Role::Offsets] = self.offsets(inst)?;
