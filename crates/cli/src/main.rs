@@ -18,6 +18,7 @@ mod signals;
 mod source_flags;
 mod spirv_opt;
 mod test;
+mod vulkan;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -63,6 +64,8 @@ enum Command {
     Render(Box<render::Args>),
     /// Run AmberScript and VkScript tests on the CPU
     Test(test::Args),
+    /// Run a Vulkan program on glisten's driver, without a GPU
+    Vulkan(vulkan::Args),
     /// Make the links glslc, glslang and glslangValidator, through which this program acts as those
     Link(install::LinkArgs),
     /// Print completions for a shell
@@ -95,6 +98,10 @@ fn main() -> ExitCode {
         // clap would first describe every other command.
         _ if words.first().is_some_and(|command| command == "compile") => {
             with_deep_stack(|| compile::main(words.drain(1..), Identity::Glisten))
+        }
+        // The program that it starts would inherit signals that are held back.
+        _ if words.first().is_some_and(|command| command == "vulkan") => {
+            Ok(dispatch(program, words))
         }
         // The reader of `.npy` headers measures its thread's stack.
         _ => {
@@ -137,6 +144,7 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
         Command::Run(args) => report::exit_code(run::run(&args)),
         Command::Render(args) => report::exit_code(render::run(&args)),
         Command::Test(args) => test::main(&args),
+        Command::Vulkan(args) => vulkan::main(&args),
         Command::Link(args) => report::exit_code(install::link(&args)),
         Command::Completions(args) => report::exit_code(install::completions(&args)),
     }

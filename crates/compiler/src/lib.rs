@@ -37,7 +37,7 @@ pub use names::{name_of, real_path, with_real_names};
 pub use options::Options;
 pub use output::{Destination, write_whole};
 pub use pipeline::Pipeline;
-pub use profiles::{platforms, profile_file, unknown_atoms};
+pub use profiles::{ReadProfile, device_profile, platforms, profile_file, unknown_atoms};
 pub use reflect::{reflect, reflect_pipeline};
 pub use slot_map::{read_slot_map, scheme};
 pub use specialization::Specialization;

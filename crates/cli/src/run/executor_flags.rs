@@ -26,14 +26,14 @@ pub struct ExecutorFlags {
     sanitize: bool,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .ok_or("expected a number of seconds")
 }
 
-fn parse_backend(text: &str) -> Result<Backend, &'static str> {
+pub fn parse_backend(text: &str) -> Result<Backend, &'static str> {
     match text {
         "auto" => Ok(Backend::Auto),
         "avx2" => Ok(Backend::Avx2),

@@ -1,6 +1,6 @@
 //! `glisten run`
 
-mod executor_flags;
+pub mod executor_flags;
 mod resource_flags;
 
 use std::path::{Path, PathBuf};

@@ -20,6 +20,8 @@ pub struct ProfileFile {
 pub struct ReadProfile {
     pub device: Device,
     pub limits: Limits,
+    /// Each property and limit, as often as it is stated.
+    pub properties: Vec<(String, Value)>,
 }
 
 impl ProfileFile {
@@ -159,14 +161,16 @@ impl ProfileFile {
 }
 
 impl ReadProfile {
-    fn empty() -> ReadProfile {
+    pub(super) fn empty() -> ReadProfile {
         ReadProfile {
+            properties: Vec::new(),
             device: Device::default(),
             limits: Limits::of(Api::Vulkan { minor: 0 }),
         }
     }
 
     fn property(&mut self, member: &str, value: &Value) -> Read<()> {
+        self.properties.push((member.into(), value.clone()));
         match member {
             "supportedOperations" | "subgroupSupportedOperations" => {
                 self.device.grants.extend(
@@ -210,11 +214,14 @@ impl ReadProfile {
 
     fn add(&mut self, other: ReadProfile) {
         self.device.grants.extend(other.device.grants);
+        self.properties.extend(other.properties);
         self.limits.subgroup_stages = self.limits.subgroup_stages.or(other.limits.subgroup_stages);
         self.combine_limits(&other.limits, Option::max);
     }
 
     fn common(mut self, other: ReadProfile) -> ReadProfile {
+        self.properties
+            .retain(|each| other.properties.contains(each));
         self.device
             .grants
             .retain(|grant| other.device.grants.contains(grant));

@@ -8,6 +8,7 @@ use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{Platform, Vocabulary};
 use glisten_glsl::nearest;
 use json::ProfileFile;
+pub use json::ReadProfile;
 
 /// The JSON file that a profile starts with.
 pub fn profile_file(text: &str) -> Option<&str> {
@@ -52,7 +53,33 @@ pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
         .collect()
 }
 
+/// What `vulkan1.N`, `FILE.json` or `FILE.json#NAME` promises of a whole device. Of several, it is the oldest Vulkan's.
+pub fn device_profile(text: &str) -> Result<ReadProfile, String> {
+    if let Some(path) = profile_file(text) {
+        return Ok(read_file(Path::new(path), &text[path.len()..])?.remove(0).1);
+    }
+    let minor = text
+        .strip_prefix("vulkan1.")
+        .and_then(|minor| minor.parse().ok());
+    let Some(minor @ 0..=4) = minor else {
+        return Err(format!(
+            "a device's profile is vulkan1.0 to vulkan1.4 or a JSON file, not `{text}`"
+        ));
+    };
+    let mut profile = ReadProfile::empty();
+    profile.device.minor = minor;
+    Ok(profile)
+}
+
 fn from_file(path: &Path, choice: &str) -> Result<Vec<Platform>, String> {
+    let profiles = read_file(path, choice)?.into_iter();
+    Ok(profiles
+        .map(|(name, profile)| Platform::of_device(&name, profile.device, profile.limits))
+        .collect())
+}
+
+/// At least one, oldest Vulkan first.
+fn read_file(path: &Path, choice: &str) -> Result<Vec<(String, ReadProfile)>, String> {
     let refuse = |why: String| format!("cannot use {} as a profile: {why}", path.display());
     let file = open(path).map_err(refuse)?;
     let beside = |name: &str| {
@@ -89,7 +116,7 @@ fn from_file(path: &Path, choice: &str) -> Result<Vec<Platform>, String> {
     read.sort_by_key(|(name, profile)| (profile.device.minor, *name));
     Ok(read
         .into_iter()
-        .map(|(name, profile)| Platform::of_device(name, profile.device, profile.limits))
+        .map(|(name, profile)| (name.into(), profile))
         .collect())
 }
 

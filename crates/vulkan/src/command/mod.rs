@@ -1,0 +1,122 @@
+//! Command buffers. Recording fills a command list, and keeps the state that Vulkan's commands set piece by piece
+//! until a draw or a dispatch needs it whole.
+
+pub mod bind;
+pub mod pass;
+pub mod state;
+pub mod sync;
+pub mod transfer;
+pub mod work;
+
+use std::sync::Arc;
+
+use ash::vk;
+use glisten_device::CommandList;
+
+use crate::abi::{Outcome, list, list_mut};
+use crate::device::Device;
+use crate::object::{Allocator, Handle, Object, Out, Pool, create};
+
+/// The first parameter of each command that is recorded.
+pub type Recorder<'a> = &'a mut Object<CommandBuffer>;
+
+pub struct CommandBuffer {
+    device: vk::Device,
+    list: CommandList,
+    pub finished: Option<Arc<CommandList>>,
+    /// Whether a command could not be recorded. That has been reported.
+    has_failed: bool,
+    bindings: bind::Bindings,
+    drawing: work::Drawing,
+    pass: pass::Progress,
+}
+
+impl CommandBuffer {
+    fn new(device: vk::Device) -> CommandBuffer {
+        CommandBuffer {
+            device,
+            list: CommandList::default(),
+            finished: None,
+            has_failed: false,
+            bindings: Default::default(),
+            drawing: Default::default(),
+            pass: Default::default(),
+        }
+    }
+
+    fn device<'a>(&self) -> &'a Device {
+        self.device.get()
+    }
+
+    /// A command cannot fail, so the buffer does when it ends.
+    fn attempt(&mut self, record: impl FnOnce(&mut CommandBuffer) -> Result<(), String>) {
+        if let Err(reason) = record(self)
+            && !std::mem::replace(&mut self.has_failed, true)
+        {
+            self.device().messengers.error(&reason);
+        }
+    }
+}
+
+type BufferPool = Pool<vk::CommandBuffer>;
+
+pub fn create_pool(
+    _: vk::Device,
+    _: &vk::CommandPoolCreateInfo,
+    _: Allocator,
+    out: Out<BufferPool>,
+) -> Outcome {
+    create(out, Pool::new())
+}
+
+pub fn reset_pool(_: vk::Device, pool: &Object<BufferPool>) -> Outcome {
+    pool.handles()
+        .try_for_each(|buffer| reset(buffer.get_mut()))
+}
+
+pub fn allocate(
+    device: vk::Device,
+    info: &vk::CommandBufferAllocateInfo,
+    out: *mut vk::CommandBuffer,
+) -> Outcome {
+    for place in list_mut(out, info.command_buffer_count) {
+        *place = info
+            .command_pool
+            .get_mut()
+            .allocate(CommandBuffer::new(device));
+    }
+    Ok(())
+}
+
+pub fn free(
+    _: vk::Device,
+    pool: &mut Object<BufferPool>,
+    count: u32,
+    buffers: *const vk::CommandBuffer,
+) {
+    pool.free(list(buffers, count));
+}
+
+/// This also begins one. A secondary buffer needs nothing of what it inherits, since the queue knows the pass.
+pub fn reset(buffer: Recorder) -> Outcome {
+    **buffer = CommandBuffer::new(buffer.device);
+    Ok(())
+}
+
+pub fn end(buffer: Recorder) -> Outcome {
+    let ended = std::mem::replace(&mut **buffer, CommandBuffer::new(vk::Device::null()));
+    buffer.device = ended.device;
+    if ended.has_failed {
+        return Err(vk::Result::ERROR_UNKNOWN);
+    }
+    buffer.finished = Some(Arc::new(ended.list));
+    Ok(())
+}
+
+pub fn execute(buffer: Recorder, count: u32, others: *const vk::CommandBuffer) {
+    for other in list(others, count) {
+        if let Some(list) = &other.get().finished {
+            buffer.list.execute(list);
+        }
+    }
+}

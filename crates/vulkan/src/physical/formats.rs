@@ -1,0 +1,311 @@
+//! What can be done with each format. It follows from the executor's table, so a new format there needs nothing here.
+
+use std::sync::LazyLock;
+
+use ash::vk::{self, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
+use glisten_base::HashMap;
+use glisten_device::MAX_BYTES;
+use glisten_device::image::{Encoding, Format};
+
+use super::PhysicalDevice;
+use crate::abi::{Outcome, find, find_mut};
+use crate::object::Object;
+
+static FORMATS: LazyLock<HashMap<vk::Format, Format>> = LazyLock::new(|| {
+    let core = (1..=vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw()).map(vk::Format::from_raw);
+    let added = [
+        vk::Format::A4R4G4B4_UNORM_PACK16,
+        vk::Format::A4B4G4R4_UNORM_PACK16,
+        vk::Format::A1B5G5R5_UNORM_PACK16_KHR,
+        vk::Format::A8_UNORM_KHR,
+    ];
+    let mut formats = HashMap::default();
+    for theirs in core.chain(added) {
+        let name = format!("{theirs:?}");
+        let has_name = |ours: &&Format| {
+            ours.name()
+                .eq_ignore_ascii_case(name.trim_end_matches("_KHR"))
+        };
+        formats.extend(
+            Format::ALL
+                .iter()
+                .find(has_name)
+                .map(|&ours| (theirs, ours)),
+        );
+    }
+    // A program cannot see how these two lie in memory. Texels of five or three bytes would be slow.
+    formats.insert(
+        vk::Format::D32_SFLOAT_S8_UINT,
+        Format::D32_SFLOAT_S8X24_UINT,
+    );
+    formats.remove(&vk::Format::D16_UNORM_S8_UINT);
+    formats
+});
+
+pub fn format_of(format: vk::Format) -> Option<Format> {
+    FORMATS.get(&format).copied()
+}
+
+pub fn is_depth_stencil(format: Format) -> bool {
+    format.channel('D').or(format.channel('S')).is_some()
+}
+
+pub fn is_compressed(format: Format) -> bool {
+    format.block_extent() != [1; 2]
+}
+
+fn is_wide(format: Format) -> bool {
+    format.channels().iter().any(|channel| channel.bits == 64)
+}
+
+fn is_scaled(format: Format) -> bool {
+    format.has(Encoding::Uscaled) || format.has(Encoding::Sscaled)
+}
+
+fn has_atomics(format: Format) -> bool {
+    use Format::*;
+    matches!(
+        format,
+        R32_UINT | R32_SINT | R32_SFLOAT | R64_UINT | R64_SINT
+    )
+}
+
+/// Whether shaders can read it, in an image or a texel buffer.
+fn is_read(format: Format) -> bool {
+    !is_scaled(format) && (!is_wide(format) || has_atomics(format))
+}
+
+fn is_stored(format: Format) -> bool {
+    is_read(format) && is_encoded(format) && !format.has(Encoding::Srgb)
+}
+
+/// Whether colours can be turned into its texels.
+fn is_encoded(format: Format) -> bool {
+    !is_compressed(format) && !is_depth_stencil(format) && format.channel('E').is_none()
+}
+
+fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
+    let is_opaque = is_depth_stencil(format) || is_compressed(format);
+    if !is_read(format) || (is_opaque && tiling == vk::ImageTiling::LINEAR) {
+        return Features::empty();
+    }
+    let is_drawn = is_encoded(format) && !is_wide(format);
+    union([
+        (
+            true,
+            Features::SAMPLED_IMAGE | Features::TRANSFER_SRC | Features::TRANSFER_DST,
+        ),
+        (!is_wide(format), Features::BLIT_SRC),
+        (!format.is_integer(), Features::SAMPLED_IMAGE_FILTER_LINEAR),
+        (is_drawn, Features::COLOR_ATTACHMENT | Features::BLIT_DST),
+        (
+            is_drawn && !format.is_integer(),
+            Features::COLOR_ATTACHMENT_BLEND,
+        ),
+        (
+            is_depth_stencil(format),
+            Features::DEPTH_STENCIL_ATTACHMENT | Features::BLIT_DST,
+        ),
+        (
+            format.channel('D').is_some(),
+            Features::SAMPLED_IMAGE_DEPTH_COMPARISON,
+        ),
+        (is_stored(format), Features::STORAGE_IMAGE | WITHOUT_FORMAT),
+        (has_atomics(format), Features::STORAGE_IMAGE_ATOMIC),
+    ])
+}
+
+const WITHOUT_FORMAT: Features = Features::from_raw(
+    Features::STORAGE_READ_WITHOUT_FORMAT.as_raw()
+        | Features::STORAGE_WRITE_WITHOUT_FORMAT.as_raw(),
+);
+
+fn buffer_features(format: Format) -> Features {
+    if !is_encoded(format) || format.has(Encoding::Srgb) {
+        return Features::empty();
+    }
+    union([
+        (true, Features::VERTEX_BUFFER),
+        (is_read(format), Features::UNIFORM_TEXEL_BUFFER),
+        (
+            is_stored(format),
+            Features::STORAGE_TEXEL_BUFFER | WITHOUT_FORMAT,
+        ),
+        (has_atomics(format), Features::STORAGE_TEXEL_BUFFER_ATOMIC),
+    ])
+}
+
+fn union<const COUNT: usize>(cases: [(bool, Features); COUNT]) -> Features {
+    let held = cases.into_iter().filter(|case| case.0);
+    held.fold(Features::empty(), |all, (_, features)| all | features)
+}
+
+impl PhysicalDevice {
+    /// A profile may have taken away the feature of a compressed format.
+    fn offered_format(&self, format: vk::Format) -> Option<Format> {
+        let format = format_of(format)?;
+        let feature = match &format.name()[..2] {
+            _ if !is_compressed(format) => return Some(format),
+            "BC" => "textureCompressionBC",
+            "AS" => "textureCompressionASTC_LDR",
+            _ => "textureCompressionETC2",
+        };
+        self.offer.features.contains(feature).then_some(format)
+    }
+}
+
+pub fn get_properties2(
+    physical: &Object<PhysicalDevice>,
+    format: vk::Format,
+    out: &mut vk::FormatProperties2,
+) {
+    let format = physical.offered_format(format);
+    let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].map(|tiling| {
+        format
+            .map(|format| image_features(format, tiling))
+            .unwrap_or_default()
+    });
+    let buffer = format.map(buffer_features).unwrap_or_default();
+    let narrow = |features: Features| {
+        vk::FormatFeatureFlags::from_raw(features.as_raw() as u32 & (u32::MAX >> 1))
+    };
+    out.format_properties = vk::FormatProperties {
+        linear_tiling_features: narrow(linear),
+        optimal_tiling_features: narrow(optimal),
+        buffer_features: narrow(buffer),
+    };
+    if let Some(wide) = find_mut::<vk::FormatProperties3>(out.p_next) {
+        wide.linear_tiling_features = linear;
+        wide.optimal_tiling_features = optimal;
+        wide.buffer_features = buffer;
+    }
+}
+
+pub fn get_properties(
+    physical: &Object<PhysicalDevice>,
+    format: vk::Format,
+    out: &mut vk::FormatProperties,
+) {
+    let mut newer = vk::FormatProperties2::default();
+    get_properties2(physical, format, &mut newer);
+    *out = newer.format_properties;
+}
+
+pub fn get_image_properties2(
+    physical: &Object<PhysicalDevice>,
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+    out: &mut vk::ImageFormatProperties2,
+) -> Outcome {
+    let found = image_properties(physical, info);
+    out.image_format_properties = found.unwrap_or_default();
+    if let Some(external) = find_mut::<vk::ExternalImageFormatProperties>(out.p_next) {
+        external.external_memory_properties = Default::default();
+    }
+    found
+        .map(drop)
+        .ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)
+}
+
+pub fn get_image_properties(
+    physical: &Object<PhysicalDevice>,
+    format: vk::Format,
+    ty: vk::ImageType,
+    tiling: vk::ImageTiling,
+    usage: Usage,
+    flags: vk::ImageCreateFlags,
+    out: &mut vk::ImageFormatProperties,
+) -> Outcome {
+    let info = vk::PhysicalDeviceImageFormatInfo2 {
+        format,
+        ty,
+        tiling,
+        usage,
+        flags,
+        ..Default::default()
+    };
+    let mut newer = vk::ImageFormatProperties2::default();
+    let outcome = get_image_properties2(physical, &info, &mut newer);
+    *out = newer.image_format_properties;
+    outcome
+}
+
+fn image_properties(
+    physical: &PhysicalDevice,
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+) -> Option<vk::ImageFormatProperties> {
+    use vk::ImageCreateFlags as Flags;
+    let format = physical.offered_format(info.format)?;
+    let features = image_features(format, info.tiling);
+    let attachment = Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT;
+    let needs = [
+        (Usage::SAMPLED, Features::SAMPLED_IMAGE),
+        (Usage::STORAGE, Features::STORAGE_IMAGE),
+        (Usage::COLOR_ATTACHMENT, Features::COLOR_ATTACHMENT),
+        (
+            Usage::DEPTH_STENCIL_ATTACHMENT,
+            Features::DEPTH_STENCIL_ATTACHMENT,
+        ),
+        (Usage::INPUT_ATTACHMENT, attachment),
+    ];
+    let stencil_usage =
+        find::<vk::ImageStencilUsageCreateInfo>(info.p_next).map(|more| more.stencil_usage);
+    let usage = info.usage | stencil_usage.unwrap_or_default();
+    let lacks_usage = needs
+        .iter()
+        .any(|&(used, any)| usage.contains(used) && !features.intersects(any));
+    let external = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
+    let unknown =
+        Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED | Flags::PROTECTED;
+    if features.is_empty()
+        || (lacks_usage && !info.flags.contains(Flags::EXTENDED_USAGE))
+        || info.flags.intersects(unknown)
+        || external.is_some_and(|external| !external.handle_type.is_empty())
+        || (is_depth_stencil(format) && info.ty == vk::ImageType::TYPE_3D)
+        || (is_compressed(format) && info.ty == vk::ImageType::TYPE_1D)
+    {
+        return None;
+    }
+
+    let limit = |name| physical.offer.limit(name);
+    let is_cube = info.flags.contains(Flags::CUBE_COMPATIBLE);
+    let [width, height, depth] = match info.ty {
+        vk::ImageType::TYPE_1D => [limit("maxImageDimension1D"), 1, 1],
+        vk::ImageType::TYPE_3D => [limit("maxImageDimension3D"); 3],
+        _ if is_cube => [
+            limit("maxImageDimensionCube"),
+            limit("maxImageDimensionCube"),
+            1,
+        ],
+        _ => [
+            limit("maxImageDimension2D"),
+            limit("maxImageDimension2D"),
+            1,
+        ],
+    };
+    let has_samples = info.ty == vk::ImageType::TYPE_2D
+        && info.tiling == vk::ImageTiling::OPTIMAL
+        && !is_cube
+        && features.intersects(attachment);
+    let sample_counts = match has_samples {
+        false => 1,
+        true if usage.contains(Usage::STORAGE) => limit("storageImageSampleCounts"),
+        true if is_depth_stencil(format) => limit("framebufferDepthSampleCounts"),
+        true if format.is_integer() => limit("framebufferIntegerColorSampleCounts"),
+        true => limit("framebufferColorSampleCounts"),
+    };
+    Some(vk::ImageFormatProperties {
+        max_extent: vk::Extent3D {
+            width,
+            height,
+            depth,
+        },
+        max_mip_levels: width.ilog2() + 1,
+        max_array_layers: if depth > 1 {
+            1
+        } else {
+            limit("maxImageArrayLayers")
+        },
+        sample_counts: vk::SampleCountFlags::from_raw(sample_counts),
+        max_resource_size: MAX_BYTES.into(),
+    })
+}

@@ -1,0 +1,178 @@
+//! The physical device, and the commands that ask what it can do.
+
+pub mod formats;
+pub mod limits;
+mod offer;
+mod profile;
+
+use std::ffi::c_char;
+
+use ash::vk;
+pub use offer::{API_VERSION, Offer, instance_extensions};
+
+use crate::abi::{Outcome, chain, enumerate, enumerate_with, list, list_mut, physical_memory};
+use crate::instance::list_extensions;
+use crate::object::Object;
+use crate::registry::REGISTRY;
+use crate::report::Messengers;
+use crate::settings::Settings;
+
+pub struct PhysicalDevice {
+    pub offer: Offer,
+    pub settings: Settings,
+    pub messengers: Messengers,
+    pub instance_extensions: Vec<&'static str>,
+    /// The highest version of Vulkan that the program says it uses.
+    pub program_version: u32,
+}
+
+type Physical<'a> = &'a Object<PhysicalDevice>;
+
+const HEADER_BYTES: usize = size_of::<vk::BaseOutStructure>();
+
+impl PhysicalDevice {
+    /// The first feature that a chain of structures asks for and the device lacks.
+    pub fn missing_feature(&self, first: *const std::ffi::c_void) -> Option<&'static str> {
+        chain(first).find_map(|(tag, structure)| {
+            let names = REGISTRY.features.get(&tag)?;
+            let asked = list(
+                structure.wrapping_add(HEADER_BYTES).cast::<vk::Bool32>(),
+                names.len(),
+            );
+            let mut features = names.iter().zip(asked);
+            let (name, _) = features
+                .find(|&(name, &is_on)| is_on != 0 && !self.offer.features.contains(name))?;
+            Some(*name)
+        })
+    }
+}
+
+pub fn get_features2(physical: Physical, first: *mut vk::PhysicalDeviceFeatures2) {
+    for (tag, structure) in chain(first.cast()) {
+        let names = REGISTRY.features.get(&tag).map_or(&[][..], Vec::as_slice);
+        let members = list_mut(
+            structure.wrapping_add(HEADER_BYTES).cast::<vk::Bool32>(),
+            names.len(),
+        );
+        for (member, name) in members.iter_mut().zip(names) {
+            *member = physical.offer.features.contains(name).into();
+        }
+    }
+}
+
+pub fn get_features(physical: Physical, out: &mut vk::PhysicalDeviceFeatures) {
+    let mut newer = vk::PhysicalDeviceFeatures2::default();
+    get_features2(physical, &mut newer);
+    *out = newer.features;
+}
+
+pub fn get_properties2(physical: Physical, first: *mut vk::PhysicalDeviceProperties2) {
+    for (tag, structure) in chain(first.cast()) {
+        for member in REGISTRY.properties.get(&tag).into_iter().flatten() {
+            let truth = [f64::from(physical.offer.features.contains(member.name))];
+            let values = physical
+                .offer
+                .properties
+                .get(member.name)
+                .map_or(&truth[..], Vec::as_slice);
+            let mut bytes = Vec::new();
+            for index in 0..member.length {
+                let value = values.get(index).copied().unwrap_or(0.0);
+                match member.scalar {
+                    "u8" => bytes.push(value as u8),
+                    "u32" => bytes.extend((value as u32).to_ne_bytes()),
+                    "i32" => bytes.extend((value as i32).to_ne_bytes()),
+                    "f32" => bytes.extend((value as f32).to_ne_bytes()),
+                    _ => bytes.extend((value as u64).to_ne_bytes()),
+                }
+            }
+            list_mut(structure.wrapping_add(member.offset), bytes.len()).copy_from_slice(&bytes);
+        }
+    }
+}
+
+pub fn get_properties(physical: Physical, out: &mut vk::PhysicalDeviceProperties) {
+    let mut newer = vk::PhysicalDeviceProperties2::default();
+    get_properties2(physical, &mut newer);
+    *out = newer.properties;
+}
+
+pub fn enumerate_extensions(
+    physical: Physical,
+    layer: *const c_char,
+    count: &mut u32,
+    array: *mut vk::ExtensionProperties,
+) -> Outcome {
+    list_extensions(&physical.offer.extensions, layer, count, array)
+}
+
+/// One queue does everything. More would only take turns at the same cores.
+fn queue_family() -> vk::QueueFamilyProperties {
+    vk::QueueFamilyProperties {
+        queue_flags: vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
+        queue_count: 1,
+        timestamp_valid_bits: 64,
+        min_image_transfer_granularity: vk::Extent3D::default().width(1).height(1).depth(1),
+    }
+}
+
+pub fn get_queue_families2(_: Physical, count: &mut u32, array: *mut vk::QueueFamilyProperties2) {
+    _ = enumerate_with(&[queue_family()], count, array, |place, family| {
+        place.queue_family_properties = family
+    });
+}
+
+pub fn get_queue_families(_: Physical, count: &mut u32, array: *mut vk::QueueFamilyProperties) {
+    _ = enumerate(&[queue_family()], count, array);
+}
+
+pub fn get_memory_properties(_: Physical, out: &mut vk::PhysicalDeviceMemoryProperties) {
+    use vk::MemoryPropertyFlags as Flags;
+    let ty = vk::MemoryType {
+        property_flags: Flags::DEVICE_LOCAL
+            | Flags::HOST_VISIBLE
+            | Flags::HOST_COHERENT
+            | Flags::HOST_CACHED,
+        heap_index: 0,
+    };
+    let heap = vk::MemoryHeap {
+        size: physical_memory(),
+        flags: vk::MemoryHeapFlags::DEVICE_LOCAL,
+    };
+    *out = vk::PhysicalDeviceMemoryProperties::default()
+        .memory_types(&[ty])
+        .memory_heaps(&[heap]);
+}
+
+pub fn get_memory_properties2(physical: Physical, out: &mut vk::PhysicalDeviceMemoryProperties2) {
+    get_memory_properties(physical, &mut out.memory_properties);
+}
+
+// Nothing can be shared with another process or API.
+
+pub fn get_external_buffer_properties(
+    _: Physical,
+    info: &vk::PhysicalDeviceExternalBufferInfo,
+    out: &mut vk::ExternalBufferProperties,
+) {
+    out.external_memory_properties =
+        vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
+}
+
+pub fn get_external_fence_properties(_: Physical, _: usize, out: &mut vk::ExternalFenceProperties) {
+    *out = vk::ExternalFenceProperties {
+        p_next: out.p_next,
+        ..Default::default()
+    };
+}
+
+pub fn get_external_semaphore_properties(
+    _: Physical,
+    _: usize,
+    out: &mut vk::ExternalSemaphoreProperties,
+) {
+    *out = vk::ExternalSemaphoreProperties {
+        p_next: out.p_next,
+        ..Default::default()
+    };
+}

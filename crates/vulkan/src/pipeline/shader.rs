@@ -1,0 +1,125 @@
+//! Shader modules and stages.
+
+use std::sync::Arc;
+
+use ash::vk;
+use glisten_base::{Diagnostic, Sources};
+use glisten_device::{Options, PipelineLayout, Shader, unpoisoned};
+
+use crate::abi::{Outcome, find, list, optional, text, with_default_floats};
+use crate::device::Device;
+use crate::object::{Allocator, Handle, Out, create};
+use crate::report::place;
+
+fn words_of(info: &vk::ShaderModuleCreateInfo) -> Arc<[u32]> {
+    list(info.p_code, info.code_size / 4).into()
+}
+
+/// It is read only for a pipeline, since making a module cannot fail for what is in it.
+pub fn create_module(
+    _: vk::Device,
+    info: &vk::ShaderModuleCreateInfo,
+    _: Allocator,
+    out: Out<Arc<[u32]>>,
+) -> Outcome {
+    create(out, words_of(info))
+}
+
+pub struct Stage {
+    words: Arc<[u32]>,
+    options: Options,
+    /// That of the module.
+    name: Option<Box<str>>,
+}
+
+impl Stage {
+    pub fn new(
+        device: &Device,
+        info: &vk::PipelineShaderStageCreateInfo,
+        layout: &PipelineLayout,
+    ) -> Stage {
+        let module = info.module.optional();
+        let words = match module {
+            Some(module) => Arc::clone(module),
+            None => find(info.p_next).map(words_of).unwrap_or_default(),
+        };
+        let required = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(info.p_next);
+        let options = Options {
+            entry_point: Some(text(info.p_name).into()),
+            specialization: optional(info.p_specialization_info)
+                .map(specialization)
+                .unwrap_or_default(),
+            layout: layout.clone(),
+            subgroup_size: required.map_or(device.options.subgroup_size, |size| {
+                size.required_subgroup_size
+            }),
+            ..device.options.clone()
+        };
+        Stage {
+            words,
+            options,
+            name: module.and_then(|module| module.name()),
+        }
+    }
+}
+
+fn specialization(info: &vk::SpecializationInfo) -> Vec<(u32, u64)> {
+    let data = list(info.p_data.cast::<u8>(), info.data_size);
+    let value = |entry: &vk::SpecializationMapEntry| {
+        let bytes = data.get(entry.offset as usize..)?.get(..entry.size)?;
+        let bits = bytes
+            .iter()
+            .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Some((entry.constant_id, bits))
+    };
+    list(info.p_map_entries, info.map_entry_count)
+        .iter()
+        .filter_map(value)
+        .collect()
+}
+
+/// Reads the stages and gives them to `finish`, on a stack that is deep enough for any shader.
+pub fn compile<T: Send, const COUNT: usize>(
+    device: &Device,
+    stages: [Option<&Stage>; COUNT],
+    finish: impl FnOnce([Option<Shader>; COUNT]) -> Result<T, Diagnostic> + Send,
+) -> Result<T, String> {
+    // A finding comes long after the pipeline is made, so the device keeps the sources that it may point to.
+    let own = std::sync::Mutex::<Sources>::default();
+    let sources = if device.options.sanitize {
+        &*device.sources
+    } else {
+        &own
+    };
+    let work = || {
+        let mut shaders = [const { None }; COUNT];
+        for (shader, stage) in shaders.iter_mut().zip(stages) {
+            let Some(stage) = stage else { continue };
+            *shader = Some(Shader {
+                module: glisten_spirv::read_words(
+                    &stage.words,
+                    Some(&mut *unpoisoned(sources.lock())),
+                )?,
+                options: stage.options.clone(),
+            });
+        }
+        finish(shaders)
+    };
+    let compiled = with_default_floats(|| glisten_compiler::with_deep_stack(work));
+    let compiled =
+        compiled.map_err(|error| format!("cannot make a stack to compile on: {error}"))?;
+    compiled.map_err(|error: Diagnostic| {
+        let names: Vec<&str> = stages
+            .iter()
+            .filter_map(|stage| (*stage)?.name.as_deref())
+            .collect();
+        let of = if names.is_empty() {
+            String::new()
+        } else {
+            format!(" of `{}`", names.join("` and `"))
+        };
+        let sources = unpoisoned(sources.lock());
+        let place = place(&sources, error.span).unwrap_or_default();
+        format!("cannot make a pipeline{of}: {place}{}", error.message)
+    })
+}

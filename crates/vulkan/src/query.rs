@@ -1,0 +1,64 @@
+//! Query pools, as the host sees them.
+
+use ash::vk::{self, QueryResultFlags as Flags};
+use glisten_device::{QueryFormat, QueryPool};
+
+use crate::abi::{Outcome, list_mut};
+use crate::device::Device;
+use crate::object::{Allocator, Object, Out, create};
+
+pub fn create_pool(
+    device: &Object<Device>,
+    info: &vk::QueryPoolCreateInfo,
+    _: Allocator,
+    out: Out<QueryPool>,
+) -> Outcome {
+    if ![vk::QueryType::OCCLUSION, vk::QueryType::TIMESTAMP].contains(&info.query_type) {
+        let reason = format!(
+            "queries of the type {:?} are not supported",
+            info.query_type
+        );
+        return Err(device.failure(vk::Result::ERROR_FEATURE_NOT_PRESENT, &reason));
+    }
+    create(out, QueryPool::new(info.query_count))
+}
+
+pub fn reset_pool(_: vk::Device, pool: &Object<QueryPool>, first: u32, count: u32) {
+    pool.reset(first..first + count);
+}
+
+pub fn format_of(flags: Flags) -> QueryFormat {
+    QueryFormat {
+        bytes: if flags.contains(Flags::TYPE_64) { 8 } else { 4 },
+        with_availability: flags.contains(Flags::WITH_AVAILABILITY),
+        is_partial: flags.contains(Flags::PARTIAL),
+    }
+}
+
+#[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
+pub fn get_results(
+    device: &Object<Device>,
+    pool: &Object<QueryPool>,
+    first: u32,
+    count: u32,
+    size: usize,
+    data: *mut u8,
+    stride: usize,
+    flags: Flags,
+) -> Outcome {
+    let indices = first..first + count;
+    device.wait(u64::MAX, || {
+        !flags.contains(Flags::WAIT) || indices.clone().all(|index| pool.is_available(index))
+    })?;
+    let data = list_mut(data, size);
+    let mut outcome = Ok(());
+    for (position, index) in indices.enumerate() {
+        let put = |offset, number: &[u8]| {
+            data[position * stride + offset..][..number.len()].copy_from_slice(number)
+        };
+        if !pool.write(index, format_of(flags), put) {
+            outcome = Err(vk::Result::NOT_READY);
+        }
+    }
+    outcome
+}

@@ -1,0 +1,230 @@
+//! Surfaces: windows of X11, and the headless one that shows nothing.
+
+pub mod swapchain;
+#[cfg_attr(not(all(unix, not(target_vendor = "apple"))), path = "no_x11.rs")]
+mod x11;
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use ash::vk;
+pub use swapchain::Swapchain;
+pub use x11::HAS_X11;
+use x11::Window;
+
+use crate::abi::{Outcome, enumerate, enumerate_with};
+use crate::instance::Instance;
+use crate::object::{Allocator, Handle, Object, Out, create};
+use crate::physical::PhysicalDevice;
+
+type Physical<'a> = &'a Object<PhysicalDevice>;
+
+pub struct Surface {
+    window: Option<Arc<Window>>,
+}
+
+impl Surface {
+    /// `None` if the swapchain chooses it.
+    fn size(&self) -> Outcome<Option<vk::Extent2D>> {
+        let size = self.window.as_ref().map(|window| window.size()).transpose();
+        size.map_err(|_| vk::Result::ERROR_SURFACE_LOST_KHR)
+    }
+
+    fn formats(&self) -> Vec<vk::SurfaceFormatKHR> {
+        let mut formats = vec![vk::Format::B8G8R8A8_SRGB, vk::Format::B8G8R8A8_UNORM];
+        if self.window.is_none() {
+            formats.extend([vk::Format::R8G8B8A8_SRGB, vk::Format::R8G8B8A8_UNORM]);
+        }
+        let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
+        formats
+            .into_iter()
+            .map(|format| vk::SurfaceFormatKHR {
+                format,
+                color_space,
+            })
+            .collect()
+    }
+}
+
+pub fn create_headless_surface(
+    _: vk::Instance,
+    _: &vk::HeadlessSurfaceCreateInfoEXT,
+    _: Allocator,
+    out: Out<Surface>,
+) -> Outcome {
+    create(out, Surface { window: None })
+}
+
+fn create_window_surface(
+    instance: &Instance,
+    window: Result<Window, String>,
+    out: Out<Surface>,
+) -> Outcome {
+    match window {
+        Ok(window) => create(
+            out,
+            Surface {
+                window: Some(Arc::new(window)),
+            },
+        ),
+        Err(reason) => {
+            instance
+                .physical
+                .messengers
+                .error(&format!("cannot draw to the window: {reason}"));
+            Err(vk::Result::ERROR_INITIALIZATION_FAILED)
+        }
+    }
+}
+
+pub fn create_xcb_surface(
+    instance: &Object<Instance>,
+    info: &vk::XcbSurfaceCreateInfoKHR,
+    _: Allocator,
+    out: Out<Surface>,
+) -> Outcome {
+    create_window_surface(instance, Window::of_xcb(info.connection, info.window), out)
+}
+
+pub fn create_xlib_surface(
+    instance: &Object<Instance>,
+    info: &vk::XlibSurfaceCreateInfoKHR,
+    _: Allocator,
+    out: Out<Surface>,
+) -> Outcome {
+    create_window_surface(
+        instance,
+        Window::of_xlib(info.dpy.cast::<c_void>(), info.window as u32),
+        out,
+    )
+}
+
+pub fn get_presentation_support(_: Physical) -> vk::Bool32 {
+    vk::TRUE
+}
+
+pub fn get_support(
+    _: Physical,
+    _family: u32,
+    surface: &Object<Surface>,
+    out: &mut vk::Bool32,
+) -> Outcome {
+    *out = surface
+        .window
+        .as_ref()
+        .is_none_or(|window| window.has_true_color())
+        .into();
+    Ok(())
+}
+
+pub fn get_capabilities(
+    physical: Physical,
+    surface: &Object<Surface>,
+    out: &mut vk::SurfaceCapabilitiesKHR,
+) -> Outcome {
+    use vk::ImageUsageFlags as Usage;
+    let square = |side| vk::Extent2D {
+        width: side,
+        height: side,
+    };
+    let size = surface.size()?;
+    *out = vk::SurfaceCapabilitiesKHR {
+        min_image_count: 2,
+        max_image_count: 0,
+        current_extent: size.unwrap_or(square(u32::MAX)),
+        min_image_extent: size.unwrap_or(square(1)),
+        max_image_extent: size.unwrap_or(square(physical.offer.limit("maxImageDimension2D"))),
+        max_image_array_layers: 1,
+        supported_transforms: vk::SurfaceTransformFlagsKHR::IDENTITY,
+        current_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
+        supported_composite_alpha: vk::CompositeAlphaFlagsKHR::OPAQUE
+            | vk::CompositeAlphaFlagsKHR::INHERIT,
+        supported_usage_flags: Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST
+            | Usage::SAMPLED
+            | Usage::STORAGE
+            | Usage::COLOR_ATTACHMENT
+            | Usage::INPUT_ATTACHMENT,
+    };
+    Ok(())
+}
+
+pub fn get_capabilities2(
+    physical: Physical,
+    info: &vk::PhysicalDeviceSurfaceInfo2KHR,
+    out: &mut vk::SurfaceCapabilities2KHR,
+) -> Outcome {
+    get_capabilities(physical, info.surface.get(), &mut out.surface_capabilities)
+}
+
+pub fn get_formats(
+    _: Physical,
+    surface: &Object<Surface>,
+    count: &mut u32,
+    array: *mut vk::SurfaceFormatKHR,
+) -> Outcome {
+    enumerate(&surface.formats(), count, array)
+}
+
+pub fn get_formats2(
+    _: Physical,
+    info: &vk::PhysicalDeviceSurfaceInfo2KHR,
+    count: &mut u32,
+    array: *mut vk::SurfaceFormat2KHR,
+) -> Outcome {
+    enumerate_with(
+        &info.surface.get().formats(),
+        count,
+        array,
+        |place, format| place.surface_format = format,
+    )
+}
+
+/// All are the same: each picture is sent to the server, in order, as soon as it is drawn.
+pub fn get_present_modes(
+    _: Physical,
+    _: vk::SurfaceKHR,
+    count: &mut u32,
+    array: *mut vk::PresentModeKHR,
+) -> Outcome {
+    use vk::PresentModeKHR as Mode;
+    enumerate(
+        &[
+            Mode::IMMEDIATE,
+            Mode::MAILBOX,
+            Mode::FIFO,
+            Mode::FIFO_RELAXED,
+        ],
+        count,
+        array,
+    )
+}
+
+pub fn get_present_rectangles(
+    physical: Physical,
+    surface: &Object<Surface>,
+    count: &mut u32,
+    array: *mut vk::Rect2D,
+) -> Outcome {
+    let mut capabilities = vk::SurfaceCapabilitiesKHR::default();
+    get_capabilities(physical, surface, &mut capabilities)?;
+    enumerate(&[capabilities.max_image_extent.into()], count, array)
+}
+
+pub fn get_group_capabilities(
+    _: vk::Device,
+    out: &mut vk::DeviceGroupPresentCapabilitiesKHR,
+) -> Outcome {
+    out.present_mask = std::array::from_fn(|device| (device == 0).into());
+    out.modes = vk::DeviceGroupPresentModeFlagsKHR::LOCAL;
+    Ok(())
+}
+
+pub fn get_group_modes(
+    _: vk::Device,
+    _: vk::SurfaceKHR,
+    out: &mut vk::DeviceGroupPresentModeFlagsKHR,
+) -> Outcome {
+    *out = vk::DeviceGroupPresentModeFlagsKHR::LOCAL;
+    Ok(())
+}

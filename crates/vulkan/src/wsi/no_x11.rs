@@ -1,0 +1,31 @@
+//! On a system without X11, no window can be made.
+
+use std::ffi::c_void;
+
+use ash::vk;
+
+pub const HAS_X11: bool = false;
+
+pub enum Window {}
+
+impl Window {
+    pub fn of_xcb(_: *mut c_void, _: u32) -> Result<Window, String> {
+        Err("X11 is not supported on this system".into())
+    }
+
+    pub fn of_xlib(display: *mut c_void, id: u32) -> Result<Window, String> {
+        Window::of_xcb(display, id)
+    }
+
+    pub fn has_true_color(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn size(&self) -> Result<vk::Extent2D, String> {
+        match *self {}
+    }
+
+    pub fn show(&self, _: &[u8], _: vk::Extent2D) -> Result<(), String> {
+        match *self {}
+    }
+}

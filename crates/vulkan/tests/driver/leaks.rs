@@ -1,0 +1,73 @@
+//! Devices and their pipelines give back all that they take.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+use crate::gpu::{Gpu, alone, spirv};
+use crate::scene;
+
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+/// Machine code, stacks and device memory are mappings. Only Linux lists them.
+fn mapped_bytes() -> u64 {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let ranges = maps
+        .lines()
+        .filter_map(|line| line.split(' ').next()?.split_once('-'));
+    let number = |text| u64::from_str_radix(text, 16).unwrap();
+    ranges.map(|(start, end)| number(end) - number(start)).sum()
+}
+
+fn code_mappings() -> usize {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    maps.lines().filter(|line| line.contains(" r-xp ")).count()
+}
+
+#[test]
+fn a_thousand_devices_leak_nothing() {
+    let _alone = alone();
+    let compute = Gpu::compute_shader("words[i] = i;");
+    let stages = [
+        spirv("vert", "void main() { gl_Position = vec4(0); }"),
+        spirv(
+            "frag",
+            "layout(location = 0) out vec4 color; void main() { color = vec4(1); }",
+        ),
+    ];
+    let round = || {
+        let gpu = Gpu::new(&[("GLISTEN_THREADS", "2")]);
+        assert_eq!(gpu.dispatch(&compute, 1), Ok((0..64).collect()));
+        scene::pipeline(&gpu, &stages, gpu.layout(&[]).1);
+    };
+    for _ in 0..50 {
+        round();
+    }
+    let heap = LIVE_BYTES.load(Relaxed);
+    let mapped = mapped_bytes();
+    let code = code_mappings();
+    for _ in 0..1000 {
+        round();
+    }
+    // Other tests start meanwhile, and the threads' work queues are freed a little late.
+    let grown = LIVE_BYTES.load(Relaxed) - heap;
+    assert!(grown < 64_000, "the heap grew by {grown} bytes");
+    assert!(mapped_bytes() < mapped + (256 << 20));
+    assert_eq!(code_mappings(), code);
+}
