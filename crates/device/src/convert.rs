@@ -1,5 +1,6 @@
 //! Blits and resolves, which decode and encode texels. They are kernels, so they know every format that shaders do.
 
+use std::collections::hash_map::Entry;
 use std::sync::Mutex;
 
 use glisten_base::HashMap;
@@ -60,11 +61,14 @@ impl Converters {
     ) -> Result<(), String> {
         let key = (from.info().format, from.info().samples);
         let mut known = unpoisoned(self.resolves.lock());
-        if !known.contains_key(&key) {
-            let pipeline = ResolvePipeline::compile(key.0, key.1, &self.options);
-            known.insert(key, pipeline.map_err(|error| error.message)?);
-        }
-        commands.resolve(&known[&key], from, to);
+        let pipeline = match known.entry(key) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let pipeline = ResolvePipeline::compile(key.0, key.1, &self.options);
+                entry.insert(pipeline.map_err(|error| error.message)?)
+            }
+        };
+        commands.resolve(pipeline, from, to);
         Ok(())
     }
 

@@ -280,6 +280,8 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
         let covered = quad.coverage;
         if fragment.tests_early {
             quad.coverage = self.test(&quad, None, None);
+        } else if fragment.skips_hidden && self.is_hidden(&quad) {
+            return;
         }
         if quad.coverage == 0 || fragment.is_idle {
             return;
@@ -301,6 +303,21 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
         if self.deferred.len() == MAX_DEFERRED {
             self.shade_visible();
         }
+    }
+
+    fn is_hidden(&mut self, quad: &Quad) -> bool {
+        let positions = self.positions();
+        let (Some(tests), Some(surface)) = (&self.tests, &mut self.surfaces.depth_stencil) else {
+            return false;
+        };
+        let words = surface.quad(quad.corner);
+        let each = words.len() / positions.len();
+        let fails = |(sample, &position): (usize, &[u8; 2])| {
+            let passes =
+                tests.passes_now(&words[sample * each..], quad.clamp(quad.depths(position)));
+            coverage::of_lanes(passes, sample) & quad.coverage == 0
+        };
+        tests.failure_is_final() && positions.iter().enumerate().all(fails)
     }
 
     /// Shades each sample only for the last quad that covers it.

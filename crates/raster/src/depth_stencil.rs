@@ -137,6 +137,18 @@ impl Tests {
         self.writes_depth || self.stencil.is_some()
     }
 
+    /// Whether a sample that fails now would fail after any other fragment of the draw too, and have no effect then.
+    pub fn failure_is_final(&self) -> bool {
+        self.stencil.is_none() && self.compare_op != CompareOp::NotEqual
+    }
+
+    /// The samples that pass the depth test as the texels are now.
+    #[inline]
+    pub fn passes_now(&self, words: &[i32x4], depths: f32x4) -> i32x4 {
+        let old = words[0] & i32x4::splat(self.layout.depth_mask);
+        holds(self.compare_op, self.layout.encode_depths(depths), old)
+    }
+
     /// Updates the words of the texels, and gives the samples that pass.
     #[inline]
     pub fn apply(

@@ -84,6 +84,8 @@ pub struct FragmentKernel {
     /// Whether depth and stencil are tested before it runs, as it asks or because nobody can tell.
     pub tests_early: bool,
     pub sees_tested_coverage: bool,
+    /// Whether a fragment that will fail the depth test need not be shaded, though the test has to wait for a discard.
+    pub skips_hidden: bool,
     /// Whether a fragment that a later one covers need not be shaded.
     pub is_opaque: bool,
     /// Whether it need not run at all, as in a pass that draws only depth.
@@ -209,6 +211,7 @@ impl FragmentKernel {
             writes_stencil: stencil.is_some(),
             drops_samples,
             tests_early: entry.modes.has(ExecutionMode::EarlyFragmentTests) || !is_observable,
+            skips_hidden: !behaviour.has_effects && depth.is_none(),
             sees_tested_coverage: entry.modes.has(ExecutionMode::PostDepthCoverage),
         })
     }
