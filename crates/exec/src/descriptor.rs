@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glisten_base::limits;
 
 use crate::SetLayout;
-use crate::image::{ImageView, MAX_LEVELS, Sampler, SamplerKind, ViewKind};
+use crate::image::{ImageView, MAX_ANISOTROPY, MAX_LEVELS, Sampler, SamplerKind, ViewKind};
 use crate::memory::{Extent, Heap, Memory};
 
 /// One element of a binding.
@@ -88,6 +88,8 @@ pub(crate) struct Record {
     pub lod_bias: f32,
     pub min_lod: f32,
     pub max_lod: f32,
+    pub max_anisotropy: f32,
+    pub custom_border: [u32; 4],
     pub level_starts: [u32; MAX_LEVELS as usize],
 }
 
@@ -106,6 +108,8 @@ pub(crate) mod field {
     pub const LOD_BIAS: usize = offset_of!(Record, lod_bias);
     pub const MIN_LOD: usize = offset_of!(Record, min_lod);
     pub const MAX_LOD: usize = offset_of!(Record, max_lod);
+    pub const MAX_ANISOTROPY: usize = offset_of!(Record, max_anisotropy);
+    pub const CUSTOM_BORDER: usize = offset_of!(Record, custom_border);
     pub const LEVEL_STARTS: usize = offset_of!(Record, level_starts);
 }
 
@@ -129,6 +133,8 @@ impl Record {
             record.lod_bias = sampler.lod_bias;
             record.min_lod = sampler.min_lod;
             record.max_lod = sampler.max_lod;
+            record.max_anisotropy = sampler.max_anisotropy.min(MAX_ANISOTROPY);
+            record.custom_border = sampler.custom_border;
         }
         record
     }

@@ -80,6 +80,8 @@ own_ops! {
     ROUTINE = 19 "Routine";
     /// `call, index`: a word of the result of a `ROUTINE`.
     ROUTINE_RESULT = 20 "RoutineResult";
+    /// `format, position, words`: the bits of one texel of a compressed block.
+    DECODE_TEXEL = 21 "DecodeTexel";
     /// `event, values`: tells the sanitizer of something that has no other effect.
     OBSERVE = 30 "Observe";
     /// What a variable holds before it is written. Unlike an undefined constant, it is never folded away.
@@ -369,7 +371,7 @@ rows! {
         | Op::Variable | PARAM | LOAD_FIXED | MEMORY_SIZE | ROUTINE_RESULT => PURE;
 
     NATIVE_PURE | BYTE_ADDRESS => PURE;
-    NATIVE_READ => VARIES;
+    NATIVE_READ | DECODE_TEXEL => VARIES;
     Op::Load => Row { scope: ResultScope::Memory, ..READS };
     // SPIR-V wants a sampled image made in the block that uses it, so it is never shared or moved.
     Op::SampledImage | Op::ImageTexelPointer | Op::ImageFetch | Op::ImageGather | Op::ImageDrefGather

@@ -3,6 +3,7 @@
 use glisten_ir::expand::Term;
 use glisten_ir::{Class, Evaluator, Number, Scalar};
 
+use super::compressed::Compression;
 use super::formats::{Format, ROWS, Row};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,11 +39,12 @@ impl Format {
         self.row().name
     }
 
+    /// Finds an uncompressed format.
     pub fn from_name(name: &str) -> Option<Format> {
         Format::ALL
             .iter()
             .copied()
-            .find(|format| format.name() == name)
+            .find(|format| format.name() == name && !format.is_compressed())
     }
 
     /// From GLSL's or SPIR-V's name for the format of a storage image, such as `rgba8_snorm` or `Rg16f`.
@@ -128,7 +130,17 @@ impl Format {
 
     /// The texels, across and down, that share [`Self::bytes`].
     pub fn block_extent(self) -> [u32; 2] {
-        [1; 2]
+        self.compression()
+            .map_or([1; 2], |compression| compression.codec.block_extent())
+    }
+
+    /// Shaders can only read such a format, and the host's conversions do not take it.
+    pub fn is_compressed(self) -> bool {
+        self.compression().is_some()
+    }
+
+    pub(crate) fn compression(self) -> Option<Compression> {
+        self.row().compression
     }
 
     pub fn channel(self, name: char) -> Option<Channel> {
@@ -204,7 +216,7 @@ mod tests {
 
     #[test]
     fn every_format_keeps_a_texel_of_ones() {
-        for &format in Format::ALL {
+        for &format in Format::ALL.iter().filter(|format| !format.is_compressed()) {
             assert_eq!(Format::from_name(format.name()), Some(format));
             if format.channel('E').is_none() {
                 let decoded = format.decode(&format.encode([1.0; 4]));

@@ -1,21 +1,30 @@
-//! The table of texel formats: Vulkan's uncompressed ones, without `VK_FORMAT_`.
+//! The table of texel formats, by Vulkan's names without `VK_FORMAT_`.
 //!
-//! A format's name spells out its channels, so the name is all of an entry. Its [`Row`] is worked out from the name
-//! when the crate is compiled.
+//! The name of an uncompressed format spells out its channels, so the name is all of an entry. Its [`Row`] is worked
+//! out from the name when the crate is compiled. A compressed format has a codec, and the format that it decodes to.
 
+use super::compressed::{Codec, Compression};
 use super::format::{Channel, Encoding};
 
 macro_rules! formats {
-    ($($name:ident)*) => {
+    ($($name:ident)*; $($block:ident: $codec:expr => $decoded:ident,)*) => {
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Format { $($name),* }
+        pub enum Format { $($name,)* $($block),* }
 
         impl Format {
-            pub const ALL: &[Format] = &[$(Format::$name),*];
+            pub const ALL: &[Format] = &[$(Format::$name,)* $(Format::$block),*];
         }
 
-        pub(super) static ROWS: &[Row] = &[$(Row::named(stringify!($name))),*];
+        pub(super) static ROWS: &[Row] = &[
+            $(Row::named(stringify!($name)),)*
+            $(Row {
+                name: stringify!($block),
+                bytes: $codec.block_bytes(),
+                compression: Some(Compression { codec: $codec, decoded: Format::$decoded }),
+                ..Row::named(stringify!($decoded))
+            },)*
+        ];
     };
 }
 
@@ -53,10 +62,65 @@ formats! {
     B10G11R11_UFLOAT_PACK32 E5B9G9R9_UFLOAT_PACK32 R10X6_UNORM_PACK16 R12X4_UNORM_PACK16
     D16_UNORM X8_D24_UNORM_PACK32 D32_SFLOAT S8_UINT D16_UNORM_S8_UINT D24_UNORM_S8_UINT D32_SFLOAT_S8_UINT
     // Vulkan lacks these. They are the padded vectors of a buffer that holds a picture.
-    R8G8B8X8_UNORM R16G16B16X16_UNORM R16G16B16X16_SFLOAT R32G32X64_UINT R32G32X64_SFLOAT R32G32B32X32_UINT
+    R8G8B8X8_UNORM R8G8B8X8_SRGB R16G16B16X16_UNORM R16G16B16X16_SFLOAT R32G32X64_UINT R32G32X64_SFLOAT R32G32B32X32_UINT
     R32G32B32X32_SFLOAT R64G64B64X64_UINT R64G64B64X64_SFLOAT
     // And these: a depth and stencil texel of whole words, and the stencil of such texels by itself.
     D32_SFLOAT_S8X24_UINT X32S8X24_UINT X24S8_UINT
+    ;
+    BC1_RGB_UNORM_BLOCK: Codec::Bc1 => R8G8B8X8_UNORM,
+    BC1_RGB_SRGB_BLOCK: Codec::Bc1 => R8G8B8X8_SRGB,
+    BC1_RGBA_UNORM_BLOCK: Codec::Bc1 => R8G8B8A8_UNORM,
+    BC1_RGBA_SRGB_BLOCK: Codec::Bc1 => R8G8B8A8_SRGB,
+    BC2_UNORM_BLOCK: Codec::Bc2 => R8G8B8A8_UNORM,
+    BC2_SRGB_BLOCK: Codec::Bc2 => R8G8B8A8_SRGB,
+    BC3_UNORM_BLOCK: Codec::Bc3 => R8G8B8A8_UNORM,
+    BC3_SRGB_BLOCK: Codec::Bc3 => R8G8B8A8_SRGB,
+    BC7_UNORM_BLOCK: Codec::Bc7 => R8G8B8A8_UNORM,
+    BC7_SRGB_BLOCK: Codec::Bc7 => R8G8B8A8_SRGB,
+    ETC2_R8G8B8_UNORM_BLOCK: Codec::Etc2 => R8G8B8X8_UNORM,
+    ETC2_R8G8B8_SRGB_BLOCK: Codec::Etc2 => R8G8B8X8_SRGB,
+    ETC2_R8G8B8A1_UNORM_BLOCK: Codec::Etc2PunchThrough => R8G8B8A8_UNORM,
+    ETC2_R8G8B8A1_SRGB_BLOCK: Codec::Etc2PunchThrough => R8G8B8A8_SRGB,
+    ETC2_R8G8B8A8_UNORM_BLOCK: Codec::Etc2WithAlpha => R8G8B8A8_UNORM,
+    ETC2_R8G8B8A8_SRGB_BLOCK: Codec::Etc2WithAlpha => R8G8B8A8_SRGB,
+    BC4_UNORM_BLOCK: Codec::Bc4 => R16_UNORM,
+    BC4_SNORM_BLOCK: Codec::Bc4 => R16_SNORM,
+    BC5_UNORM_BLOCK: Codec::Bc5 => R16G16_UNORM,
+    BC5_SNORM_BLOCK: Codec::Bc5 => R16G16_SNORM,
+    EAC_R11_UNORM_BLOCK: Codec::Eac => R16_UNORM,
+    EAC_R11_SNORM_BLOCK: Codec::Eac => R16_SNORM,
+    EAC_R11G11_UNORM_BLOCK: Codec::EacPair => R16G16_UNORM,
+    EAC_R11G11_SNORM_BLOCK: Codec::EacPair => R16G16_SNORM,
+    BC6H_UFLOAT_BLOCK: Codec::Bc6Unsigned => R16G16B16X16_SFLOAT,
+    BC6H_SFLOAT_BLOCK: Codec::Bc6Signed => R16G16B16X16_SFLOAT,
+    ASTC_4x4_UNORM_BLOCK: Codec::Astc([4, 4]) => R8G8B8A8_UNORM,
+    ASTC_4x4_SRGB_BLOCK: Codec::Astc([4, 4]) => R8G8B8A8_SRGB,
+    ASTC_5x4_UNORM_BLOCK: Codec::Astc([5, 4]) => R8G8B8A8_UNORM,
+    ASTC_5x4_SRGB_BLOCK: Codec::Astc([5, 4]) => R8G8B8A8_SRGB,
+    ASTC_5x5_UNORM_BLOCK: Codec::Astc([5, 5]) => R8G8B8A8_UNORM,
+    ASTC_5x5_SRGB_BLOCK: Codec::Astc([5, 5]) => R8G8B8A8_SRGB,
+    ASTC_6x5_UNORM_BLOCK: Codec::Astc([6, 5]) => R8G8B8A8_UNORM,
+    ASTC_6x5_SRGB_BLOCK: Codec::Astc([6, 5]) => R8G8B8A8_SRGB,
+    ASTC_6x6_UNORM_BLOCK: Codec::Astc([6, 6]) => R8G8B8A8_UNORM,
+    ASTC_6x6_SRGB_BLOCK: Codec::Astc([6, 6]) => R8G8B8A8_SRGB,
+    ASTC_8x5_UNORM_BLOCK: Codec::Astc([8, 5]) => R8G8B8A8_UNORM,
+    ASTC_8x5_SRGB_BLOCK: Codec::Astc([8, 5]) => R8G8B8A8_SRGB,
+    ASTC_8x6_UNORM_BLOCK: Codec::Astc([8, 6]) => R8G8B8A8_UNORM,
+    ASTC_8x6_SRGB_BLOCK: Codec::Astc([8, 6]) => R8G8B8A8_SRGB,
+    ASTC_8x8_UNORM_BLOCK: Codec::Astc([8, 8]) => R8G8B8A8_UNORM,
+    ASTC_8x8_SRGB_BLOCK: Codec::Astc([8, 8]) => R8G8B8A8_SRGB,
+    ASTC_10x5_UNORM_BLOCK: Codec::Astc([10, 5]) => R8G8B8A8_UNORM,
+    ASTC_10x5_SRGB_BLOCK: Codec::Astc([10, 5]) => R8G8B8A8_SRGB,
+    ASTC_10x6_UNORM_BLOCK: Codec::Astc([10, 6]) => R8G8B8A8_UNORM,
+    ASTC_10x6_SRGB_BLOCK: Codec::Astc([10, 6]) => R8G8B8A8_SRGB,
+    ASTC_10x8_UNORM_BLOCK: Codec::Astc([10, 8]) => R8G8B8A8_UNORM,
+    ASTC_10x8_SRGB_BLOCK: Codec::Astc([10, 8]) => R8G8B8A8_SRGB,
+    ASTC_10x10_UNORM_BLOCK: Codec::Astc([10, 10]) => R8G8B8A8_UNORM,
+    ASTC_10x10_SRGB_BLOCK: Codec::Astc([10, 10]) => R8G8B8A8_SRGB,
+    ASTC_12x10_UNORM_BLOCK: Codec::Astc([12, 10]) => R8G8B8A8_UNORM,
+    ASTC_12x10_SRGB_BLOCK: Codec::Astc([12, 10]) => R8G8B8A8_SRGB,
+    ASTC_12x12_UNORM_BLOCK: Codec::Astc([12, 12]) => R8G8B8A8_UNORM,
+    ASTC_12x12_SRGB_BLOCK: Codec::Astc([12, 12]) => R8G8B8A8_SRGB,
 }
 
 pub(super) struct Row {
@@ -66,6 +130,8 @@ pub(super) struct Row {
     pub channel_count: usize,
     pub bytes: u32,
     pub is_packed: bool,
+    /// With it, the channels are those of a decoded texel, and the bytes those of a block.
+    pub compression: Option<Compression>,
 }
 
 /// The words of a name that give the channels before them their encoding.
@@ -135,6 +201,7 @@ impl Row {
             channel_count: count,
             bytes: shift / 8,
             is_packed,
+            compression: None,
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Images, views and samplers, as descriptors hold them.
 
+mod compressed;
+mod etc;
 mod format;
 mod formats;
 mod texel;
 mod view;
 
+pub(crate) use compressed::BlockCache;
 pub use format::{Channel, Encoding};
 pub use formats::Format;
 pub(crate) use view::ViewKind;
@@ -12,6 +15,9 @@ pub use view::{Image, ImageInfo, ImageView, Pitches, ViewInfo};
 
 /// The levels of an image of the greatest size.
 pub const MAX_LEVELS: u32 = glisten_base::limits::IMAGE_LEVELS.most as u32;
+
+/// The most probes that an anisotropic filter takes.
+pub const MAX_ANISOTROPY: f32 = 16.0;
 
 /// Declares enums that parse from a variant's name in any case, with any underscores. The first is the default.
 #[macro_export]
@@ -41,12 +47,14 @@ keywords! {
     AddressMode { Repeat MirroredRepeat ClampToEdge ClampToBorder MirroredClampToEdge }
     BorderColor {
         FloatTransparentBlack IntTransparentBlack FloatOpaqueBlack IntOpaqueBlack FloatOpaqueWhite IntOpaqueWhite
+        FloatCustom IntCustom
     }
+    Reduction { WeightedAverage Min Max }
     Swizzle { Identity Zero One R G B A }
     CompareOp { Never Less Equal LessOrEqual Greater NotEqual GreaterOrEqual Always }
 }
 
-/// As `VkSamplerCreateInfo`, without anisotropy.
+/// As `VkSamplerCreateInfo`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sampler {
     pub mag_filter: Filter,
@@ -60,6 +68,13 @@ pub struct Sampler {
     pub unnormalized: bool,
     /// For instructions with a depth reference.
     pub compare_op: CompareOp,
+    /// Up to 1, the filter is isotropic.
+    pub max_anisotropy: f32,
+    pub reduction: Reduction,
+    /// The bits of a custom border colour.
+    pub custom_border: [u32; 4],
+    /// Whether each face of a cube is sampled by itself, with the address modes.
+    pub non_seamless_cube: bool,
 }
 
 /// What the code that samples is made for: all of a sampler but its numbers.
@@ -72,6 +87,9 @@ pub(crate) struct SamplerKind {
     pub border_color: BorderColor,
     pub unnormalized: bool,
     pub compare_op: CompareOp,
+    pub is_anisotropic: bool,
+    pub reduction: Reduction,
+    pub non_seamless_cube: bool,
 }
 
 impl Sampler {
@@ -84,6 +102,11 @@ impl Sampler {
             border_color: self.border_color,
             unnormalized: self.unnormalized,
             compare_op: self.compare_op,
+            is_anisotropic: self.max_anisotropy > 1.0
+                && self.min_filter == Filter::Linear
+                && self.reduction == Reduction::WeightedAverage,
+            reduction: self.reduction,
+            non_seamless_cube: self.non_seamless_cube,
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{Format, MAX_LEVELS, Swizzle};
 use crate::memory::Memory;
 
 /// An image or a texel buffer. Unless it has [`Pitches`] of its own, its texels lie without gaps, ordered by level,
-/// layer, z, y, x and sample.
+/// layer, z, y, x and sample. In a compressed format, blocks take the place of texels in all but the extent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageInfo {
     pub format: Format,
@@ -36,10 +36,17 @@ impl ImageInfo {
             .map(|length| length.checked_shr(level).unwrap_or(0).max(length.min(1)))
     }
 
+    /// The extent of a level in blocks, which are its texels unless the format is compressed.
+    pub fn level_blocks(&self, level: u32) -> [u32; 3] {
+        let [width, height, depth] = self.level_extent(level);
+        let [across, down] = self.format.block_extent();
+        [width.div_ceil(across), height.div_ceil(down), depth]
+    }
+
     /// How many texels come before a level.
     pub fn level_start(&self, level: u32) -> u64 {
         let texels = |level| {
-            let [width, height, depth] = self.level_extent(level);
+            let [width, height, depth] = self.level_blocks(level);
             let factors = [width, height, depth, self.layers, self.samples];
             factors
                 .into_iter()
@@ -57,7 +64,7 @@ impl ImageInfo {
     }
 
     fn dense_pitches(&self, level: u32) -> Pitches {
-        let [width, height, _] = self.level_extent(level);
+        let [width, height, _] = self.level_blocks(level);
         let row = width.saturating_mul(self.samples);
         Pitches {
             row,
@@ -96,7 +103,7 @@ impl Image {
         memory: Memory,
     ) -> Result<Image, String> {
         let dense = info.dense_pitches(0);
-        let [_, height, depth] = info.extent.map(u64::from);
+        let [_, height, depth] = info.level_blocks(0).map(u64::from);
         let [row, slice] = [pitches.row, pitches.slice].map(u64::from);
         if info.levels != 1 {
             return Err("only an image of one level can have pitches".into());
@@ -145,7 +152,9 @@ impl Image {
     }
 
     pub fn view(&self, view: &ViewInfo) -> Result<ImageView, String> {
-        if view.format.bytes() != self.info.format.bytes() {
+        if view.format.bytes() != self.info.format.bytes()
+            || view.format.block_extent() != self.info.format.block_extent()
+        {
             Err(format!(
                 "an image of {} cannot be seen as {}, whose texels have another size",
                 self.info.format.name(),

@@ -4,6 +4,7 @@ use glisten_grammar::GroupOperation;
 use glisten_ir::*;
 
 use super::{Column, Columns, Machine};
+use crate::image::{BlockCache, Format};
 use crate::kernel::{self, Access};
 use crate::memory::Bytes;
 use crate::routine::row;
@@ -80,6 +81,15 @@ impl Machine<'_, '_, '_> {
             (ops::MEMORY_SIZE, ..) => each(&mut |invocation| {
                 let memory = args[0].at(invocation).bits as u32;
                 (self.memories.get(&self.code.memory, memory).size() as u64).into()
+            }),
+            (ops::DECODE_TEXEL, ..) => each(&mut |invocation| {
+                let words = args[1..]
+                    .iter()
+                    .map(|arg| u128::from(arg.at(invocation).bits));
+                let block = words.rfold(0, |block, word| block << 32 | word);
+                let format = Format::ALL[inst.literal(0) as usize];
+                let position = args[0].at(invocation).bits as u32;
+                BlockCache::with(|cache| cache.texel(format, block, position)).into()
             }),
             (ops::ROUTINE_RESULT, ..) => {
                 let start = inst.literal(1) as usize * self.count;

@@ -145,6 +145,44 @@ impl<'m> Scalars<'m> {
         otherwise.map(result)
     }
 
+    /// Applies `step` so many times, and at least once. It is given the number of steps before it, as an `i32`.
+    pub fn repeat<'a, const N: usize>(
+        &'a self,
+        count: Word<'a, 'm>,
+        initial: [Word<'a, 'm>; N],
+        step: impl FnOnce(Word<'a, 'm>, [Word<'a, 'm>; N]) -> [Word<'a, 'm>; N],
+    ) -> [Word<'a, 'm>; N] {
+        let param = |target: Target, like: Word, first: Option<Value>| {
+            let ty = Type::scalar(carrier(like.scalar()));
+            let id = self.folder().b.func.add_param(target, ty, first);
+            self.word(like.scalar(), Value::Inst(id))
+        };
+        let zero = count.like(0);
+        let mark = self.folder().mark();
+        let id = self.folder().b.open(ConstructKind::Loop);
+        let [body, continuing] = [0, 1].map(|arm| Target::Enter(self.folder().b.arm(id, arm)));
+        let index = param(body, zero, Some(zero.part.value));
+        let before = initial.map(|word| param(body, word, Some(word.part.value)));
+        let passed = initial.map(|word| param(continuing, word, None));
+
+        self.folder().b.enter(0);
+        let after = step(index, before).map(|word| word.part.value);
+        let goes_on = (index + 1).lt(count).part.value;
+        self.folder()
+            .b
+            .exit_if(goes_on, false, Target::After(id), &after);
+        self.folder().b.exit(continuing, &after);
+        self.folder().leave(mark);
+
+        self.folder().b.enter(1);
+        let mut next = vec![(index + 1).part.value];
+        next.extend(passed.map(|word| word.part.value));
+        self.folder().b.exit(body, &next);
+        self.folder().leave(mark);
+        self.folder().b.close();
+        initial.map(|word| param(Target::After(id), word, None))
+    }
+
     fn raw<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
         self.word(
             result,

@@ -230,6 +230,7 @@ impl Vectorizer<'_> {
             ops::ATOMIC => self.atomic(inst, self.is_used[id]),
             ops::MEMORY_SIZE => self.memory_size(inst),
             ops::ROUTINE => self.call_routine(inst),
+            ops::DECODE_TEXEL => self.decode_texel(inst),
             ops::ROUTINE_RESULT => self.routine_result(inst),
             ops::COMBINE => self.combine(inst),
             ops::SHUFFLE => self.shuffle(inst),

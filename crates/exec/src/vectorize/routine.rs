@@ -1,4 +1,4 @@
-//! Calls of routines, whose operands and results pass through the frame.
+//! Calls of routines and of the decoder of blocks, whose operands and results pass through the frame.
 
 use std::mem::offset_of;
 
@@ -8,6 +8,7 @@ use glisten_jit::{Access, Address, HostFunction, IntOp};
 
 use super::{Rows, Vectorizer};
 use crate::kernel::context;
+use crate::lane_op::decode_lanes;
 use crate::routine::{CallHeader, call_from_kernel, row};
 
 pub(super) const HEADER_BYTES: u32 = size_of::<CallHeader>() as u32;
@@ -61,6 +62,23 @@ impl Vectorizer<'_> {
             );
         }
         results
+    }
+
+    pub(super) fn decode_texel(&mut self, inst: &Inst) -> Rows {
+        for (array, value) in (0..).zip(inst.values()) {
+            let rows = self.each_row(|this, row| this.vector(value, row));
+            self.put_in_scratch(array, &rows);
+        }
+        let request = self
+            .b
+            .int(u64::from(inst.literal(0)) << 32 | u64::from(self.batches.width));
+        let frame = self.b.frame();
+        let scratch = self
+            .b
+            .scalar_with(IntOp::Add, W64, frame, self.batches.array(0).into());
+        self.b
+            .call_host(HostFunction::new(decode_lanes), request, scratch);
+        self.take_from_scratch(0, 2)
     }
 
     pub(super) fn routine_result(&mut self, inst: &Inst) -> Rows {

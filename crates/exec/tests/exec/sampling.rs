@@ -29,6 +29,18 @@ fn image(size: u32, layers: u32, levels: u32) -> ImageInfo {
 /// Evaluates each expression on `t`, an image whose texels hold their own positions.
 #[track_caller]
 fn check(ty: &str, image: ImageInfo, sampler: Sampler, cases: &[(&str, f32)]) {
+    let texels = (0..image.bytes() / 4).flat_map(|at| (at as f32).to_le_bytes());
+    check_texels(ty, image, texels.collect(), sampler, cases);
+}
+
+#[track_caller]
+fn check_texels(
+    ty: &str,
+    image: ImageInfo,
+    texels: Vec<u8>,
+    sampler: Sampler,
+    cases: &[(&str, f32)],
+) {
     let stores: String = cases
         .iter()
         .enumerate()
@@ -39,10 +51,7 @@ fn check(ty: &str, image: ImageInfo, sampler: Sampler, cases: &[(&str, f32)]) {
     );
     let module = to_ir(&text);
     let device = Device::default();
-    let texels = (0..image.bytes() / 4).flat_map(|at| (at as f32).to_le_bytes());
-    let view = Image::new(image, device.adopt(texels.collect()))
-        .unwrap()
-        .whole();
+    let view = Image::new(image, device.adopt(texels)).unwrap().whole();
     let results = device.adopt(vec![0; 4 * cases.len()]);
     let descriptors = [
         Descriptor::CombinedImageSampler(view, sampler),
@@ -132,4 +141,90 @@ fn depths_are_compared_before_filtering() {
         sampler,
         &[("textureLod(t, vec3(0.5, 0.5, 0.5), 0)", 0.75)],
     );
+}
+
+#[test]
+fn blocks_are_found_on_levels_that_do_not_fill_them() {
+    // The levels are 6, 3 and 1 texels a side, in 4, 1 and 1 blocks. Each block has one value, but for its second
+    // texel in the second row, which is 1.
+    let info = ImageInfo {
+        format: Format::BC4_UNORM_BLOCK,
+        ..image(6, 1, 3)
+    };
+    let blocks = (0..6).flat_map(|index: u8| [51 * index, 255, 0, 0x80, 0, 0, 0, 0]);
+    let cases = [
+        ("texelFetch(t, ivec2(4, 0), 0)", 0.2),
+        ("texelFetch(t, ivec2(3, 5), 0)", 0.4),
+        ("texelFetch(t, ivec2(5, 5), 0)", 1.0),
+        ("texelFetch(t, ivec2(2, 2), 1)", 0.8),
+        ("texelFetch(t, ivec2(3, 0), 1)", 0.0),
+        ("textureLod(t, vec2(4, 4) / 6, 0)", 0.3),
+        ("textureLod(t, vec2(0.5), 2).a", 1.0),
+        ("textureSize(t, 1).x", 3.0),
+    ];
+    check_texels("sampler2D", info, blocks.collect(), linear(), &cases);
+}
+
+#[test]
+fn a_stretched_footprint_is_probed_on_a_finer_level() {
+    let sampler = Sampler {
+        max_anisotropy: 4.0,
+        ..linear()
+    };
+    let cases = [
+        // One texel wide and four long: probes on the first level, around a texel whose neighbours have its mean.
+        (
+            "textureGrad(t, vec2(3.5, 2.5) / 8, vec2(0.5, 0), vec2(0, 0.125))",
+            19.0,
+        ),
+        // At the edge, the probes at -1.2 and -0.4 wrap around.
+        (
+            "textureGrad(t, vec2(0.5, 2.5) / 8, vec2(0.5, 0), vec2(0, 0.125))",
+            16.0 + (6.8 + 2.8 + 0.4 + 1.2) / 4.0,
+        ),
+        // A round footprint of two texels takes one probe on the second level.
+        (
+            "textureGrad(t, vec2(1.5, 2) / 4, vec2(0.25, 0), vec2(0, 0.25))",
+            64.0 + 7.0,
+        ),
+        ("textureGrad(t, vec2(3.5, 2.5) / 8, vec2(0), vec2(0))", 19.0),
+    ];
+    check("sampler2D", image(8, 1, 2), sampler, &cases);
+}
+
+#[test]
+fn a_reduction_takes_the_texels_that_have_weight() {
+    let cases = |middle, edge| {
+        [
+            ("textureLod(t, vec2(0.5), 0)", middle),
+            ("textureLod(t, vec2(0.25, 0.5), 0)", edge),
+        ]
+    };
+    for (reduction, cases) in [
+        (Reduction::Min, cases(0.0, 0.0)),
+        (Reduction::Max, cases(3.0, 2.0)),
+    ] {
+        check(
+            "sampler2D",
+            image(2, 1, 1),
+            Sampler {
+                reduction,
+                ..linear()
+            },
+            &cases,
+        );
+    }
+}
+
+#[test]
+fn a_face_that_is_sampled_alone_has_a_border() {
+    let sampler = Sampler {
+        address_modes: [AddressMode::ClampToBorder; 3],
+        border_color: BorderColor::FloatCustom,
+        custom_border: [9f32.to_bits(); 4],
+        non_seamless_cube: true,
+        ..linear()
+    };
+    let cases = [("textureLod(t, vec3(1, 0.5, 0.99999), 0)", (0.0 + 9.0) / 2.0)];
+    check("samplerCube", image(2, 6, 1), sampler, &cases);
 }

@@ -4,6 +4,7 @@
 //! of its view and sampler are assumed, `perform` then expands it in place to loads, stores and arithmetic. Otherwise
 //! the kernel calls a routine, which `perform` expands in the same way.
 
+mod anisotropy;
 mod cube;
 mod instruction;
 mod operation;
@@ -50,7 +51,7 @@ fn perform<'a, 'm>(
         kind: kind.view.expect("every operation needs a view"),
     };
     let texel = s.plainly(|| match operation.action {
-        Action::Read => view.swizzled(view.read(view.geometry.locate(operands.place(s)).index())),
+        Action::Read => view.fetch(view.geometry.locate(operands.place(s))),
         Action::Write => {
             view.write(
                 view.geometry.locate(operands.place(s)).index(),

@@ -82,11 +82,14 @@ impl Operation {
 
     /// Refuses what cannot be done to a kind of view.
     pub(super) fn check(&self, s: &Scalars, kind: Kind) -> Lowered<()> {
-        let has_exponent = kind
-            .view
-            .is_some_and(|view| view.format.channel('E').is_some());
-        if self.action == Action::Write && has_exponent {
-            return Err(s.unsupported("writing to an image with a shared exponent"));
+        if self.action == Action::Write
+            && let Some(view) = kind.view
+        {
+            if view.format.channel('E').is_some() {
+                return Err(s.unsupported("writing to an image with a shared exponent"));
+            } else if view.format.is_compressed() {
+                return Err(s.unsupported("writing to a compressed image"));
+            }
         }
         Ok(())
     }

@@ -3,11 +3,12 @@
 use glisten_grammar::Dim;
 use glisten_ir::{Op, Scalar};
 
+use super::anisotropy::Stretch;
 use super::cube;
 use super::operation::{Action, Operands, Operation, Role};
 use super::texel::{Place, Record, Texel, View};
 use crate::descriptor::field;
-use crate::image::{AddressMode, BorderColor, CompareOp, Encoding, Filter, SamplerKind};
+use crate::image::{AddressMode, BorderColor, CompareOp, Encoding, Filter, Reduction, SamplerKind};
 use crate::lower::scalars::{Scalars, Word};
 
 pub fn sample<'a, 'm>(
@@ -47,7 +48,8 @@ pub fn sample<'a, 'm>(
     if operation.action == Action::Gather {
         return sampling.gather();
     }
-    let [wanted, lod] = sampling.level_of_detail();
+    let stretch = sampling.stretch();
+    let [wanted, lod] = sampling.level_of_detail(stretch.as_ref());
     if operation.action == Action::QueryLod {
         let level = lod.clamp(0, sampling.last_level().convert(Scalar::F32));
         let level = match sampler.mip_filter {
@@ -56,14 +58,14 @@ pub fn sample<'a, 'm>(
         };
         return [level, wanted, wanted, wanted];
     } else if sampling.reference.is_some() {
-        return sampling.filter_levels(lod);
+        return sampling.filter_footprint(lod, stretch);
     }
     // Filtering the integers of a normalized format leaves one division where there were up to eight.
     sampling.is_unnormalized = format
         .channels()
         .iter()
         .all(|channel| channel.encoding == Encoding::Unorm);
-    let mut texel = sampling.filter_levels(lod);
+    let mut texel = sampling.filter_footprint(lod, stretch);
     if sampling.is_unnormalized {
         texel = [0, 1, 2, 3].map(|part| texel[part] / sampling.one(part));
     }
@@ -127,20 +129,41 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
         self.face = Some(face);
     }
 
-    /// Before and after it is clamped.
-    fn level_of_detail(&self) -> [Word<'a, 'm>; 2] {
+    /// Those of the gradients across and down, in texels of the first level.
+    fn squared_lengths(&self) -> [Word<'a, 'm>; 2] {
         let zero = self.s.number(Scalar::F32, 0);
         let extent = self.float_extent(self.s.u32(0));
-        let squared_length = |gradient: &[Word<'a, 'm>]| {
+        let (across, down) = self.gradients.split_at(self.gradients.len() / 2);
+        [across, down].map(|gradient| {
             let in_texels = gradient
                 .iter()
                 .zip(extent)
                 .map(|(&part, length)| part * length);
             in_texels.fold(zero, |sum, part| part.fma(part, sum))
-        };
+        })
+    }
+
+    /// `None` for an isotropic filter. A cube always has one, since its probes could leave their face.
+    fn stretch(&self) -> Option<Stretch<'a, 'm>> {
+        let applies = self.sampler.is_anisotropic
+            && !self.gradients.is_empty()
+            && self.face.is_none()
+            && !self.view.kind.format.is_integer();
+        applies.then(|| {
+            let most = self.sampler_record.float(field::MAX_ANISOTROPY);
+            Stretch::of(&self.gradients, self.squared_lengths(), most)
+        })
+    }
+
+    /// Before and after it is clamped.
+    fn level_of_detail(&self, stretch: Option<&Stretch<'a, 'm>>) -> [Word<'a, 'm>; 2] {
         let base = self.operands.get(Role::Lod).unwrap_or_else(|| {
-            let lengths = self.gradients.chunks(self.point.len()).map(squared_length);
-            lengths.fold(zero, Word::max).unary(Op::Log2) * 0.5
+            let [across, down] = self.squared_lengths();
+            let mut square = across.like(0).max(across).max(down);
+            if let Some(stretch) = stretch {
+                square = square / (stretch.ratio * stretch.ratio);
+            }
+            square.unary(Op::Log2) * 0.5
         });
         let mut wanted = base + self.sampler_record.float(field::LOD_BIAS);
         if let Some(bias) = self.operands.get(Role::Bias) {
@@ -154,6 +177,60 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
             wanted,
             wanted.clamp(least, self.sampler_record.float(field::MAX_LOD)),
         ]
+    }
+
+    fn filter_footprint(
+        &self,
+        lod: Word<'a, 'm>,
+        stretch: Option<Stretch<'a, 'm>>,
+    ) -> Texel<'a, 'm> {
+        let Some(stretch) = stretch else {
+            return self.filter_levels(lod);
+        };
+        stretch.average(&self.point, |point| {
+            let gradients = Vec::new();
+            Sampling {
+                point,
+                gradients,
+                ..*self
+            }
+            .filter_levels(lod)
+        })
+    }
+
+    /// The face of a cube that is filtered across its edges.
+    fn seamless_face(&self) -> Option<Word<'a, 'm>> {
+        if self.sampler.non_seamless_cube {
+            None
+        } else {
+            self.face
+        }
+    }
+
+    /// In the units of a tap.
+    fn border(&self, component: usize, like: Word<'a, 'm>) -> Word<'a, 'm> {
+        let bits = || {
+            self.sampler_record
+                .word(field::CUSTOM_BORDER + 4 * component)
+        };
+        let is_one = match self.sampler.border_color {
+            BorderColor::FloatTransparentBlack | BorderColor::IntTransparentBlack => false,
+            BorderColor::FloatOpaqueBlack | BorderColor::IntOpaqueBlack => component == 3,
+            BorderColor::FloatOpaqueWhite | BorderColor::IntOpaqueWhite => true,
+            BorderColor::IntCustom => return bits().convert(like.scalar()),
+            BorderColor::FloatCustom => {
+                let given = bits().bitcast(Scalar::F32);
+                let held = match self.view.kind.format.components()[component]
+                    .map(|channel| channel.encoding)
+                {
+                    Some(Encoding::Unorm | Encoding::Srgb) => given.clamp(0, 1),
+                    Some(Encoding::Snorm) => given.clamp(-1, 1),
+                    _ => given,
+                };
+                return (held * self.one(component)).convert(like.scalar());
+            }
+        };
+        like.like(i64::from(is_one) * self.one(component) as i64)
     }
 
     fn filter_levels(&self, lod: Word<'a, 'm>) -> Texel<'a, 'm> {
@@ -238,7 +315,7 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
                 (point[axis] - 0.5).floor().convert(Scalar::I32)
                     + self.operands.offset(self.s, first_offset + axis)
             });
-            let texel = match self.face {
+            let texel = match self.seamless_face() {
                 Some(_) => self.footprint(level, &corner)[position],
                 None => self.tap(level, &corner, position, true),
             };
@@ -257,7 +334,7 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
         let texels: Vec<_> = (0..1 << corner.len())
             .map(|index| self.tap(level, corner, index, true))
             .collect();
-        if self.face.is_none() || !texels[0][0].scalar().is_float() {
+        if self.seamless_face().is_none() || !texels[0][0].scalar().is_float() {
             return texels;
         }
         // Where three faces meet there is no fourth texel, so the mean of the others stands for it.
@@ -296,7 +373,7 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
             level,
             sample: zero,
         };
-        let modes = match face {
+        let modes = match self.seamless_face() {
             Some(_) => [AddressMode::ClampToEdge; 3],
             None => sampler.address_modes,
         };
@@ -311,7 +388,7 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
             )
             .as_unsigned();
         }
-        if is_seamless && let Some(face) = face {
+        if is_seamless && let Some(face) = self.seamless_face() {
             let position = step(corner, steps);
             let (face, [x, y]) = cube::across_edges(face, [position[0], position[1]], extent[0]);
             place.layer = layer + face;
@@ -319,20 +396,15 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
         }
         let location = view.geometry.locate(place);
         let mut texel = if self.is_unnormalized {
-            view.read_unnormalized(location.unchecked)
+            view.read_unnormalized(location.unchecked, location.in_block)
         } else {
-            view.read(location.unchecked)
+            view.read(location.unchecked, location.in_block)
         };
         if modes.contains(&AddressMode::ClampToBorder) {
-            let border = match sampler.border_color {
-                BorderColor::FloatTransparentBlack | BorderColor::IntTransparentBlack => [0; 4],
-                BorderColor::FloatOpaqueBlack | BorderColor::IntOpaqueBlack => [0, 0, 0, 1],
-                BorderColor::FloatOpaqueWhite | BorderColor::IntOpaqueWhite => [1; 4],
-            };
             for part in (0..4).filter(|&part| view.kind.format.components()[part].is_some()) {
                 texel[part] = location
                     .exists
-                    .select(texel[part], border[part] * self.one(part) as i64);
+                    .select(texel[part], self.border(part, texel[part]));
             }
         }
         if let Some(reference) = self.reference {
@@ -364,12 +436,17 @@ fn mix<'a, 'm>(
     high: Texel<'a, 'm>,
     weight: Word<'a, 'm>,
 ) -> Texel<'a, 'm> {
-    [0, 1, 2, 3].map(|part| match sampling.is_unbounded() {
-        true => weight.equals(0).select(
-            low[part],
-            high[part].fma(weight, low[part] * (weight.like(1) - weight)),
-        ),
-        false => (high[part] - low[part]).fma(weight, low[part]),
+    std::array::from_fn(|part| {
+        let [low, high] = [low[part], high[part]];
+        let mixed = match sampling.sampler.reduction {
+            Reduction::Min => low.min(high),
+            Reduction::Max => low.max(high),
+            Reduction::WeightedAverage if sampling.is_unbounded() => {
+                high.fma(weight, low * (weight.like(1) - weight))
+            }
+            Reduction::WeightedAverage => return (high - low).fma(weight, low),
+        };
+        weight.equals(0).select(low, mixed)
     })
 }
 

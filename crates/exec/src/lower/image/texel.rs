@@ -1,10 +1,10 @@
 //! Finds, reads and writes a texel.
 
-use glisten_ir::Scalar;
+use glisten_ir::{Operand, Scalar, Type, ops, smallvec};
 
 use crate::descriptor::{RECORD_BYTES, field};
 use crate::image::{Format, Swizzle, ViewKind};
-use crate::lower::pointer::{Pointer, Space};
+use crate::lower::pointer::{Pointer, Space, halves};
 use crate::lower::scalars::{Scalars, Word};
 
 /// Red, green, blue and alpha, of one type.
@@ -65,10 +65,12 @@ pub struct Geometry<'a, 'm> {
     pub kind: Option<ViewKind>,
 }
 
-/// A texel's position among those of its view.
+/// A texel's position among those of its view, or that of its block if the format is compressed.
 #[derive(Clone, Copy)]
 pub struct Location<'a, 'm> {
     pub unchecked: Word<'a, 'm>,
+    /// Its position in the block, row by row.
+    pub in_block: Word<'a, 'm>,
     pub exists: Word<'a, 'm>,
 }
 
@@ -122,17 +124,27 @@ impl<'a, 'm> Geometry<'a, 'm> {
                 exists = exists & index.lt(count);
             }
         }
+        let block = self.kind.map_or([1; 2], |kind| kind.format.block_extent());
+        let [across, down] = block.map(i64::from);
         let [x, y, z] = position;
+        let in_block = (y - y / down * down) * across + (x - x / across * across);
+        let [x, y] = [x / across, y / down];
         let unchecked = if self.kind.is_some_and(|kind| kind.has_levels) {
             let start = record.element(field::LEVEL_STARTS, level, Scalar::U32);
-            start + (((layer + z) * extent[1] + y) * extent[0] + x) * samples + sample
+            let width = (extent[0] + (across - 1)) / across;
+            let height = (extent[1] + (down - 1)) / down;
+            start + (((layer + z) * height + y) * width + x) * samples + sample
         } else {
             (layer + z) * record.word(field::SLICE_PITCH)
                 + y * record.word(field::ROW_PITCH)
                 + x * samples
                 + sample
         };
-        Location { unchecked, exists }
+        Location {
+            unchecked,
+            in_block,
+            exists,
+        }
     }
 }
 
@@ -160,26 +172,58 @@ impl<'a, 'm> View<'a, 'm> {
         })
     }
 
-    fn read_units(self, index: Word<'a, 'm>) -> Vec<Word<'a, 'm>> {
-        let bytes = unit(self.kind.format).bytes();
-        let read = |pointer: Pointer| pointer.read(index.emit, Scalar::U32, 0, bytes);
-        self.unit_pointers(index).map(read).collect()
+    /// The units of a texel, decoded if it is compressed, and the format that they are in.
+    fn read_units(
+        self,
+        index: Word<'a, 'm>,
+        in_block: Word<'a, 'm>,
+    ) -> (Format, Vec<Word<'a, 'm>>) {
+        let s = index.emit;
+        let format = self.kind.format;
+        let read = |pointer: Pointer| pointer.read(s, Scalar::U32, 0, unit(format).bytes());
+        let units: Vec<_> = self.unit_pointers(index).map(read).collect();
+        let Some(compression) = format.compression() else {
+            return (format, units);
+        };
+        let mut args: glisten_ir::Operands =
+            smallvec![Operand::Literal(format as u32), in_block.part.value.into()];
+        args.extend(units.iter().map(|word| Operand::from(word.part.value)));
+        let bits = s.word(
+            Scalar::U64,
+            s.inst(ops::DECODE_TEXEL, Type::scalar(Scalar::U64), args),
+        );
+        (compression.decoded, halves(bits).into())
     }
 
     /// Components that the format lacks are 0, or 1 for alpha.
-    pub fn read(self, index: Word<'a, 'm>) -> Texel<'a, 'm> {
-        let format = self.kind.format;
-        let texel = format.unpack(&self.read_units(index), unit(format));
-        texel.map(|word| match word.scalar() {
-            Scalar::F64 => word.convert(Scalar::F32),
-            _ => word,
-        })
+    pub fn read(self, index: Word<'a, 'm>, in_block: Word<'a, 'm>) -> Texel<'a, 'm> {
+        let (format, units) = self.read_units(index, in_block);
+        format
+            .unpack(&units, unit(format))
+            .map(|word| match word.scalar() {
+                Scalar::F64 => word.convert(Scalar::F32),
+                _ => word,
+            })
     }
 
     /// The integers that a normalized format stores, as floats.
-    pub fn read_unnormalized(self, index: Word<'a, 'm>) -> Texel<'a, 'm> {
-        let format = self.kind.format;
-        format.unpack_unnormalized(&self.read_units(index), unit(format))
+    pub fn read_unnormalized(self, index: Word<'a, 'm>, in_block: Word<'a, 'm>) -> Texel<'a, 'm> {
+        let (format, units) = self.read_units(index, in_block);
+        format.unpack_unnormalized(&units, unit(format))
+    }
+
+    /// Outside the view, each channel that the format has is 0.
+    pub fn fetch(self, location: Location<'a, 'm>) -> Texel<'a, 'm> {
+        let mut texel = self.read(location.index(), location.in_block);
+        // A block of zeros need not decode to zeros.
+        if self.kind.format.is_compressed() {
+            for (part, channel) in texel.iter_mut().zip(self.kind.format.components()) {
+                if channel.is_some() {
+                    *part = location.exists.select(*part, 0);
+                }
+            }
+        }
+        self.swizzled(texel)
     }
 
     pub fn write(self, index: Word<'a, 'm>, components: &[Word<'a, 'm>]) {
