@@ -25,7 +25,7 @@ pub(crate) enum Command {
     DrawIndirect(GraphicsProgram, Box<IndirectDraws>),
     BeginQuery(QueryPool, u32),
     Execute(Arc<CommandList>),
-    /// The commands that a blit is made of. No condition holds for them.
+    /// The commands that a blit is made of. No condition holds for them, and no query counts them.
     Convert(Box<CommandList>),
     /// It waits for the draws before it.
     Ordered(Ordered),
@@ -100,7 +100,7 @@ impl CommandList {
         self.ordered(Ordered::Barrier);
     }
 
-    /// Runs another list, which inherits the attachments, the condition and the query, and nothing else.
+    /// Runs another list, which inherits the attachments, the condition and the queries, and nothing else.
     pub fn execute(&mut self, list: &Arc<CommandList>) {
         self.commands.push(Command::Execute(list.clone()));
     }
@@ -213,7 +213,7 @@ impl CommandList {
         self.ordered(Ordered::ResetQueries(pool.clone(), range));
     }
 
-    /// Counts the samples that pass all tests. In a pass with several views, this and a timestamp take one query for
+    /// Counts statistics, or else the samples that pass all tests. In a pass with several views, this and a timestamp take one query for
     /// each view, of which the first has the result.
     pub fn begin_query(&mut self, pool: &QueryPool, index: u32) {
         self.commands.push(Command::BeginQuery(pool.clone(), index));

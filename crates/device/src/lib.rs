@@ -31,7 +31,9 @@ pub use glisten_exec::{
     Backend, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout, Resource,
     ResourceType, SetLayout, Slot, image, unpoisoned,
 };
-pub use glisten_raster::{Attachments, ClearValue, DrawRange, MAX_SIZE, Rectangle, Shader};
+pub use glisten_raster::{
+    Attachments, ClearValue, DrawRange, MAX_SIZE, MAX_WIDTH, Rectangle, Shader,
+};
 pub use pipeline::{ComputePipeline, GraphicsPipeline, GraphicsProgram, ResolvePipeline};
 pub use query::{QueryFormat, QueryPool, timestamp};
 pub use queue::Queue;

@@ -1,9 +1,12 @@
-//! Queries: counts of samples, and timestamps.
+//! Queries: counts of samples, pipeline statistics and timestamps.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
+
+use glisten_base::set_bits;
+use glisten_raster::Statistics;
 
 /// Nanoseconds since the first call.
 pub fn timestamp() -> u64 {
@@ -14,7 +17,19 @@ pub fn timestamp() -> u64 {
 #[derive(Default)]
 pub(crate) struct Query {
     pub value: AtomicU64,
+    /// These take the place of the value. The mask has a bit for each that is a part of the result.
+    pub statistics: Option<Box<(u32, Statistics)>>,
     pub is_available: AtomicBool,
+}
+
+impl Query {
+    fn numbers(&self) -> impl Iterator<Item = &AtomicU64> {
+        let (mask, all) = match self.statistics.as_deref() {
+            Some((mask, statistics)) => (*mask, &statistics.0[..]),
+            None => (1, std::slice::from_ref(&self.value)),
+        };
+        set_bits(mask.into()).filter_map(|bit| all.get(bit))
+    }
 }
 
 /// Clones are the same pool. A query that it lacks is never available.
@@ -26,15 +41,20 @@ pub struct QueryPool(pub(crate) Arc<[Query]>);
 pub struct QueryFormat {
     /// Those of one number: 4 or 8.
     pub bytes: usize,
-    /// Whether a second number says that the first is available.
+    /// Whether a last number says that the others are available.
     pub with_availability: bool,
     /// Whether a number is written even if it is not available.
     pub is_partial: bool,
 }
 
 impl QueryPool {
-    pub fn new(count: u32) -> QueryPool {
-        QueryPool((0..count).map(|_| Query::default()).collect())
+    /// `statistics` has Vulkan's bits, and is `None` for occlusion queries and timestamps.
+    pub fn new(count: u32, statistics: Option<u32>) -> QueryPool {
+        let query = |_| Query {
+            statistics: statistics.map(|mask| Box::new((mask, Statistics::default()))),
+            ..Query::default()
+        };
+        QueryPool((0..count).map(query).collect())
     }
 
     pub(crate) fn range(&self, range: Range<u32>) -> &[Query] {
@@ -45,7 +65,9 @@ impl QueryPool {
     pub fn reset(&self, range: Range<u32>) {
         for query in self.range(range) {
             query.is_available.store(false, SeqCst);
-            query.value.store(0, SeqCst);
+            for number in query.numbers() {
+                number.store(0, SeqCst);
+            }
         }
     }
 
@@ -62,14 +84,21 @@ impl QueryPool {
         mut put: impl FnMut(usize, &[u8]),
     ) -> bool {
         let is_available = self.is_available(index);
-        if let Some(query) = self.0.get(index as usize)
-            && (is_available || format.is_partial)
+        let mut offset = 0;
+        for number in self
+            .0
+            .get(index as usize)
+            .into_iter()
+            .flat_map(Query::numbers)
         {
-            put(0, &query.value.load(SeqCst).to_le_bytes()[..format.bytes]);
+            if is_available || format.is_partial {
+                put(offset, &number.load(SeqCst).to_le_bytes()[..format.bytes]);
+            }
+            offset += format.bytes;
         }
         if format.with_availability {
             put(
-                format.bytes,
+                offset,
                 &u64::from(is_available).to_le_bytes()[..format.bytes],
             );
         }

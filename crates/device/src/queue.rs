@@ -12,7 +12,7 @@ use glisten_exec::{
     Bindings, DescriptorTable, DispatchError, Execution, Log, PipelineLayout, Timer, Workers,
 };
 use glisten_ir::SmallVec;
-use glisten_raster::{Call, Clear, MAX_CALLS};
+use glisten_raster::{Call, Clear, MAX_CALLS, Statistic, Statistics};
 
 use crate::commands::{Command, Ordered};
 use crate::state::DynamicState;
@@ -62,6 +62,7 @@ impl Queue {
             attachments: None,
             is_skipping: false,
             occlusion: None,
+            statistics: None,
         };
         let outcome = run.list(list).and_then(|()| run.draw_held());
         run.tables.clear();
@@ -136,6 +137,7 @@ struct Run<'a> {
     /// Whether a condition has failed.
     is_skipping: bool,
     occlusion: Option<&'a AtomicU64>,
+    statistics: Option<&'a Statistics>,
 }
 
 fn problem(message: impl Into<String>) -> DispatchError {
@@ -165,12 +167,19 @@ impl<'a> Run<'a> {
                     self.draw_indirect(program, draws, &bound)?
                 }
                 Command::BeginQuery(pool, index) => {
-                    self.occlusion = pool.0.get(*index as usize).map(|query| &query.value);
+                    for query in pool.range(*index..index.saturating_add(1)) {
+                        match query.statistics.as_deref() {
+                            Some((_, statistics)) => self.statistics = Some(statistics),
+                            None => self.occlusion = Some(&query.value),
+                        }
+                    }
                 }
                 Command::Execute(list) => self.list(list)?,
                 Command::Convert(list) => {
                     let is_skipping = std::mem::take(&mut self.is_skipping);
+                    let statistics = self.statistics.take();
                     self.list(list)?;
+                    self.statistics = statistics;
                     self.is_skipping = is_skipping;
                 }
                 Command::Ordered(command) => {
@@ -210,7 +219,15 @@ impl<'a> Run<'a> {
             }
             Ordered::ResetQueries(pool, range) => pool.reset(range.clone()),
             Ordered::EndQuery(pool, index) => {
-                self.occlusion = None;
+                if pool
+                    .0
+                    .first()
+                    .is_some_and(|query| query.statistics.is_some())
+                {
+                    self.statistics = None;
+                } else {
+                    self.occlusion = None;
+                }
                 self.complete_query(pool, *index);
             }
             Ordered::WriteTimestamp(pool, index) => {
@@ -266,6 +283,13 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let kernel = pipeline.kernel();
+        if let Some(statistics) = self.statistics {
+            let factors = groups.into_iter().chain(kernel.workgroup_size());
+            statistics.add(
+                Statistic::ComputeInvocations,
+                factors.map(u64::from).fold(1, u64::wrapping_mul),
+            );
+        }
         let place = self.take_tables(kernel.layout(), bound);
         let bindings = Bindings {
             sets: &self.tables[place],
@@ -311,6 +335,7 @@ impl<'a> Run<'a> {
                     push_constants: bound.push_constants,
                 },
                 occlusion: self.occlusion,
+                statistics: self.statistics,
             };
             let place = self.take_tables(&pipeline.options().layout, bound);
             self.held.push((call, place));
@@ -376,6 +401,15 @@ impl<'a> Run<'a> {
         within: &[Range<u32>; 3],
     ) -> Outcome {
         let pass = self.pass()?;
+        let value = match value {
+            ClearValue::DepthStencil(depth, _) if pass.stencil.is_none() => {
+                ClearValue::Depth(depth)
+            }
+            ClearValue::DepthStencil(_, stencil) if pass.depth.is_none() => {
+                ClearValue::Stencil(stencil)
+            }
+            _ => value,
+        };
         let view = match value {
             ClearValue::Color(_) | ClearValue::Words(_) => {
                 pass.colors.get(position).and_then(Option::as_ref)

@@ -5,6 +5,8 @@
 //! directory, which has the number of a *leaf* for each value of an address's upper word. A leaf has two words for each
 //! page of those 4 GiB: the index of the allocation's memory, and the lower word of the allocation's address.
 
+use std::sync::Arc;
+
 use crate::kernel::space;
 use crate::memory::Extent;
 
@@ -16,11 +18,16 @@ pub const DIRECTORY_BYTES: u32 = 4 * DIRECTORY_ENTRIES;
 pub const PAGE_ENTRY_BYTES: u32 = 8;
 pub const LEAF_BYTES: u32 = PAGE_ENTRY_BYTES << (32 - PAGE_BITS);
 
-#[derive(Default)]
+/// What keeps an allocation's bytes valid.
+pub type Owner = Arc<dyn Send + Sync>;
+
+/// A clone keeps its allocations valid, so running work can go on with one while the host allocates and frees.
+#[derive(Clone, Default)]
 pub struct AddressMap {
     /// Leaf 0 stays empty, and stands for all that are missing.
     words: Vec<u32>,
     allocations: Vec<Extent>,
+    owners: Vec<Option<Owner>>,
     /// The positions among the allocations that can be used again.
     free: Vec<usize>,
 }
@@ -34,7 +41,7 @@ impl AddressMap {
         &self.allocations
     }
 
-    pub fn insert(&mut self, extent: Extent) -> Result<(), String> {
+    pub fn insert(&mut self, extent: Extent, owner: Owner) -> Result<(), String> {
         if (extent.start + extent.size) >> 32 >= DIRECTORY_ENTRIES.into() {
             return Err("the memory lies past the 48 bits of a device address".into());
         }
@@ -46,8 +53,10 @@ impl AddressMap {
             return Err("too many allocations have a device address".into());
         } else if position == self.allocations.len() {
             self.allocations.push(extent);
+            self.owners.push(Some(owner));
         } else {
             self.allocations[position] = extent;
+            self.owners[position] = Some(owner);
         }
         let memory = space::memory(space::ALLOCATIONS, position as u32);
         for page in pages(extent) {
@@ -60,6 +69,7 @@ impl AddressMap {
         let [memory, _] = *self.entry(extent.start >> PAGE_BITS);
         let position = space::split(memory).1 as usize;
         self.allocations[position] = Extent::default();
+        self.owners[position] = None;
         self.free.push(position);
         for page in pages(extent) {
             *self.entry(page) = [0; 2];

@@ -11,7 +11,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLock
 
 use glisten_base::limits;
 
-use crate::addresses::{AddressMap, PAGE_BYTES};
+use crate::addresses::{AddressMap, Owner, PAGE_BYTES};
 use crate::unpoisoned;
 
 /// Where a memory lies, as generated code reads it.
@@ -39,7 +39,7 @@ pub struct Heap(Arc<HeapState>);
 struct HeapState {
     users: Mutex<Users>,
     changed: Condvar,
-    addresses: Mutex<AddressMap>,
+    addresses: Mutex<Arc<AddressMap>>,
 }
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Heap {
             start: bytes.as_mut_ptr().expose_provenance() as u64,
             size: bytes.len() as u64,
         };
-        self.memory(extent, Box::new(bytes), false)
+        self.memory(extent, Arc::new(bytes), false)
     }
 
     /// Zeros that have a device address.
@@ -94,11 +94,13 @@ impl Heap {
             start: start.expose_provenance() as u64,
             size: size as u64,
         };
-        unpoisoned(self.0.addresses.lock()).insert(extent)?;
+        let owner = Owner::from(owner);
+        let mut addresses = unpoisoned(self.0.addresses.lock());
+        Arc::make_mut(&mut *addresses).insert(extent, owner.clone())?;
         Ok(self.memory(extent, owner, true))
     }
 
-    fn memory(&self, extent: Extent, owner: Box<dyn Send + Sync>, has_address: bool) -> Memory {
+    fn memory(&self, extent: Extent, owner: Owner, has_address: bool) -> Memory {
         let allocation = Allocation {
             heap: self.clone(),
             extent,
@@ -151,9 +153,9 @@ impl Turn<'_> {
         unsafe { Bytes::new(memory.extent) }
     }
 
-    /// No memory with an address is made or freed while this is held.
-    pub(crate) fn addresses(&self) -> MutexGuard<'_, AddressMap> {
-        unpoisoned(self.0.0.addresses.lock())
+    /// The allocations that have an address now.
+    pub(crate) fn addresses(&self) -> Arc<AddressMap> {
+        unpoisoned(self.0.0.addresses.lock()).clone()
     }
 }
 
@@ -169,13 +171,14 @@ struct Allocation {
     has_address: bool,
     /// Keeps the host's mappings apart from each other.
     mapped: RwLock<()>,
-    _owner: Box<dyn Send + Sync>,
+    _owner: Owner,
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
         if self.has_address {
-            unpoisoned(self.heap.0.addresses.lock()).remove(self.extent);
+            let mut addresses = unpoisoned(self.heap.0.addresses.lock());
+            Arc::make_mut(&mut *addresses).remove(self.extent);
         }
     }
 }

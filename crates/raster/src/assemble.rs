@@ -77,14 +77,18 @@ pub struct Run {
 pub struct Assembly {
     /// Its own, among the runs of all draws.
     runs: Range<usize>,
+    /// The primitives of one instance, and its vertices without the restarts.
     pub per_instance: u32,
+    pub vertices: u32,
 }
 
 impl Assembly {
     pub fn new(call: &Call, turn: &Turn, runs: &mut Vec<Run>) -> Assembly {
         let first_run = runs.len();
         let mut per_instance = 0;
+        let mut vertices = 0;
         let mut add = |positions: Range<u32>| {
+            vertices += positions.len() as u32;
             let count = call.state.topology.count(positions.len() as u32);
             if count > 0 {
                 runs.push(Run {
@@ -111,6 +115,7 @@ impl Assembly {
         Assembly {
             runs: first_run..runs.len(),
             per_instance,
+            vertices,
         }
     }
 

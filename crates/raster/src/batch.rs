@@ -19,7 +19,7 @@ use crate::state::{LineMode, PolygonMode};
 use crate::surface::{self, Surface};
 use crate::tile::{Group, TILE, Tile};
 use crate::vertices::Vertices;
-use crate::{Attachments, Call};
+use crate::{Attachments, Call, Statistic};
 
 const QUADS: usize = LANES / 4;
 /// Eight layers of a whole tile.
@@ -186,6 +186,7 @@ struct Batch<'a, 'w, 's, const SINGLE: bool> {
     held: [Option<&'a Triangle>; QUADS],
     /// The samples that have passed the tests.
     passed: u64,
+    invocations: u64,
 }
 
 impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
@@ -216,6 +217,7 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             quads: SmallVec::new(),
             held: [None; QUADS],
             passed: 0,
+            invocations: 0,
         }
     }
 
@@ -260,6 +262,8 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             self.shade_visible();
         }
         self.flush();
+        self.call
+            .count(Statistic::FragmentInvocations, self.invocations);
         if let Some(counter) = self.call.occlusion {
             counter.fetch_add(self.passed, Relaxed);
         }
@@ -282,6 +286,16 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             quad.coverage = self.test(&quad, None, None);
         } else if fragment.skips_hidden && self.is_hidden(&quad) {
             return;
+        }
+        if self.call.statistics.is_some() {
+            let pixels = (0..self.positions().len())
+                .fold(0, |any, sample| any | quad.coverage >> (4 * sample) & 0xf);
+            let shaded = if fragment.shades_samples {
+                quad.coverage
+            } else {
+                pixels
+            };
+            self.invocations += u64::from(shaded.count_ones());
         }
         if quad.coverage == 0 || fragment.is_idle {
             return;

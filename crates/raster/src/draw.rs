@@ -13,7 +13,6 @@ use glisten_exec::image::ImageView;
 use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Launch, unpoisoned};
 use glisten_ir::SmallVec;
 
-use crate::Pipeline;
 use crate::assemble::{Assembly, Primitive, Run};
 use crate::batch::{self, Wave};
 use crate::coverage::Rectangle;
@@ -22,6 +21,7 @@ use crate::setup::{self, Triangle};
 use crate::state::{DynamicState, Viewport};
 use crate::tile::{Bins, Tiles};
 use crate::vertices::{self, Vertices};
+use crate::{Pipeline, Statistic, Statistics};
 
 /// The greatest width and height of a framebuffer or a viewport.
 pub const MAX_SIZE: u32 = glisten_base::limits::FRAME_SIDE.most as u32;
@@ -90,6 +90,15 @@ pub struct Call<'a> {
     pub bindings: Bindings<'a>,
     /// Where the samples that pass all tests are counted.
     pub occlusion: Option<&'a AtomicU64>,
+    pub statistics: Option<&'a Statistics>,
+}
+
+impl Call<'_> {
+    pub(crate) fn count(&self, statistic: Statistic, count: u64) {
+        if let Some(statistics) = self.statistics {
+            statistics.add(statistic, count);
+        }
+    }
 }
 
 /// Some consecutive primitives of one draw, and what becomes of them.
@@ -144,6 +153,11 @@ pub fn draw(
     for (position, call) in calls.iter().enumerate() {
         let assembly = Assembly::new(call, execution.turn, &mut scratch.runs);
         let total = u64::from(assembly.per_instance) * u64::from(call.range.instances);
+        call.count(
+            Statistic::AssembledVertices,
+            u64::from(assembly.vertices) * u64::from(call.range.instances),
+        );
+        call.count(Statistic::AssembledPrimitives, total);
         for first in (0..total).step_by(SHARE as usize) {
             if execution.stop.is_set() {
                 return Ok(());
@@ -206,6 +220,7 @@ impl Scratch {
                     layout,
                     vertices: &share.vertices,
                 };
+                call.count(Statistic::ClippingInvocations, primitives.len() as u64);
                 stage.set_up(primitives, &mut own.setup, &mut share.triangles);
             }
             share.bins.fill(&share.triangles, &mut own.sorted, stop);

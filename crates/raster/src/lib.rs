@@ -18,6 +18,7 @@ mod exchange;
 mod setup;
 mod shader;
 pub mod state;
+mod statistics;
 mod surface;
 mod tile;
 mod vertices;
@@ -27,8 +28,10 @@ pub use coverage::Rectangle;
 pub use draw::{Attachments, Call, DrawRange, MAX_CALLS, MAX_SIZE, Scratch, draw};
 use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::{Options, Resource};
+pub use setup::MAX_WIDTH;
 pub use shader::Shader;
 use state::StaticState;
+pub use statistics::{Statistic, Statistics};
 
 /// Shaders that are ready to draw.
 pub struct Pipeline {

@@ -6,12 +6,12 @@ use crate::coverage::{Rectangle, STEPS, intersection};
 use crate::depth_stencil::Layout;
 use crate::state::{CullMode, DepthBias, FrontFace, LineMode, PolygonMode, Viewport};
 use crate::vertices::Vertices;
-use crate::{Attachments, Call};
+use crate::{Attachments, Call, Statistic};
 
 /// Triangles are left unclipped this many pixels from the viewport's centre. The scissor cuts them.
 const GUARD_BAND: f64 = 16384.0;
 /// Of a point or a line.
-const MAX_WIDTH: f64 = 2048.0;
+pub const MAX_WIDTH: f64 = 2048.0;
 
 /// A value at a triangle's origin, and its change for each pixel across and down.
 pub type Plane = [f32; 3];
@@ -143,6 +143,9 @@ impl Stage<'_> {
         if is_guarded {
             scissor = intersection(&scissor, &viewport.pixels());
             reach = size.map(|length| (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0));
+        } else if state.topology.corners() == 2 {
+            // Clipping cuts only the middle of a wide line.
+            scissor = intersection(&scissor, &viewport.pixels());
         }
         Some(Window {
             viewport: *viewport,
@@ -188,6 +191,7 @@ impl Stage<'_> {
                     .map(|record| window.project_inner(record)),
             );
         }
+        let mut clipped_away = 0;
         for &primitive in primitives {
             let records = primitive.vertices.map(|vertex| self.vertices.get(vertex));
             let layer = match self.call.pipeline.vertex.record.layer {
@@ -219,6 +223,7 @@ impl Stage<'_> {
                 continue;
             }
             window.volume.clip(&records[..count], points);
+            clipped_away += usize::from(points.len() < count);
             corners.clear();
             corners.extend(points.iter().map_while(|point| window.project(point)));
             match (count, &mut corners[..]) {
@@ -229,6 +234,10 @@ impl Stage<'_> {
                 _ => {}
             }
         }
+        self.call.count(
+            Statistic::ClippingPrimitives,
+            (primitives.len() - clipped_away) as u64,
+        );
     }
 }
 

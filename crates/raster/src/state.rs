@@ -114,11 +114,12 @@ impl Viewport {
         }
     }
 
+    /// All that it touches.
     pub(crate) fn pixels(&self) -> Rectangle {
         [0, 1].map(|axis| {
             let from = self.corner[axis];
             let to = self.corner[axis] + self.size[axis];
-            from.min(to) as u32..from.max(to) as u32
+            from.min(to) as u32..from.max(to).ceil() as u32
         })
     }
 }

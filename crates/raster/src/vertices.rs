@@ -3,10 +3,10 @@
 use glisten_exec::Worker;
 use glisten_exec::memory::Turn;
 
-use crate::Call;
 use crate::assemble::Primitive;
 use crate::exchange::{self, LANES};
 use crate::shader::{VertexKernel, vertex_row};
+use crate::{Call, Statistic};
 
 /// An instance and a vertex index.
 type Source = (u32, u32);
@@ -51,6 +51,7 @@ impl Vertices {
             record, output_row, ..
         } = &call.pipeline.vertex;
         let stride = record.words;
+        call.count(Statistic::VertexInvocations, sources.len() as u64);
         self.stride = stride;
         self.count = sources.len() as u32;
         self.words

@@ -7,7 +7,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
 
@@ -44,11 +44,11 @@ extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
     crate::entry::get_instance_proc_addr(instance, name)
 }
 
-static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+static PANICS: AtomicU64 = AtomicU64::new(0);
 
-/// After a panic in any command, no device can be trusted.
-pub fn has_panicked() -> bool {
-    HAS_PANICKED.load(Relaxed)
+/// How many commands have panicked. The devices that exist at a panic cannot be trusted afterwards.
+pub fn panic_count() -> u64 {
+    PANICS.load(Relaxed)
 }
 
 /// What a command gives, and what C gets for that or for a panic.
@@ -105,7 +105,7 @@ macro_rules! commands {
                     let body: Body = unsafe { std::mem::zeroed() };
                     let reply = catch_unwind(AssertUnwindSafe(|| body($($name),*).into_raw()));
                     reply.unwrap_or_else(|_| {
-                        HAS_PANICKED.store(true, Relaxed);
+                        PANICS.fetch_add(1, Relaxed);
                         R::AFTER_PANIC
                     })
                 }
@@ -240,6 +240,15 @@ pub fn physical_memory() -> u64 {
 #[cfg(not(unix))]
 pub fn physical_memory() -> u64 {
     1 << 32
+}
+
+/// Gives the pages of a whole allocation back to the system. Its addresses stay valid.
+pub fn discard_pages(memory: &glisten_device::Memory) {
+    // SAFETY: the pages are the allocation's own, and by valid usage nothing uses their contents any more.
+    #[cfg(unix)]
+    unsafe {
+        libc::madvise(memory.start().cast(), memory.size(), libc::MADV_DONTNEED)
+    };
 }
 
 /// Runs `work` with IEEE's default rounding and subnormal numbers, whatever the program has chosen for its thread.

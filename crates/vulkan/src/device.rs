@@ -8,7 +8,7 @@ use ash::vk;
 use glisten_base::Sources;
 use glisten_device::{Converters, Options, QueueThread, Step, WaitError};
 
-use crate::abi::{Outcome, has_panicked, list, optional, with_default_floats};
+use crate::abi::{Outcome, list, optional, panic_count, with_default_floats};
 use crate::instance::enable_extensions;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::PhysicalDevice;
@@ -38,6 +38,8 @@ pub struct Device {
 pub struct Queue {
     core: glisten_device::Device,
     thread: QueueThread,
+    /// Those before the device was made.
+    earlier_panics: u64,
 }
 
 pub fn create_device(
@@ -98,6 +100,7 @@ pub fn create_device(
         queue: Object::new(Queue {
             core: core.clone(),
             thread,
+            earlier_panics: panic_count(),
         }),
         converters: Converters::new(&core, &settings.options),
         core,
@@ -119,24 +122,13 @@ impl Device {
     }
 
     pub fn wait(&self, nanoseconds: u64, is_ready: impl Fn() -> bool) -> Outcome {
-        wait(&self.core, nanoseconds, is_ready)
+        self.queue.wait(nanoseconds, is_ready)
     }
 
     /// For a command that only asks.
     pub fn check(&self) -> Outcome {
         self.wait(0, || true)
     }
-}
-
-fn wait(core: &glisten_device::Device, nanoseconds: u64, is_ready: impl Fn() -> bool) -> Outcome {
-    if has_panicked() {
-        core.lose();
-    }
-    core.wait(Duration::from_nanos(nanoseconds), is_ready)
-        .map_err(|error| match error {
-            WaitError::TimedOut => vk::Result::TIMEOUT,
-            WaitError::Lost => vk::Result::ERROR_DEVICE_LOST,
-        })
 }
 
 pub fn get_queue(device: &Object<Device>, _family: u32, _index: u32, out: &mut vk::Queue) {
@@ -152,8 +144,20 @@ pub fn get_queue2(device: &Object<Device>, info: &vk::DeviceQueueInfo2, out: &mu
 }
 
 impl Queue {
+    fn wait(&self, nanoseconds: u64, is_ready: impl Fn() -> bool) -> Outcome {
+        if panic_count() != self.earlier_panics {
+            self.core.lose();
+        }
+        self.core
+            .wait(Duration::from_nanos(nanoseconds), is_ready)
+            .map_err(|error| match error {
+                WaitError::TimedOut => vk::Result::TIMEOUT,
+                WaitError::Lost => vk::Result::ERROR_DEVICE_LOST,
+            })
+    }
+
     pub fn submit(&self, mut steps: Vec<Step>, fence: vk::Fence) -> Outcome {
-        wait(&self.core, 0, || true)?;
+        self.wait(0, || true)?;
         steps.extend(
             fence
                 .optional()
@@ -261,7 +265,7 @@ pub fn queue_submit(
 pub fn queue_wait_idle(queue: &Object<Queue>) -> Outcome {
     let idle = queue.core.signal(0);
     queue.submit(vec![Step::Set(idle.clone(), 1)], vk::Fence::null())?;
-    wait(&queue.core, u64::MAX, || idle.get() == 1)
+    queue.wait(u64::MAX, || idle.get() == 1)
 }
 
 pub fn wait_idle(device: &Object<Device>) -> Outcome {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use glisten_device::image::{ImageView, Sampler};
-use glisten_device::{Memory, QueryPool, Signal};
+use glisten_device::{QueryPool, Signal};
 
 use crate::abi::{Command, Function, Outcome, text};
 use crate::command::{self, bind, pass, state, transfer, work};
@@ -154,7 +154,7 @@ commands! {
 
     // Resources
     vkAllocateMemory => memory::allocate,
-    vkFreeMemory => destroy::<Memory>,
+    vkFreeMemory => destroy::<memory::Allocation>,
     vkMapMemory => memory::map,
     vkMapMemory2 => memory::map2,
     vkGetDeviceMemoryCommitment => memory::get_commitment,
@@ -327,7 +327,8 @@ commands! {
     vkCreateXcbSurfaceKHR => wsi::create_xcb_surface,
     vkCreateXlibSurfaceKHR => wsi::create_xlib_surface,
     vkDestroySurfaceKHR => destroy::<wsi::Surface>,
-    vkGetPhysicalDeviceXcbPresentationSupportKHR vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::get_presentation_support,
+    vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::get_xcb_support,
+    vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::get_xlib_support,
     vkGetPhysicalDeviceSurfaceSupportKHR => wsi::get_support,
     vkGetPhysicalDeviceSurfaceCapabilitiesKHR => wsi::get_capabilities,
     vkGetPhysicalDeviceSurfaceCapabilities2KHR => wsi::get_capabilities2,
@@ -350,6 +351,9 @@ commands! {
 
     // A pipeline has the same locations, and an input attachment is read through its descriptor.
     vkCmdSetRenderingAttachmentLocations vkCmdSetRenderingInputAttachmentIndices => nothing_to_do,
+
+    // Any attachment may be read through a descriptor while it is drawn to.
+    vkCmdSetAttachmentFeedbackLoopEnableEXT => nothing_to_do,
 
     // These are for tools, and the loader passes on a program's own messages.
     vkSetDebugUtilsObjectTagEXT vkCmdBeginDebugUtilsLabelEXT vkCmdEndDebugUtilsLabelEXT

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use ash::vk;
 use glisten_device::image::{
-    self, AddressMode, BorderColor, CompareOp, Filter, Format, ImageInfo, ImageView, Sampler,
-    Swizzle, ViewInfo,
+    self, AddressMode, BorderColor, CompareOp, Filter, Format, ImageInfo, ImageView, Reduction,
+    Sampler, Swizzle, ViewInfo,
 };
 use glisten_device::{Aspect, MAX_BYTES, Memory};
 
-use crate::abi::{Outcome, find, list, optional};
+use crate::abi::{Outcome, clear_words, find, list, optional};
 use crate::device::Device;
-use crate::memory::{part, put_bind_status, put_requirements, requirements};
+use crate::memory::{Allocation, part, put_bind_status, put_requirements, requirements};
 use crate::object::{Allocator, Handle, Object, Out, create};
-use crate::physical::formats::{format_of, is_compressed, is_depth_stencil};
+use crate::physical::formats::{format_of, is_depth_stencil};
 
 pub struct Image {
     pub info: ImageInfo,
@@ -63,15 +63,8 @@ impl Image {
         )
     }
 
-    /// The columns, rows and slices of a level, in blocks.
-    fn blocks(&self, level: u32) -> [u32; 3] {
-        let [width, height, depth] = self.info.level_extent(level);
-        let [across, down] = self.info.format.block_extent();
-        [width.div_ceil(across), height.div_ceil(down), depth]
-    }
-
     fn layout(&self, subresource: &vk::ImageSubresource) -> vk::SubresourceLayout {
-        let [columns, rows, slices] = self.blocks(subresource.mip_level).map(u64::from);
+        let [columns, rows, slices] = self.info.level_blocks(subresource.mip_level).map(u64::from);
         let row_pitch = columns * u64::from(self.info.samples * self.info.format.bytes());
         let size = row_pitch * rows * slices;
         let before = ImageInfo {
@@ -90,8 +83,8 @@ impl Image {
     /// One level as an image of its own, with a layer for each slice, and a texel of `format` for each block.
     fn flattened(&self, level: u32, format: Format) -> Result<image::Image, String> {
         let [mut width, mut height, depth] = self.info.level_extent(level);
-        if !is_compressed(format) {
-            [width, height, _] = self.blocks(level);
+        if !format.is_compressed() {
+            [width, height, _] = self.info.level_blocks(level);
         }
         let info = ImageInfo {
             format,
@@ -127,7 +120,7 @@ impl Image {
     ) -> Result<ImageView, String> {
         let range = &info.subresource_range;
         let shows_slices = self.is_volume && info.view_type != vk::ImageViewType::TYPE_3D;
-        let shows_blocks = is_compressed(self.info.format) && !is_compressed(format);
+        let shows_blocks = self.info.format.is_compressed() && !format.is_compressed();
         let mut image = self.bound()?;
         let mut levels = self.levels(range);
         if shows_slices || shows_blocks {
@@ -223,10 +216,10 @@ pub fn get_device_layout(
 pub fn bind_image(
     _: vk::Device,
     image: &mut Object<Image>,
-    memory: &Object<Memory>,
+    memory: &Object<Allocation>,
     offset: u64,
 ) -> Outcome {
-    image.memory = Some(part(memory, offset, vk::WHOLE_SIZE));
+    image.memory = Some(part(&memory.0, offset, vk::WHOLE_SIZE));
     Ok(())
 }
 
@@ -237,7 +230,11 @@ pub fn bind_images(_: vk::Device, count: u32, binds: *const vk::BindImageMemoryI
             Some(alias) if bind.memory.optional().is_none() => {
                 alias.swapchain.get().memory(alias.image_index)
             }
-            _ => Some(part(bind.memory.get(), bind.memory_offset, vk::WHOLE_SIZE)),
+            _ => Some(part(
+                &bind.memory.get().0,
+                bind.memory_offset,
+                vk::WHOLE_SIZE,
+            )),
         };
         put_bind_status(bind.p_next, Ok(()))?;
     }
@@ -302,12 +299,37 @@ pub fn create_sampler(
         info.address_mode_v,
         info.address_mode_w,
     ];
+    let custom = find::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next);
+    let reduction = find::<vk::SamplerReductionModeCreateInfo>(info.p_next);
     let sampler = Sampler {
         mag_filter: variant(Filter::ALL, info.mag_filter.as_raw()),
         min_filter: variant(Filter::ALL, info.min_filter.as_raw()),
         mip_filter: variant(Filter::ALL, info.mipmap_mode.as_raw()),
         address_modes: address_modes.map(|mode| variant(AddressMode::ALL, mode.as_raw())),
-        border_color: variant(BorderColor::ALL, info.border_color.as_raw()),
+        border_color: match info.border_color {
+            vk::BorderColor::FLOAT_CUSTOM_EXT => BorderColor::FloatCustom,
+            vk::BorderColor::INT_CUSTOM_EXT => BorderColor::IntCustom,
+            usual => variant(BorderColor::ALL, usual.as_raw()),
+        },
+        custom_border: custom
+            .map(|custom| {
+                clear_words(&vk::ClearValue {
+                    color: custom.custom_border_color,
+                })
+            })
+            .unwrap_or_default(),
+        max_anisotropy: if info.anisotropy_enable != 0 {
+            info.max_anisotropy
+        } else {
+            1.0
+        },
+        reduction: variant(
+            Reduction::ALL,
+            reduction.map_or(0, |given| given.reduction_mode.as_raw()),
+        ),
+        non_seamless_cube: info
+            .flags
+            .contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT),
         lod_bias: info.mip_lod_bias,
         min_lod: info.min_lod,
         max_lod: info.max_lod,

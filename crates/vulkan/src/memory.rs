@@ -1,33 +1,69 @@
 //! Device memory and buffers. There is one type of memory, which is the host's, and it is always mapped.
 
 use std::ffi::c_void;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
 use glisten_device::image::{Image, ImageInfo, ImageView};
 use glisten_device::{MAX_BYTES, Memory};
 
-use crate::abi::{Outcome, find, find_mut, list, optional, optional_mut};
+use crate::abi::{
+    Outcome, discard_pages, find, find_mut, list, optional, optional_mut, physical_memory,
+};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::formats::format_of;
 use crate::physical::limits::ALIGNMENT;
 
+/// The machine's memory, or the less that a container may use.
+pub static HEAP_BYTES: LazyLock<u64> = LazyLock::new(|| {
+    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    let limit = limit.and_then(|text| text.trim().parse().ok());
+    physical_memory().min(limit.unwrap_or(u64::MAX))
+});
+
+/// By all devices. The system would grant more than it has, and end the program when that is used.
+static ALLOCATED_BYTES: AtomicU64 = AtomicU64::new(0);
+
+pub struct Allocation(pub Memory);
+
+impl Drop for Allocation {
+    /// A stale descriptor or command buffer may keep the memory alive for long.
+    fn drop(&mut self) {
+        discard_pages(&self.0);
+        ALLOCATED_BYTES.fetch_sub(self.0.size() as u64, Relaxed);
+    }
+}
+
+/// Programs try allocations that may fail, so a failure is not reported.
 pub fn allocate(
     device: &Object<Device>,
     info: &vk::MemoryAllocateInfo,
     _: Allocator,
-    out: Out<Memory>,
+    out: Out<Allocation>,
 ) -> Outcome {
-    // Programs try allocations that may fail, so this is no error to report.
-    let memory = device.core.allocate(info.allocation_size as usize);
-    create(
-        out,
-        memory.map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?,
-    )
+    let full = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+    let allocation = Allocation(
+        device
+            .core
+            .allocate(info.allocation_size as usize)
+            .map_err(|_| full)?,
+    );
+    if ALLOCATED_BYTES.fetch_add(info.allocation_size, Relaxed) + info.allocation_size > *HEAP_BYTES
+    {
+        return Err(full);
+    }
+    create(out, allocation)
 }
 
 pub fn map2(_: vk::Device, info: &vk::MemoryMapInfoKHR, out: &mut *mut u8) -> Outcome {
-    *out = info.memory.get().start().wrapping_add(info.offset as usize);
+    *out = info
+        .memory
+        .get()
+        .0
+        .start()
+        .wrapping_add(info.offset as usize);
     Ok(())
 }
 
@@ -48,8 +84,8 @@ pub fn map(
     )
 }
 
-pub fn get_commitment(_: vk::Device, memory: &Object<Memory>, out: &mut u64) {
-    *out = memory.size() as u64;
+pub fn get_commitment(_: vk::Device, memory: &Object<Allocation>, out: &mut u64) {
+    *out = memory.0.size() as u64;
 }
 
 /// `size` may be `VK_WHOLE_SIZE`.
@@ -151,10 +187,10 @@ pub fn get_device_buffer_requirements(
 pub fn bind_buffer(
     _: vk::Device,
     buffer: &mut Object<Buffer>,
-    memory: &Object<Memory>,
+    memory: &Object<Allocation>,
     offset: u64,
 ) -> Outcome {
-    buffer.memory = Some(part(memory, offset, buffer.size));
+    buffer.memory = Some(part(&memory.0, offset, buffer.size));
     Ok(())
 }
 

@@ -130,7 +130,7 @@ handles! {
     DescriptorSetLayout: Arc<descriptor::SetLayout>,
     DescriptorUpdateTemplate: descriptor::Template,
     Device: device::Device,
-    DeviceMemory: glisten_device::Memory,
+    DeviceMemory: memory::Allocation,
     Event: Signal,
     Fence: Signal,
     Framebuffer: render_pass::Framebuffer,

@@ -13,14 +13,19 @@ pub fn create_pool(
     _: Allocator,
     out: Out<QueryPool>,
 ) -> Outcome {
-    if ![vk::QueryType::OCCLUSION, vk::QueryType::TIMESTAMP].contains(&info.query_type) {
-        let reason = format!(
-            "queries of the type {:?} are not supported",
-            info.query_type
-        );
-        return Err(device.failure(vk::Result::ERROR_FEATURE_NOT_PRESENT, &reason));
+    let statistics = match info.query_type {
+        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => None,
+        vk::QueryType::PIPELINE_STATISTICS => Some(info.pipeline_statistics.as_raw()),
+        other => {
+            let reason = format!("queries of the type {other:?} are not supported");
+            return Err(device.failure(vk::Result::ERROR_FEATURE_NOT_PRESENT, &reason));
+        }
+    };
+    // That many take up to 512 MiB.
+    if info.query_count > 1 << 22 {
+        return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     }
-    create(out, QueryPool::new(info.query_count))
+    create(out, QueryPool::new(info.query_count, statistics))
 }
 
 pub fn reset_pool(_: vk::Device, pool: &Object<QueryPool>, first: u32, count: u32) {

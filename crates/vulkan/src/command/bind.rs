@@ -5,9 +5,10 @@
 
 use std::ffi::c_void;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use ash::vk;
-use glisten_device::{CommandList, Resource};
+use glisten_device::{CommandList, Resource, unpoisoned};
 
 use super::Recorder;
 use crate::abi::list;
@@ -115,9 +116,8 @@ impl Bindings {
             let Some(Some(set)) = bound.sets.get(slot.set as usize) else {
                 continue;
             };
-            let names = set
-                .names
-                .range((slot.binding, 0)..=(slot.binding, u32::MAX));
+            let names = unpoisoned(set.names.lock());
+            let names = names.range((slot.binding, 0)..=(slot.binding, u32::MAX));
             let names: Vec<&str> = names.map(|(_, name)| &**name).take(MOST_NAMES).collect();
             if !names.is_empty() {
                 _ = write!(text, "; binding {slot}");
@@ -137,21 +137,21 @@ impl Bindings {
         point: Point,
         layout: &PipelineLayout,
         number: u32,
-        update: impl FnOnce(&mut Set),
+        update: impl FnOnce(&Set),
     ) {
         let Some(layout) = &layout.sets[number as usize] else {
             return;
         };
         let bound = &mut self.points[point as usize];
-        let mut set = match bound.sets.get(number as usize) {
+        let set = match bound.sets.get(number as usize) {
             Some(Some(last)) if last.layout.is_compatible(layout) => Set {
                 core: last.core.duplicate(),
                 layout: layout.clone(),
-                names: last.names.clone(),
+                names: Arc::new(unpoisoned(last.names.lock()).clone().into()),
             },
             _ => Set::new(device, layout),
         };
-        update(&mut set);
+        update(&set);
         bound.bind(number as usize, set);
     }
 }

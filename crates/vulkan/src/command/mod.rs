@@ -11,11 +11,12 @@ pub mod work;
 use std::sync::Arc;
 
 use ash::vk;
-use glisten_device::CommandList;
+use glisten_device::{CommandList, Converters};
 
-use crate::abi::{Outcome, list, list_mut};
+use crate::abi::{Outcome, list, list_mut, with_default_floats};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, Pool, create};
+use crate::pipeline::on_own_stack;
 
 /// The first parameter of each command that is recorded.
 pub type Recorder<'a> = &'a mut Object<CommandBuffer>;
@@ -48,9 +49,19 @@ impl CommandBuffer {
         self.device.get()
     }
 
+    /// For a blit or a resolve, which may have to compile its kernel.
+    fn convert(
+        &mut self,
+        record: impl FnOnce(&Converters, &mut CommandList) -> Result<(), String> + Send,
+    ) -> Result<(), String> {
+        let converters = &self.device().converters;
+        let list = &mut self.list;
+        on_own_stack(|| record(converters, list))?
+    }
+
     /// A command cannot fail, so the buffer does when it ends.
     fn attempt(&mut self, record: impl FnOnce(&mut CommandBuffer) -> Result<(), String>) {
-        if let Err(reason) = record(self)
+        if let Err(reason) = with_default_floats(|| record(self))
             && !std::mem::replace(&mut self.has_failed, true)
         {
             self.device().messengers.error(&reason);

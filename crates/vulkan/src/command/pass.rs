@@ -82,9 +82,7 @@ impl CommandBuffer {
             for within in boxes(&self.pass.shape) {
                 let [from, to] = [crop(&from, &within)?, crop(&to, &within)?];
                 if aspect == Aspect::Whole {
-                    self.device()
-                        .converters
-                        .resolve(&mut self.list, &from, &to)?;
+                    self.convert(|converters, list| converters.resolve(list, &from, &to))?;
                     continue;
                 }
                 let [width, height, _] = to.info().extent;

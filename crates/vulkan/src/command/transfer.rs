@@ -238,7 +238,7 @@ pub fn blit_image2(buffer: Recorder, info: &vk::BlitImageInfo2) {
                 filter: variant(Filter::ALL, info.filter.as_raw()),
                 aspect: aspect_of(source.info.format, region.src_subresource.aspect_mask),
             };
-            buffer.device().converters.blit(&mut buffer.list, &blit)
+            buffer.convert(|converters, list| converters.blit(list, &blit))
         });
     }
 }
@@ -282,10 +282,7 @@ pub fn resolve_image2(buffer: Recorder, info: &vk::ResolveImageInfo2) {
         buffer.attempt(|buffer| {
             let from = cropped(info.src_image, &region.src_subresource, region.src_offset)?;
             let to = cropped(info.dst_image, &region.dst_subresource, region.dst_offset)?;
-            buffer
-                .device()
-                .converters
-                .resolve(&mut buffer.list, &from, &to)
+            buffer.convert(|converters, list| converters.resolve(list, &from, &to))
         });
     }
 }

@@ -3,7 +3,7 @@
 mod update;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, DescriptorType as Type};
 use glisten_base::limits;
@@ -153,13 +153,15 @@ pub fn create_pipeline_layout(
     create(out, PipelineLayout { core, sets })
 }
 
-/// A clone shares its descriptors.
+type Names = BTreeMap<(u32, u32), Box<str>>;
+
+/// A clone shares its descriptors. Several threads may update a set at once.
 #[derive(Clone)]
 pub struct Set {
     pub core: DescriptorSet,
     pub layout: Arc<SetLayout>,
     /// For the sanitizer: the debug name of what each binding and element holds.
-    pub names: BTreeMap<(u32, u32), Box<str>>,
+    pub names: Arc<Mutex<Names>>,
 }
 
 impl Set {
@@ -168,7 +170,7 @@ impl Set {
         let set = Set {
             core: device.core.descriptor_set(&layout.core),
             layout: layout.clone(),
-            names: BTreeMap::new(),
+            names: Arc::default(),
         };
         for (&number, binding) in &layout.bindings {
             if binding.ty == Type::INLINE_UNIFORM_BLOCK && binding.count > 0 {

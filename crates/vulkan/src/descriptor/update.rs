@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use ash::vk::{self, DescriptorType as Type};
-use glisten_device::Descriptor;
+use glisten_device::{Descriptor, unpoisoned};
 
 use super::{Set, SetLayout};
 use crate::abi::{Outcome, find, list, list_mut, read_at};
@@ -31,7 +31,7 @@ impl SetLayout {
 }
 
 impl Set {
-    pub fn write(&mut self, device: &Device, write: &vk::WriteDescriptorSet) {
+    pub fn write(&self, device: &Device, write: &vk::WriteDescriptorSet) {
         let (data, stride): (*const c_void, _) = match write.descriptor_type {
             Type::INLINE_UNIFORM_BLOCK => {
                 match find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next) {
@@ -66,19 +66,19 @@ impl Set {
         self.write_entry(device, &entry, data);
     }
 
-    pub fn write_template(&mut self, device: &Device, template: &Template, data: *const c_void) {
+    pub fn write_template(&self, device: &Device, template: &Template, data: *const c_void) {
         for entry in &template.entries {
             self.write_entry(device, entry, data);
         }
     }
 
     fn write_entry(
-        &mut self,
+        &self,
         device: &Device,
         entry: &vk::DescriptorUpdateTemplateEntry,
         data: *const c_void,
     ) {
-        let layout = self.layout.clone();
+        let layout = &self.layout;
         let places = layout.places(entry.dst_binding, entry.dst_array_element);
         for (index, place) in places.take(entry.descriptor_count as usize).enumerate() {
             if entry.descriptor_type == Type::INLINE_UNIFORM_BLOCK {
@@ -116,15 +116,16 @@ impl Set {
         self.put(device, place, descriptor);
     }
 
-    fn set_name(&mut self, place: (u32, u32), name: Option<Box<str>>) {
+    fn set_name(&self, place: (u32, u32), name: Option<Box<str>>) {
+        let mut names = unpoisoned(self.names.lock());
         match name {
-            Some(name) => self.names.insert(place, name),
-            None => self.names.remove(&place),
+            Some(name) => names.insert(place, name),
+            None => names.remove(&place),
         };
     }
 
     /// The program may not update a block that running work reads.
-    fn inline_byte(&self, (binding, offset): (u32, u32)) -> &mut u8 {
+    fn inline_byte<'a>(&self, (binding, offset): (u32, u32)) -> &'a mut u8 {
         let block = self.core.read(binding, 0);
         let memory = block.memory().expect("an inline uniform block has memory");
         &mut list_mut(memory.start(), memory.size())[offset as usize]
@@ -221,10 +222,9 @@ impl Source {
 }
 
 fn copy(device: &Device, info: &vk::CopyDescriptorSet) {
-    // The two may be one set.
-    let source = Set::clone(info.src_set.get());
-    let target = info.dst_set.get_mut();
-    let layout = target.layout.clone();
+    let source = info.src_set.get();
+    let target = info.dst_set.get();
+    let layout = &target.layout;
     let reads = source
         .layout
         .places(info.src_binding, info.src_array_element);
@@ -235,7 +235,8 @@ fn copy(device: &Device, info: &vk::CopyDescriptorSet) {
             *target.inline_byte(to) = byte;
         } else {
             target.replace(device, to, source.core.read(from.0, from.1));
-            target.set_name(to, source.names.get(&from).cloned());
+            let name = unpoisoned(source.names.lock()).get(&from).cloned();
+            target.set_name(to, name);
         }
     }
 }
@@ -248,7 +249,7 @@ pub fn update_sets(
     copies: *const vk::CopyDescriptorSet,
 ) {
     for write in list(writes, write_count) {
-        write.dst_set.get_mut().write(device, write);
+        write.dst_set.get().write(device, write);
     }
     for info in list(copies, copy_count) {
         copy(device, info);
@@ -274,7 +275,7 @@ pub fn create_template(
 
 pub fn update_with_template(
     device: &Object<Device>,
-    set: &mut Object<Set>,
+    set: &Object<Set>,
     template: &Object<Template>,
     data: *const c_void,
 ) {

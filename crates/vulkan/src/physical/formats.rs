@@ -50,10 +50,6 @@ pub fn is_depth_stencil(format: Format) -> bool {
     format.channel('D').or(format.channel('S')).is_some()
 }
 
-pub fn is_compressed(format: Format) -> bool {
-    format.block_extent() != [1; 2]
-}
-
 fn is_wide(format: Format) -> bool {
     format.channels().iter().any(|channel| channel.bits == 64)
 }
@@ -81,11 +77,11 @@ fn is_stored(format: Format) -> bool {
 
 /// Whether colours can be turned into its texels.
 fn is_encoded(format: Format) -> bool {
-    !is_compressed(format) && !is_depth_stencil(format) && format.channel('E').is_none()
+    !format.is_compressed() && !is_depth_stencil(format) && format.channel('E').is_none()
 }
 
 fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
-    let is_opaque = is_depth_stencil(format) || is_compressed(format);
+    let is_opaque = is_depth_stencil(format) || format.is_compressed();
     if !is_read(format) || (is_opaque && tiling == vk::ImageTiling::LINEAR) {
         return Features::empty();
     }
@@ -96,7 +92,10 @@ fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
             Features::SAMPLED_IMAGE | Features::TRANSFER_SRC | Features::TRANSFER_DST,
         ),
         (!is_wide(format), Features::BLIT_SRC),
-        (!format.is_integer(), Features::SAMPLED_IMAGE_FILTER_LINEAR),
+        (
+            !format.is_integer(),
+            Features::SAMPLED_IMAGE_FILTER_LINEAR | Features::SAMPLED_IMAGE_FILTER_MINMAX,
+        ),
         (is_drawn, Features::COLOR_ATTACHMENT | Features::BLIT_DST),
         (
             is_drawn && !format.is_integer(),
@@ -145,7 +144,7 @@ impl PhysicalDevice {
     fn offered_format(&self, format: vk::Format) -> Option<Format> {
         let format = format_of(format)?;
         let feature = match &format.name()[..2] {
-            _ if !is_compressed(format) => return Some(format),
+            _ if !format.is_compressed() => return Some(format),
             "BC" => "textureCompressionBC",
             "AS" => "textureCompressionASTC_LDR",
             _ => "textureCompressionETC2",
@@ -250,18 +249,39 @@ fn image_properties(
     let stencil_usage =
         find::<vk::ImageStencilUsageCreateInfo>(info.p_next).map(|more| more.stencil_usage);
     let usage = info.usage | stencil_usage.unwrap_or_default();
-    let lacks_usage = needs
-        .iter()
-        .any(|&(used, any)| usage.contains(used) && !features.intersects(any));
+    let allows_usage = |features: Features| {
+        needs
+            .iter()
+            .all(|&(used, any)| !usage.contains(used) || features.intersects(any))
+    };
+    let mut usable = features;
+    if info.flags.contains(Flags::EXTENDED_USAGE) && !is_depth_stencil(format) {
+        let shows_blocks = info.flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+        for &other in FORMATS.values() {
+            let has_same_blocks = other.block_extent() == format.block_extent() || shows_blocks;
+            if other.bytes() == format.bytes() && has_same_blocks && !is_depth_stencil(other) {
+                usable |= image_features(other, info.tiling);
+            }
+        }
+    }
     let external = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
-    let unknown =
-        Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED | Flags::PROTECTED;
+    let known_flags = Flags::MUTABLE_FORMAT
+        | Flags::CUBE_COMPATIBLE
+        | Flags::ALIAS
+        | Flags::TYPE_2D_ARRAY_COMPATIBLE
+        | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE
+        | Flags::EXTENDED_USAGE
+        | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
+    // The eight of Vulkan 1.0.
+    let known_usage = Usage::from_raw(0xff) | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT;
     if features.is_empty()
-        || (lacks_usage && !info.flags.contains(Flags::EXTENDED_USAGE))
-        || info.flags.intersects(unknown)
+        || !allows_usage(usable)
+        || !known_usage.contains(usage)
+        || ![vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].contains(&info.tiling)
+        || !known_flags.contains(info.flags)
         || external.is_some_and(|external| !external.handle_type.is_empty())
         || (is_depth_stencil(format) && info.ty == vk::ImageType::TYPE_3D)
-        || (is_compressed(format) && info.ty == vk::ImageType::TYPE_1D)
+        || (format.is_compressed() && info.ty == vk::ImageType::TYPE_1D)
     {
         return None;
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use ash::vk;
 use glisten_base::limits;
-use glisten_device::{MAX_BYTES, MAX_SIZE};
+use glisten_device::image::MAX_ANISOTROPY;
+use glisten_device::{MAX_BYTES, MAX_SIZE, MAX_WIDTH};
 
 use crate::settings::Settings;
 
@@ -102,7 +103,8 @@ pub const LIMITS: &[Limit] = limits! {
     "maxDrawIndirectCount" u32::MAX => 65535;
     "maxMultiDrawCount" 2048 => 1024;
     "maxSamplerLodBias" 16 => 2;
-    "maxSamplerAnisotropy" 16 => 16;
+    "maxSamplerAnisotropy" MAX_ANISOTROPY => 16;
+    "maxCustomBorderColorSamplers" 1 << 20 => 32;
     "maxViewports" MAX_VIEWPORTS => 16;
     "maxViewportDimensions" MAX_SIZE, MAX_SIZE => 4096, 4096;
     "viewportBoundsRange" -2 * MAX_SIZE as i32, 2 * MAX_SIZE - 1 => -8192, 8191;
@@ -116,8 +118,8 @@ pub const LIMITS: &[Limit] = limits! {
      sampledImageStencilSampleCounts storageImageSampleCounts" SAMPLE_COUNTS => REQUIRED_SAMPLE_COUNTS;
     "sampledImageIntegerSampleCounts framebufferIntegerColorSampleCounts" SAMPLE_COUNTS => 1;
     "maxClipDistances maxCullDistances maxCombinedClipAndCullDistances" 8 => 8;
-    "pointSizeRange" 1, 1024 => 1, 64;
-    "lineWidthRange" 1, 256 => 1, 8;
+    "pointSizeRange" 1, MAX_WIDTH => 1, 64;
+    "lineWidthRange" 1, MAX_WIDTH => 1, 8;
     "nonCoherentAtomSize" 64 => 256;
     "maxMultiviewViewCount" 32 => 6;
     "maxMultiviewInstanceIndex" u32::MAX => (1 << 27) - 1;

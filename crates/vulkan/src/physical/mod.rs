@@ -10,7 +10,7 @@ use std::ffi::c_char;
 use ash::vk;
 pub use offer::{API_VERSION, Offer, instance_extensions};
 
-use crate::abi::{Outcome, chain, enumerate, enumerate_with, list, list_mut, physical_memory};
+use crate::abi::{Outcome, chain, enumerate, enumerate_with, list, list_mut};
 use crate::instance::list_extensions;
 use crate::object::Object;
 use crate::registry::REGISTRY;
@@ -136,7 +136,7 @@ pub fn get_memory_properties(_: Physical, out: &mut vk::PhysicalDeviceMemoryProp
         heap_index: 0,
     };
     let heap = vk::MemoryHeap {
-        size: physical_memory(),
+        size: *crate::memory::HEAP_BYTES,
         flags: vk::MemoryHeapFlags::DEVICE_LOCAL,
     };
     *out = vk::PhysicalDeviceMemoryProperties::default()

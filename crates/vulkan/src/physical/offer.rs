@@ -5,7 +5,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk;
-use glisten_device::image::Format;
 
 use super::{limits, profile};
 use crate::settings::Settings;
@@ -37,7 +36,7 @@ const DEVICE_EXTENSIONS: &str = "
     VK_KHR_shader_non_semantic_info VK_KHR_shader_subgroup_extended_types VK_KHR_shader_terminate_invocation
     VK_KHR_spirv_1_4 VK_KHR_storage_buffer_storage_class VK_KHR_synchronization2 VK_KHR_timeline_semaphore
     VK_KHR_uniform_buffer_standard_layout VK_KHR_variable_pointers VK_KHR_vulkan_memory_model
-    VK_KHR_zero_initialize_workgroup_memory
+    VK_KHR_zero_initialize_workgroup_memory VK_EXT_sampler_filter_minmax VK_EXT_tooling_info
 
     VK_EXT_index_type_uint8 VK_EXT_line_rasterization VK_EXT_load_store_op_none VK_EXT_pipeline_robustness
     VK_EXT_vertex_attribute_divisor VK_KHR_dynamic_rendering_local_read VK_KHR_index_type_uint8
@@ -55,7 +54,8 @@ const DEVICE_EXTENSIONS: &str = "
     VK_EXT_vertex_input_dynamic_state VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type
     VK_KHR_robustness2 VK_KHR_shader_fma VK_KHR_shader_maximal_reconvergence VK_KHR_shader_quad_control
     VK_KHR_shader_subgroup_uniform_control_flow VK_KHR_swapchain VK_KHR_swapchain_mutable_format
-    VK_KHR_workgroup_memory_explicit_layout";
+    VK_KHR_workgroup_memory_explicit_layout VK_EXT_attachment_feedback_loop_dynamic_state VK_EXT_border_color_swizzle
+    VK_EXT_custom_border_color VK_EXT_non_seamless_cube_map VK_KHR_incremental_present VK_KHR_unified_image_layouts";
 
 /// The features, and the properties that are true, beyond those that a version requires or a shader can need.
 const FEATURES: &str = "
@@ -64,6 +64,11 @@ const FEATURES: &str = "
     variableMultisampleRate drawIndirectCount samplerMirrorClampToEdge vulkanMemoryModelAvailabilityVisibilityChains
     workgroupMemoryExplicitLayoutScalarBlockLayout shaderStorageImageExtendedFormats shaderMaximalReconvergence
     shaderSubgroupRotateClustered shaderSubgroupUniformControlFlow
+    textureCompressionBC textureCompressionETC2 textureCompressionASTC_LDR
+
+    pipelineStatisticsQuery
+    samplerAnisotropy samplerFilterMinmax customBorderColors customBorderColorWithoutFormat borderColorSwizzle
+    borderColorSwizzleFromImage nonSeamlessCubeMap attachmentFeedbackLoopDynamicState unifiedImageLayouts
 
     descriptorIndexing descriptorBindingPartiallyBound descriptorBindingUpdateUnusedWhilePending
     descriptorBindingVariableDescriptorCount descriptorBindingUniformBufferUpdateAfterBind
@@ -93,14 +98,8 @@ const FEATURES: &str = "
     shaderInputAttachmentArrayNonUniformIndexingNative quadDivergentImplicitLod supportsNonZeroFirstInstance
     provokingVertexModePerPipeline dynamicPrimitiveTopologyUnrestricted polygonModePointSize
     earlyFragmentMultisampleCoverageAfterSampleCounting earlyFragmentSampleMaskTestBeforeSampleCounting
-    depthStencilSwizzleOneSupport blockTexelViewCompatibleMultipleLayers";
-
-/// A feature that stands for a family of formats, and one of the family.
-const COMPRESSIONS: [(&str, &str); 3] = [
-    ("textureCompressionBC", "BC7_UNORM_BLOCK"),
-    ("textureCompressionETC2", "ETC2_R8G8B8_UNORM_BLOCK"),
-    ("textureCompressionASTC_LDR", "ASTC_4x4_UNORM_BLOCK"),
-];
+    depthStencilSwizzleOneSupport blockTexelViewCompatibleMultipleLayers filterMinmaxSingleComponentFormats
+    filterMinmaxImageComponentMapping";
 
 pub fn instance_extensions() -> Vec<&'static str> {
     let mut names: Vec<_> = INSTANCE_EXTENSIONS.split_whitespace().collect();
@@ -134,14 +133,6 @@ impl Offer {
         // Viewport arrays bring the capability `Geometry` with them, but the feature promises the stage.
         if !glisten_caps::cpu::STAGES.contains(glisten_caps::Stage::Geometry) {
             features.remove("geometryShader");
-        }
-        for (feature, name) in COMPRESSIONS {
-            if Format::ALL
-                .iter()
-                .any(|format| format.name().eq_ignore_ascii_case(name))
-            {
-                features.insert(feature);
-            }
         }
         let mut offer = Offer {
             api_version: API_VERSION,

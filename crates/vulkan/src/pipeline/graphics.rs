@@ -4,9 +4,9 @@
 use std::sync::Mutex;
 
 use ash::vk::{self, DynamicState as Dynamic};
-use glisten_device::image::CompareOp;
+use glisten_device::image::{CompareOp, Format};
 use glisten_device::state::*;
-use glisten_device::{GraphicsProgram, unpoisoned};
+use glisten_device::{Backend, GraphicsProgram, unpoisoned};
 
 use super::shader::{Stage, compile};
 use super::state::{COMPILED, GraphicsState, VertexAttribute, line_mode_of, viewport_of};
@@ -15,6 +15,7 @@ use crate::device::Device;
 use crate::image::variant;
 use crate::object::Handle;
 use crate::physical::formats::format_of;
+use crate::physical::limits::MAX_VERTEX_BINDINGS;
 
 pub struct Graphics {
     pub state: GraphicsState,
@@ -56,14 +57,40 @@ impl Graphics {
             fragment,
             programs: Mutex::default(),
         };
-        if !pipeline
+        if pipeline
             .dynamic
             .iter()
             .any(|state| COMPILED.contains(state))
         {
+            pipeline.check(device)?;
+        } else {
             pipeline.program(device, &pipeline.state)?;
         }
         Ok(pipeline)
+    }
+
+    /// Finds what the shaders cannot do in any state, without the cost of machine code.
+    fn check(&self, device: &Device) -> Result<(), String> {
+        let mut state = self.state.static_part();
+        if self.dynamic.contains(&Dynamic::VERTEX_INPUT_EXT) {
+            let locations = 0..MAX_VERTEX_BINDINGS as u32;
+            state.attributes = locations
+                .map(|location| (location, Format::R32G32B32A32_UINT))
+                .collect();
+        }
+        state.samples = 1;
+        compile(
+            device,
+            [Some(&self.vertex), self.fragment.as_ref()],
+            |mut shaders| {
+                for shader in shaders.iter_mut().flatten() {
+                    shader.options.backend = Backend::Interpreter;
+                }
+                let [vertex, fragment] = shaders;
+                GraphicsProgram::compile(vertex.expect("the stage was given"), fragment, state)
+                    .map(drop)
+            },
+        )
     }
 
     pub fn program(

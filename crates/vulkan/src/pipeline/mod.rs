@@ -11,8 +11,8 @@ use std::time::Instant;
 use ash::vk;
 use glisten_device::ComputePipeline;
 pub use graphics::Graphics;
-pub use shader::create_module;
 use shader::{Stage, compile};
+pub use shader::{create_module, on_own_stack};
 
 use crate::abi::{Outcome, find, list, list_mut, optional_mut};
 use crate::device::Device;
@@ -97,7 +97,7 @@ fn create_each<Info>(
                     .map_or(code, |known: vk::Result| known.min(code)))
             }
         }
-        if outcome.is_err() && flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
+        if place.optional().is_none() && flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
             break;
         }
     }

@@ -1,5 +1,6 @@
 //! Shader modules and stages.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ash::vk;
@@ -78,7 +79,17 @@ fn specialization(info: &vk::SpecializationInfo) -> Vec<(u32, u64)> {
         .collect()
 }
 
-/// Reads the stages and gives them to `finish`, on a stack that is deep enough for any shader.
+/// Runs the compiler on a stack that is deep enough for any shader. A panic in it spoils nothing else.
+pub fn on_own_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
+    let work = || catch_unwind(AssertUnwindSafe(work));
+    match with_default_floats(|| glisten_compiler::with_deep_stack(work)) {
+        Ok(Ok(made)) => Ok(made),
+        Ok(Err(_)) => Err("glisten panicked as it compiled a shader, which is a bug in it".into()),
+        Err(error) => Err(format!("cannot make a stack to compile on: {error}")),
+    }
+}
+
+/// Reads the stages and gives them to `finish`.
 pub fn compile<T: Send, const COUNT: usize>(
     device: &Device,
     stages: [Option<&Stage>; COUNT],
@@ -105,10 +116,7 @@ pub fn compile<T: Send, const COUNT: usize>(
         }
         finish(shaders)
     };
-    let compiled = with_default_floats(|| glisten_compiler::with_deep_stack(work));
-    let compiled =
-        compiled.map_err(|error| format!("cannot make a stack to compile on: {error}"))?;
-    compiled.map_err(|error: Diagnostic| {
+    on_own_stack(work)?.map_err(|error: Diagnostic| {
         let names: Vec<&str> = stages
             .iter()
             .filter_map(|stage| (*stage)?.name.as_deref())

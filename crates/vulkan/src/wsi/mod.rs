@@ -10,7 +10,7 @@ use std::sync::Arc;
 use ash::vk;
 pub use swapchain::Swapchain;
 pub use x11::HAS_X11;
-use x11::Window;
+use x11::{Server, Window};
 
 use crate::abi::{Outcome, enumerate, enumerate_with};
 use crate::instance::Instance;
@@ -72,7 +72,7 @@ fn create_window_surface(
                 .physical
                 .messengers
                 .error(&format!("cannot draw to the window: {reason}"));
-            Err(vk::Result::ERROR_INITIALIZATION_FAILED)
+            Err(vk::Result::ERROR_UNKNOWN)
         }
     }
 }
@@ -83,7 +83,11 @@ pub fn create_xcb_surface(
     _: Allocator,
     out: Out<Surface>,
 ) -> Outcome {
-    create_window_surface(instance, Window::of_xcb(info.connection, info.window), out)
+    create_window_surface(
+        instance,
+        Server::of_xcb(info.connection).and_then(|server| server.window(info.window)),
+        out,
+    )
 }
 
 pub fn create_xlib_surface(
@@ -94,13 +98,31 @@ pub fn create_xlib_surface(
 ) -> Outcome {
     create_window_surface(
         instance,
-        Window::of_xlib(info.dpy.cast::<c_void>(), info.window as u32),
+        Server::of_xlib(info.dpy.cast()).and_then(|server| server.window(info.window as u32)),
         out,
     )
 }
 
-pub fn get_presentation_support(_: Physical) -> vk::Bool32 {
-    vk::TRUE
+pub fn get_xcb_support(
+    _: Physical,
+    _family: u32,
+    connection: *mut c_void,
+    visual: u32,
+) -> vk::Bool32 {
+    Server::of_xcb(connection)
+        .is_ok_and(|server| server.has_true_color(visual))
+        .into()
+}
+
+pub fn get_xlib_support(
+    _: Physical,
+    _family: u32,
+    display: *mut c_void,
+    visual: u32,
+) -> vk::Bool32 {
+    Server::of_xlib(display)
+        .is_ok_and(|server| server.has_true_color(visual))
+        .into()
 }
 
 pub fn get_support(

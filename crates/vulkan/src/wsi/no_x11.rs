@@ -6,17 +6,29 @@ use ash::vk;
 
 pub const HAS_X11: bool = false;
 
-pub enum Window {}
+pub enum Server {}
 
-impl Window {
-    pub fn of_xcb(_: *mut c_void, _: u32) -> Result<Window, String> {
+impl Server {
+    pub fn of_xcb(_: *mut c_void) -> Result<Server, String> {
         Err("X11 is not supported on this system".into())
     }
 
-    pub fn of_xlib(display: *mut c_void, id: u32) -> Result<Window, String> {
-        Window::of_xcb(display, id)
+    pub fn of_xlib(display: *mut c_void) -> Result<Server, String> {
+        Server::of_xcb(display)
     }
 
+    pub fn has_true_color(&self, _: u32) -> bool {
+        match *self {}
+    }
+
+    pub fn window(self, _: u32) -> Result<Window, String> {
+        match self {}
+    }
+}
+
+pub enum Window {}
+
+impl Window {
     pub fn has_true_color(&self) -> bool {
         match *self {}
     }

@@ -11,18 +11,46 @@ use x11rb::xcb_ffi::XCBConnection;
 
 pub const HAS_X11: bool = true;
 
-pub struct Window {
-    connection: XCBConnection,
-    id: u32,
-    depth: u8,
-}
+/// The depths at which a pixel has a byte each of blue, green and red.
+const TRUE_COLOR_DEPTHS: [u8; 2] = [24, 32];
 
-impl Window {
-    pub fn of_xcb(connection: *mut c_void, id: u32) -> Result<Window, String> {
+pub struct Server(XCBConnection);
+
+impl Server {
+    pub fn of_xcb(connection: *mut c_void) -> Result<Server, String> {
         x11rb::xcb_ffi::load_libxcb().map_err(|error| error.to_string())?;
-        // SAFETY: the program keeps its connection open for as long as the surface exists, and we do not close it.
+        // SAFETY: the program keeps its connection open for as long as its surfaces exist, and we do not close it.
         let connection = unsafe { XCBConnection::from_raw_xcb_connection(connection, false) };
-        let connection = connection.map_err(|error| error.to_string())?;
+        connection.map(Server).map_err(|error| error.to_string())
+    }
+
+    pub fn of_xlib(display: *mut c_void) -> Result<Server, String> {
+        type GetConnection = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
+        // SAFETY: this library runs nothing as it loads, and its function only reads a member of the program's display.
+        let connection = unsafe {
+            let library =
+                libloading::Library::new("libX11-xcb.so.1").map_err(|error| error.to_string())?;
+            let get = library.get::<GetConnection>(b"XGetXCBConnection");
+            get.map_err(|error| error.to_string())?(display)
+        };
+        Server::of_xcb(connection)
+    }
+
+    pub fn has_true_color(&self, visual: u32) -> bool {
+        let depths = self
+            .0
+            .setup()
+            .roots
+            .iter()
+            .flat_map(|screen| &screen.allowed_depths);
+        let depths = depths.filter(|each| TRUE_COLOR_DEPTHS.contains(&each.depth));
+        depths
+            .flat_map(|each| &each.visuals)
+            .any(|each| each.visual_id == visual)
+    }
+
+    pub fn window(self, id: u32) -> Result<Window, String> {
+        let Server(connection) = self;
         let geometry = connection
             .get_geometry(id)
             .map_err(|error| error.to_string())?
@@ -34,22 +62,17 @@ impl Window {
             depth,
         })
     }
+}
 
-    pub fn of_xlib(display: *mut c_void, id: u32) -> Result<Window, String> {
-        type GetConnection = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
-        // SAFETY: this library runs nothing as it loads, and its function only reads a member of the program's display.
-        let connection = unsafe {
-            let library =
-                libloading::Library::new("libX11-xcb.so.1").map_err(|error| error.to_string())?;
-            let get = library.get::<GetConnection>(b"XGetXCBConnection");
-            get.map_err(|error| error.to_string())?(display)
-        };
-        Window::of_xcb(connection, id)
-    }
+pub struct Window {
+    connection: XCBConnection,
+    id: u32,
+    depth: u8,
+}
 
-    /// Whether a pixel has a byte each of blue, green and red.
+impl Window {
     pub fn has_true_color(&self) -> bool {
-        [24, 32].contains(&self.depth)
+        TRUE_COLOR_DEPTHS.contains(&self.depth)
     }
 
     /// This waits for the server, which keeps a program from getting far ahead of it.
