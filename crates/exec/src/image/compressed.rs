@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use super::{Format, etc};
+use super::{Encoding, Format, astc, etc};
 
 #[derive(Clone, Copy)]
 pub struct Compression {
@@ -94,7 +94,7 @@ impl BlockCache {
 
 fn decode(format: Format, block: &[u8; 16], texels: &mut [u64; MOST_TEXELS]) {
     let Compression { codec, decoded } = format.compression().expect("only blocks are decoded");
-    let is_signed = decoded.has(super::Encoding::Snorm);
+    let is_signed = decoded.has(Encoding::Snorm);
     let (first, second) = block.split_at(8);
     let small: [u64; 16] = match codec {
         Codec::Bc1 => colors(bcdec_rs::bc1, block),
@@ -115,16 +115,9 @@ fn decode(format: Format, block: &[u8; 16], texels: &mut [u64; MOST_TEXELS]) {
         }
         Codec::Eac => eac(first, is_signed),
         Codec::EacPair => beside(eac(first, is_signed), eac(second, is_signed)),
-        Codec::Astc([width, height]) => {
-            // An illegal block gives the error colour, as the specification asks.
-            astc_decode::astc_decode_block(
-                block,
-                astc_decode::Footprint::new(width, height),
-                |x, y, color| {
-                    texels[(y * width + x) as usize] = u32::from_le_bytes(color).into();
-                },
-            );
-            return;
+        Codec::Astc(extent) => {
+            let is_srgb = decoded.has(Encoding::Srgb);
+            return astc::decode(u128::from_le_bytes(*block), extent, is_srgb, texels);
         }
     };
     texels[..small.len()].copy_from_slice(&small);

@@ -1,5 +1,6 @@
 //! Images, views and samplers, as descriptors hold them.
 
+mod astc;
 mod compressed;
 mod etc;
 mod format;

@@ -3,6 +3,7 @@
 //! The features of shaders are not listed here. They follow from the `cpu` profile, which `glisten check` uses too.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use ash::vk;
 
@@ -101,6 +102,24 @@ const FEATURES: &str = "
     depthStencilSwizzleOneSupport blockTexelViewCompatibleMultipleLayers filterMinmaxSingleComponentFormats
     filterMinmaxImageComponentMapping";
 
+static ALL_FEATURES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+    let mut features: BTreeSet<_> = FEATURES.split_whitespace().collect();
+    features.extend(
+        crate::registry::REGISTRY
+            .required_features
+            .iter()
+            .map(|each| each.1),
+    );
+    for atom in glisten_caps::cpu::profile().atoms.iter() {
+        features.extend(glisten_caps::vulkan::grants(atom));
+    }
+    // Viewport arrays bring the capability `Geometry` with them, but the feature promises the stage.
+    if !glisten_caps::cpu::STAGES.contains(glisten_caps::Stage::Geometry) {
+        features.remove("geometryShader");
+    }
+    features
+});
+
 pub fn instance_extensions() -> Vec<&'static str> {
     let mut names: Vec<_> = INSTANCE_EXTENSIONS.split_whitespace().collect();
     if crate::wsi::HAS_X11 {
@@ -120,24 +139,10 @@ pub struct Offer {
 
 impl Offer {
     pub fn new(settings: &Settings) -> Result<Offer, String> {
-        let mut features: BTreeSet<_> = FEATURES.split_whitespace().collect();
-        features.extend(
-            crate::registry::REGISTRY
-                .required_features
-                .iter()
-                .map(|each| each.1),
-        );
-        for atom in glisten_caps::cpu::profile().atoms.iter() {
-            features.extend(glisten_caps::vulkan::grants(atom));
-        }
-        // Viewport arrays bring the capability `Geometry` with them, but the feature promises the stage.
-        if !glisten_caps::cpu::STAGES.contains(glisten_caps::Stage::Geometry) {
-            features.remove("geometryShader");
-        }
         let mut offer = Offer {
             api_version: API_VERSION,
             extensions: DEVICE_EXTENSIONS.split_whitespace().collect(),
-            features,
+            features: ALL_FEATURES.clone(),
             properties: limits::properties(settings),
         };
         if let Some(name) = &settings.profile {
