@@ -158,5 +158,5 @@ def msl(text: str, _stage: str) -> Verdict:
     if unknown := used - set(METAL_ATTRIBUTES.split()):
         return Verdict("clang", f"attributes that Metal lacks: {sorted(unknown)}", Path())
     text = re.sub(r"^(?=constant .*\[\[function_constant)", "extern ", text, flags=re.MULTILINE)
-    text = text.replace("#include <metal_stdlib>", "")
+    text = re.sub(r"#include <metal_(stdlib|raytracing)>", "", text)
     return cached("clang", [*CLANG, "-fsyntax-only", "-include-pch", str(metal_header()), "{in}"], "cpp", text)

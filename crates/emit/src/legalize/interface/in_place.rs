@@ -23,12 +23,13 @@ pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> 
     let workgroup_size = shader.entry().workgroup_size;
     let is_write_only =
         shader.language() == Language::Hlsl && shader.support.stage == glisten_caps::Stage::Mesh;
+    let own_vertex = own_vertex(shader, links);
     let Shader {
         module, natives, ..
     } = shader;
     rewrite_all(module, |b, id| {
         let inst = b.func.insts[id].clone();
-        let Some((Value::Global(variable), indices)) =
+        let Some((Value::Global(variable), mut indices)) =
             inst.values().next().map(|first| path(&b.func, first))
         else {
             return Ok(Edit::Keep);
@@ -47,6 +48,12 @@ pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> 
         };
         let is_output = b.module.globals[variable].class == glisten_grammar::StorageClass::Output;
         let whole = b.module.global_type(variable);
+        if inst.op == Op::Store
+            && arrayed[position]
+            && let Some((own, vertex)) = own_vertex.zip(indices.first_mut())
+        {
+            *vertex = b.load(Value::Global(own));
+        }
         match inst.op {
             Op::AccessChain => Ok(Edit::Keep),
             Op::Load if is_write_only && is_output => refuse_with(
@@ -64,6 +71,21 @@ pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> 
             ),
         }
     })
+}
+
+/// GLSL's `gl_InvocationID` in a control shader. An invocation writes only its own vertex, and GLSL wants that very
+/// name as the index.
+fn own_vertex(shader: &Shader, links: &[Link]) -> Option<GlobalId> {
+    if shader.language() != Language::Glsl
+        || shader.support.stage != glisten_caps::Stage::TessControl
+    {
+        return None;
+    }
+    let is_id = |link: &&Link| {
+        built_in(&shader.module.globals[link.variable].decorations)
+            == Some(glisten_grammar::BuiltIn::InvocationId)
+    };
+    Some(links.iter().find(is_id)?.counterpart.as_ref()?.global)
 }
 
 struct Redirector<'a> {

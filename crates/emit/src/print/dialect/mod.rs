@@ -337,8 +337,8 @@ impl Unit<'_> {
         let usage = self.shader.usage_of(Handle::Param(func, param));
         match self.module.types.as_pointer(ty) {
             // A ray query changes in place.
-            Some((StorageClass::Function, held))
-                if self.shader.language() == Language::Hlsl
+            Some((StorageClass::Function | StorageClass::Private, held))
+                if self.shader.language() != Language::Glsl
                     && self.module.types.is_handle(held) =>
             {
                 ("inout ", held, usage)

@@ -15,7 +15,7 @@ pub struct Msl;
 
 impl Dialect for Msl {
     fn is_reserved(&self, name: &str) -> bool {
-        reserved::in_msl(name) || name == "Descriptor"
+        reserved::in_msl(name) || ["Descriptor", "raytracing", RAY_PARAMETERS].contains(&name)
     }
 
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
@@ -26,6 +26,15 @@ impl Dialect for Msl {
                     unit.used_type_name(element, usage),
                     unit.length(ty)
                 );
+            }
+            (TypeKind::Other(id), _) => {
+                let name = match unit.module.types.others[id].op {
+                    Op::TypeRayQueryKHR => {
+                        "intersection_query<raytracing::instancing, raytracing::triangle_data>"
+                    }
+                    _ => "acceleration_structure<raytracing::instancing>",
+                };
+                return format!("raytracing::{name}");
             }
             (_, None) => return "sampler".into(),
             (_, Some(image)) => image,
@@ -66,7 +75,7 @@ impl Dialect for Msl {
         literal(unit, number, suffix, "as_type<float>")
     }
 
-    fn preamble(&self, unit: &Unit, text: &mut Text, _: &str) {
+    fn preamble(&self, unit: &Unit, text: &mut Text, rest: &str) {
         let versions =
             unit.shader.support.atoms.iter().filter_map(|atom| {
                 Some(atom.to_string().strip_prefix("metal_")?.replace('_', "."))
@@ -81,12 +90,18 @@ impl Dialect for Msl {
         };
         text.line(format!("// Compile as Metal {version} or later{flags}."));
         text.line("#include <metal_stdlib>");
+        if rest.contains("raytracing::") {
+            text.line("#include <metal_raytracing>");
+        }
         if is_precise {
             text.line("#pragma STDC FP_CONTRACT OFF");
             text.line("#pragma clang fp reassociate(off)");
         }
         text.gap();
         text.line("using namespace metal;");
+        if rest.contains(&format!("{RAY_PARAMETERS}(")) {
+            define_ray_parameters(text);
+        }
         if unit.globals.iter().any(|&id| is_descriptor_array(unit, id)) {
             text.gap();
             text.line("template <typename T>");
@@ -250,6 +265,50 @@ fn is_table(unit: &Unit, id: GlobalId) -> bool {
 /// Whether a global is an array of resources without a size, which is a buffer of its own.
 fn is_descriptor_array(unit: &Unit, id: GlobalId) -> bool {
     is_unbounded(unit.module, id) && !unit.shader.is_by_address(id)
+}
+
+/// The function that turns SPIR-V's ray flags into Metal's.
+const RAY_PARAMETERS: &str = "intersection_params_of";
+
+fn define_ray_parameters(text: &mut Text) {
+    let settings = [
+        (1, "force_opacity(raytracing::forced_opacity::opaque)"),
+        (2, "force_opacity(raytracing::forced_opacity::non_opaque)"),
+        (4, "accept_any_intersection(true)"),
+        (
+            16,
+            "set_triangle_cull_mode(raytracing::triangle_cull_mode::back)",
+        ),
+        (
+            32,
+            "set_triangle_cull_mode(raytracing::triangle_cull_mode::front)",
+        ),
+        (
+            64,
+            "set_opacity_cull_mode(raytracing::opacity_cull_mode::opaque)",
+        ),
+        (
+            128,
+            "set_opacity_cull_mode(raytracing::opacity_cull_mode::non_opaque)",
+        ),
+        (
+            256,
+            "set_geometry_cull_mode(raytracing::geometry_cull_mode::triangle)",
+        ),
+        (
+            512,
+            "set_geometry_cull_mode(raytracing::geometry_cull_mode::bounding_box)",
+        ),
+    ];
+    let mut lines = vec!["raytracing::intersection_params params;".to_owned()];
+    lines.extend(settings.map(|(bit, call)| format!("if ((flags & {bit}u) != 0u) params.{call};")));
+    lines.push("return params;".into());
+    text.gap();
+    text.block(
+        &format!("static raytracing::intersection_params {RAY_PARAMETERS}(uint flags)"),
+        lines,
+        "",
+    );
 }
 
 /// The address space of a global that is no texture or sampler.
