@@ -17,6 +17,7 @@ struct Args {
     inputs: Vec<String>,
     output: Option<String>,
     preserves_bindings: bool,
+    preserves_interface: bool,
     /// What to print in place of any work.
     answer: Option<String>,
 }
@@ -40,7 +41,8 @@ const FLAGS: &[Flag<Args>] = &[
     ("--freeze-spec-const", "Make each specialization constant a plain one, with its default", |a, _, _| set(&mut a.options.specialization.freezes, true)),
     ("--set-spec-const-default-value <list> | --set-spec-const-default-value=<list>", "New defaults, as in \"1:100 2:1.5\"", set_defaults),
     ("--preserve-bindings", "Keep the resources that no code uses", |a, _, _| set(&mut a.preserves_bindings, true)),
-    ("--preserve-interface | --preserve-spec-constants", "Accepted; both are always kept", no_effect),
+    ("--preserve-interface", "Keep the inputs and push constants that no code uses", |a, _, _| set(&mut a.preserves_interface, true)),
+    ("--preserve-spec-constants", "Accepted; they are always kept", no_effect),
     ("--target-env=<env> | --target-env <env> | --max-id-bound=<limit> | --compact-ids | --skip-validation | --validate-after-all | \
       --before-hlsl-legalization | --relax-block-layout | --relax-logical-pointer | --relax-struct-store | --scalar-block-layout | \
       --skip-block-layout | --uniform-buffer-standard-layout | --workgroup-scalar-block-layout", "Accepted; the module keeps its version and its layouts", no_effect),
@@ -97,6 +99,8 @@ fn run(words: Vec<OsString>) -> Outcome {
         .output
         .ok_or_else(|| Failure::other("-o is required"))?;
     args.options.drops_unused_resources = !args.preserves_bindings;
+    args.options.drops_unused_inputs = !args.preserves_interface;
+    args.options.drops_value_names = true;
     let bytes = files::read(Path::new(input))?;
     let mut compilation = Compilation::default();
     let words = compilation.report(glisten_spirv::words(&bytes));

@@ -223,6 +223,30 @@ fn hlsl_takes_the_tessellation_stages_together() {
     folder.fails("compile --emit hlsl a.tesc -o -", 1, "--pipeline");
 }
 
+#[test]
+fn ray_queries_reach_each_language_that_has_them() {
+    let shader = "#version 460
+        #extension GL_EXT_ray_query : require
+        layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(location = 0) out vec4 color;
+        void main() {
+            rayQueryEXT query;
+            rayQueryInitializeEXT(query, scene, gl_RayFlagsOpaqueEXT, 0xFF, vec3(1), 2.0, vec3(3), 4.0);
+            rayQueryProceedEXT(query);
+            color = vec4(rayQueryGetIntersectionTypeEXT(query, true));
+        }";
+    let folder = Folder::with(&[("a.frag", shader)]);
+    let calls = [
+        ("glsl", "rayQueryProceedEXT(query)"),
+        ("hlsl", "query.CommittedStatus()"),
+        ("msl", "ray(float3(1.0f), float3(3.0f), 2.0f, 4.0f), scene,"),
+    ];
+    for (language, call) in calls {
+        let line = format!("compile --target-env=vulkan1.2 --emit {language} a.frag -o -");
+        assert_has(&folder.ok(&line), &[call]);
+    }
+}
+
 /// The assembly of what `spirv-opt` makes of the fragment shader.
 #[cfg(unix)]
 fn optimized(compile_flags: &str, flags: &str) -> String {
@@ -259,4 +283,25 @@ fn specialization_constants_are_set_and_frozen() {
         frozen.contains(" 77") && !frozen.contains("Spec"),
         "{frozen}"
     );
+}
+
+#[cfg(unix)]
+#[test]
+fn what_no_code_uses_goes_unless_it_is_preserved() {
+    let unused = "layout(binding = 0) uniform sampler2D albedo; layout(location = 0) in vec2 uv;";
+    let folder = pair_of(["", "0"], [unused, "1"]);
+    folder.ok("compile --target-env=vulkan1.2 a.frag -o a.spv");
+    for (flags, is_kept) in [
+        ("", false),
+        ("--preserve-bindings --preserve-interface", true),
+    ] {
+        let ran = folder.run_as("spirv-opt", &format!("-O {flags} a.spv -o b.spv"));
+        assert_eq!(ran.status, 0, "{}", ran.err);
+        let text = folder.ok("compile -S b.spv -o -");
+        assert_eq!(
+            [text.contains("%albedo"), text.contains("%uv")],
+            [is_kept; 2],
+            "{text}"
+        );
+    }
 }

@@ -7,7 +7,7 @@ use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
 use glisten_glsl::{
     self as glsl, IncludeKind, Includer, LintPragma, Listing, LowerOptions, Program, Roots, Session,
 };
-use glisten_grammar::Extension;
+use glisten_grammar::{Extension, StorageClass};
 use glisten_ir::{Module, passes};
 use glisten_spirv::{Forms, WriteOptions};
 use memchr::memmem::Finder;
@@ -489,7 +489,11 @@ impl Compilation {
                 options.debug_info = options.debug_info.or(own.info);
             }
         }
-        let module = self.spirv_to_ir(&words, &options)?;
+        let mut module = self.spirv_to_ir(&words, &options)?;
+        for global in module.globals.values_mut() {
+            global.kept |=
+                global.set_and_binding().is_some() || global.class == StorageClass::PushConstant;
+        }
         self.ir_to_spirv(module, &options)
     }
 
@@ -512,10 +516,19 @@ impl Compilation {
         }
         if options.optimize {
             passes::optimize(&mut module, &options.runner);
+            if options.drops_value_names && !options.is_debugging() {
+                drop_value_names(&mut module);
+            }
             if options.drops_unused_resources {
-                for global in module.globals.values_mut() {
-                    global.kept &= global.set_and_binding().is_none();
-                }
+                release(&mut module, |global| global.set_and_binding().is_some());
+            }
+            if options.drops_unused_inputs {
+                release(&mut module, |global| {
+                    matches!(
+                        global.class,
+                        StorageClass::Input | StorageClass::PushConstant
+                    )
+                });
             }
         }
         let version = module
@@ -542,6 +555,29 @@ impl Compilation {
             .time("write", || glisten_spirv::write(&module, &writing));
         self.report(written)
     }
+}
+
+/// Has some globals written only if code uses them.
+fn release(module: &mut Module, is_chosen: fn(&glisten_ir::Global) -> bool) {
+    for global in module.globals.values_mut() {
+        global.kept &= !is_chosen(global);
+    }
+    for entry in &mut module.entry_points {
+        entry
+            .interface
+            .retain(|&id| !is_chosen(&module.globals[id]));
+    }
+}
+
+/// Variables and the parameters of functions keep theirs.
+fn drop_value_names(module: &mut Module) {
+    passes::for_each_function(module, |_, func| {
+        for id in func.insts.ids() {
+            if func.insts[id].op != glisten_ir::Op::Variable && !func.params().contains(&id) {
+                func.insts[id].name = None;
+            }
+        }
+    });
 }
 
 /// A library has none of its own, and counts as a compute shader.

@@ -30,6 +30,10 @@ pub struct Options {
     pub optimize: bool,
     /// Optimizing leaves out the resources that no code uses.
     pub drops_unused_resources: bool,
+    /// It leaves out the inputs and push constants that no code uses.
+    pub drops_unused_inputs: bool,
+    /// Without debug information, the names of the variables that optimizing takes away go with them.
+    pub drops_value_names: bool,
     /// Negates the `y` of `gl_Position`.
     pub invert_y: bool,
     /// The profile to select for and to check against. It also picks the target and its version.

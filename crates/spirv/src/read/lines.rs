@@ -5,7 +5,7 @@ use glisten_ir::Op;
 
 use crate::DebugInfo;
 use crate::binary::{self, Binary, Instruction};
-use crate::write::{DEBUG_SET, Debug};
+use crate::write::Debug;
 
 /// A file without text is made of empty lines, so a greater line number is ignored.
 const MAX_LINE: u32 = 1 << 20;
@@ -35,7 +35,7 @@ impl Debugging {
     }
 }
 
-/// What `NonSemantic.Shader.DebugInfo.100` says of files. A file goes by the id of its name.
+/// What any revision of `NonSemantic.Shader.DebugInfo` says of files. A file goes by the id of its name.
 #[derive(Default)]
 struct Described {
     set: Option<u32>,
@@ -48,7 +48,8 @@ struct Described {
 impl Described {
     fn collect(instructions: &[Instruction]) -> Described {
         let is_import = |inst: &&Instruction| {
-            inst.op == Op::ExtInstImport && binary::text(inst.words) == DEBUG_SET
+            inst.op == Op::ExtInstImport
+                && binary::text(inst.words).starts_with("NonSemantic.Shader.DebugInfo.")
         };
         let mut head = instructions
             .iter()

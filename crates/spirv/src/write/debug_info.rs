@@ -12,8 +12,6 @@ pub enum DebugInfo {
     WithText,
 }
 
-pub(crate) const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.100";
-
 #[derive(Clone, Copy)]
 pub(crate) enum Debug {
     InfoNone = 0,
@@ -290,7 +288,7 @@ impl Writer<'_> {
         [
             self.ty(Type::VOID),
             self.fresh(),
-            self.import(DEBUG_SET),
+            self.import("NonSemantic.Shader.DebugInfo.100"),
             what as u32,
         ]
     }

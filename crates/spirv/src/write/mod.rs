@@ -8,8 +8,8 @@ mod debug_info;
 mod declarations;
 mod section;
 
+pub(crate) use debug_info::Debug;
 pub use debug_info::DebugInfo;
-pub(crate) use debug_info::{DEBUG_SET, Debug};
 use glisten_base::{Code, Diagnostic, HashMap, SideTable, Sources, Span, Symbol, limits};
 use glisten_caps::{Atom, Profile};
 use glisten_grammar::{
