@@ -1,4 +1,7 @@
 //! Amber's test scripts: AmberScript and the older VkScript. Internal to glisten: not a stable API.
+//!
+//! [`parse`] reads either language into one [`script::Script`], whose commands then run on a `glisten_device` as a
+//! Vulkan program's would. The crate knows nothing of how the device compiles or runs a shader.
 
 mod expect;
 pub mod format;

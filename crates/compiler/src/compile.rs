@@ -308,13 +308,9 @@ impl Compilation {
                 is_live: true,
             })
             .collect();
-        self.report(passes::number_bindings(
-            module,
-            resources,
-            numbering,
-            stage,
-            options.client(),
-        ))
+        self.report(options.runner.try_run("number_bindings", module, |module| {
+            passes::number_bindings(module, resources, numbering, stage, options.client())
+        }))
     }
 
     fn goal<'a>(&mut self, options: &Options, vocabulary: &'a Vocabulary) -> Option<Goal<'a>> {
@@ -426,13 +422,13 @@ impl Compilation {
     ) -> Option<Module> {
         let legalized = options
             .runner
-            .run("legalize-version", &mut module, |module| {
+            .run("legalize_version", &mut module, |module| {
                 glisten_spirv::legalize(module, forms)
             });
         self.report(legalized)?;
         options
             .runner
-            .run("carry-non-uniform", &mut module, passes::carry_non_uniform);
+            .run("carry_non_uniform", &mut module, passes::carry_non_uniform);
         if options.invert_y {
             self.invert_y(&mut module, options)?;
         }

@@ -91,7 +91,27 @@ pub fn is_well_typed(module: &Module, func: &Function, inst: &Inst) -> bool {
 
 /// The same as [`validate`] for one function, which need not be in the module.
 pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
+    check_function(module, func, Rules::All)
+}
+
+/// The rules of control and data flow alone, for code that has a source language's types and ops.
+pub(crate) fn validate_flow(module: &Module) -> Vec<String> {
+    let functions = module.functions.values();
+    functions
+        .flat_map(|func| check_function(module, func, Rules::Flow))
+        .collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rules {
+    All,
+    /// Where values are visible, and where exits go with how many of them.
+    Flow,
+}
+
+fn check_function(module: &Module, func: &Function, rules: Rules) -> Vec<String> {
     let mut checker = Checker {
+        rules,
         module,
         func,
         defined: func.insts.table(Defined::Never),
@@ -104,9 +124,9 @@ pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
         let inst = &func.insts[local];
         let class = StorageClass::Function;
         let pointer = module.types.as_pointer(inst.ty);
-        if inst.op != Op::Variable
-            || !pointer.is_some_and(|(found, ty)| found == class && ty != Type::VOID)
-        {
+        let is_variable = inst.op == Op::Variable
+            && pointer.is_some_and(|(found, ty)| found == class && ty != Type::VOID);
+        if rules == Rules::All && !is_variable {
             checker.report(format!(
                 "local %{} is not a variable of class Function",
                 local.index()
@@ -224,6 +244,7 @@ enum Defined {
 }
 
 struct Checker<'a> {
+    rules: Rules,
     module: &'a Module,
     func: &'a Function,
     defined: SideTable<InstId, Defined>,
@@ -311,8 +332,9 @@ impl Checker<'_> {
                 "Op{} cannot be in a block",
                 ops::name(inst.op).unwrap_or("?")
             ));
-        } else if let Err(problem) =
-            check_operands(self.module, self.func, inst.op, inst.ty, &inst.args)
+        } else if self.rules == Rules::All
+            && let Err(problem) =
+                check_operands(self.module, self.func, inst.op, inst.ty, &inst.args)
         {
             self.report(format!("{problem} (%{})", id.index()));
         }
@@ -393,7 +415,11 @@ impl Checker<'_> {
             .iter()
             .map(|&param| func.insts[param].ty)
             .chain(result);
-        if !wanted.eq(given) {
+        let fits = match self.rules {
+            Rules::All => wanted.eq(given),
+            Rules::Flow => wanted.count() == given.len(),
+        };
+        if !fits {
             self.report(format!("an exit to {:?} has the wrong values", exit.target));
         }
     }

@@ -71,7 +71,7 @@ const EARLY_PASSES: &[Pass] = &[
     ("prove_uniformity", barriers::prove_uniformity),
 ];
 
-/// These break the IR's rules where the language's differ.
+/// These break the IR's rules for types and operands where the language's differ.
 const LATE_PASSES: &[Pass] = &[
     // Constants, resources and memory get the language's forms.
     ("pass_payloads", payloads::pass_payloads),
@@ -153,9 +153,7 @@ pub fn legalize(
     }
     for &(name, pass) in LATE_PASSES {
         runner.time(name, || run(pass, &mut shader))?;
-        if let Some(observer) = &runner.observer {
-            observer.made(name, &shader.module);
-        }
+        runner.inspect_flow(name, &shader.module);
     }
     Ok(shader)
 }

@@ -3,31 +3,9 @@
 use glisten_ir::expand::Term;
 use glisten_ir::{Class, Evaluator, Number, Scalar};
 
+use super::channel::{Channel, Encoding};
 use super::compressed::Compression;
 use super::formats::{Format, ROWS, Row};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Unorm,
-    Snorm,
-    Srgb,
-    /// An integer that shaders see as a float.
-    Uscaled,
-    Sscaled,
-    Uint,
-    Sint,
-    Float,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Channel {
-    /// `R`, `G`, `B`, `A`, `D` for depth, `S` for stencil, `E` for a shared exponent, or `X` for padding.
-    pub name: char,
-    /// From the lowest bit of the texel's first byte.
-    pub shift: u32,
-    pub bits: u32,
-    pub encoding: Encoding,
-}
 
 impl Format {
     fn row(self) -> &'static Row {
@@ -172,41 +150,12 @@ impl Format {
                 (Encoding::Snorm, ..) => (signed / channel.greatest()).max(-1.0),
                 (Encoding::Uint | Encoding::Uscaled, ..) => raw as f64,
                 (Encoding::Sint | Encoding::Sscaled, ..) => signed,
-                (_, Some(exponent), _) => raw as f64 * 2f64.powi(exponent),
-                (_, _, Some(scalar)) => Number::new(scalar, raw).as_f64(),
+                (Encoding::Float, Some(exponent), _) => raw as f64 * 2f64.powi(exponent),
+                (Encoding::Float, _, Some(scalar)) => Number::new(scalar, raw).as_f64(),
                 // The unsigned floats have the exponent of a half.
-                _ => Number::new(Scalar::F16, raw << (15 - bits)).as_f64(),
+                (Encoding::Float, ..) => Number::new(Scalar::F16, raw << (15 - bits)).as_f64(),
             })
         })
-    }
-}
-
-impl Channel {
-    pub fn class(self) -> Class {
-        match self.encoding {
-            Encoding::Float => Class::Float,
-            Encoding::Snorm | Encoding::Sscaled | Encoding::Sint => Class::Signed,
-            _ => Class::Unsigned,
-        }
-    }
-
-    pub fn mask(self) -> u64 {
-        u64::MAX >> (64 - self.bits)
-    }
-
-    /// The integer that stands for 1 if the channel is normalized.
-    pub fn greatest(self) -> f64 {
-        (self.mask() >> u32::from(self.class() == Class::Signed)) as f64
-    }
-
-    fn raw(self, texel: &[u8]) -> u64 {
-        let bytes = &texel[self.shift as usize / 8..(self.shift + self.bits).div_ceil(8) as usize];
-        (bytes
-            .iter()
-            .rev()
-            .fold(0, |bits, &byte| bits << 8 | u128::from(byte))
-            >> (self.shift % 8)) as u64
-            & self.mask()
     }
 }
 

@@ -3,8 +3,8 @@
 //! The name of an uncompressed format spells out its channels, so the name is all of an entry. Its [`Row`] is worked
 //! out from the name when the crate is compiled. A compressed format has a codec, and the format that it decodes to.
 
+use super::channel::{Channel, Encoding};
 use super::compressed::{Codec, Compression};
-use super::format::{Channel, Encoding};
 
 macro_rules! formats {
     ($($name:ident)*; $($block:ident: $codec:expr => $decoded:ident,)*) => {

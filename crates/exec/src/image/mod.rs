@@ -1,6 +1,7 @@
 //! Images, views and samplers, as descriptors hold them.
 
 mod astc;
+mod channel;
 mod compressed;
 mod etc;
 mod format;
@@ -8,8 +9,8 @@ mod formats;
 mod texel;
 mod view;
 
+pub use channel::{Channel, Encoding};
 pub(crate) use compressed::BlockCache;
-pub use format::{Channel, Encoding};
 pub use formats::Format;
 pub(crate) use view::ViewKind;
 pub use view::{Image, ImageInfo, ImageView, Pitches, ViewInfo};

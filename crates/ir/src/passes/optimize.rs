@@ -41,12 +41,12 @@ pub fn optimize(module: &mut Module, runner: &Runner) {
             module.with_function(id, |module, func| *func = simplify(module, func, policy));
         }
     });
-    runner.run("remove-dead-code", module, |module| {
+    runner.run("remove_dead_code", module, |module| {
         for &id in &bodies {
             remove_dead_code(&mut module.functions[id]);
         }
     });
-    runner.run("narrow-exits", module, |module| {
+    runner.run("narrow_exits", module, |module| {
         for &id in &bodies {
             module.with_function(id, narrow_exits);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::Module;
-use crate::validate::validate_code;
+use crate::validate::{validate_code, validate_flow};
 
 /// Is told of each step of a pipeline.
 pub trait Observer: Debug + Send + Sync {
@@ -55,11 +55,20 @@ impl Runner {
 
     /// Looks at a module that a step has made or changed.
     pub fn inspect(&self, name: &'static str, module: &Module) {
+        self.look(name, module, validate_code);
+    }
+
+    /// The same for a module that has a source language's types and ops, of which only the flow can be validated.
+    pub fn inspect_flow(&self, name: &'static str, module: &Module) {
+        self.look(name, module, validate_flow);
+    }
+
+    fn look(&self, name: &'static str, module: &Module, validate: fn(&Module) -> Vec<String>) {
         if let Some(observer) = &self.observer {
             observer.made(name, module);
         }
         if cfg!(debug_assertions) {
-            let problems = validate_code(module);
+            let problems = validate(module);
             assert!(
                 problems.is_empty(),
                 "`{name}` left invalid IR:\n{}",
