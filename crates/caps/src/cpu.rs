@@ -59,7 +59,7 @@ const EXTENSIONS: &[&str] = &[
 
 pub fn limits() -> Limits {
     let mut limits = Limits {
-        stated: [Some(u64::MAX); _],
+        stated: Box::new([Some(u64::MAX); _]),
         subgroup_stages: STAGES,
         ..Limits::of(Api::Vulkan { minor: 3 })
     };

@@ -233,9 +233,9 @@ impl Api {
 pub struct Limits {
     /// Its least values stand for those that are not stated.
     pub api: Api,
-    pub stated: [Option<u64>; Limit::COUNT],
+    pub stated: Box<[Option<u64>; Limit::COUNT]>,
     /// What a Vulkan device allows instead in sets that are made for updates after binding.
-    pub after_bind: [Option<u64>; Limit::COUNT],
+    pub after_bind: Box<[Option<u64>; Limit::COUNT]>,
     /// The stages that have subgroup operations.
     pub subgroup_stages: Stages,
 }
@@ -245,8 +245,8 @@ impl Limits {
     pub fn of(api: Api) -> Limits {
         Limits {
             api,
-            stated: [None; _],
-            after_bind: [None; _],
+            stated: Box::new([None; _]),
+            after_bind: Box::new([None; _]),
             subgroup_stages: match api {
                 Api::Vulkan { .. } => Stages::Compute,
                 _ => Stages::ALL,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, HashSet};
 use glisten_compiler::IncludeCache;
 
 use super::{Args, Context, Identity, Outputs};
@@ -18,6 +18,18 @@ struct Job<'a> {
     /// As in `list.txt:12`.
     place: String,
     args: Result<Args, String>,
+}
+
+impl Job<'_> {
+    fn outputs(&self) -> Vec<Outputs> {
+        let Ok(args) = &self.args else {
+            return Vec::new();
+        };
+        args.inputs
+            .iter()
+            .map(|(name, _)| Outputs::of(args, name))
+            .collect()
+    }
 }
 
 /// Runs each line of `list` as more arguments after `common`. Gives the worst exit status.
@@ -79,25 +91,28 @@ fn read_line(common: &Args, line: &str) -> Result<Option<Args>, String> {
 
 /// Lines run in no order, so a line may not write what another reads or, unless it only repeats that line, writes.
 fn refuse_shared_outputs(jobs: &mut [Job]) {
+    let outputs: Vec<Vec<Outputs>> = jobs.iter().map(Job::outputs).collect();
+    let files_of = |index: usize| outputs[index].iter().flat_map(Outputs::files);
+    // Only an input that is named as an output is worth the search for its real folder.
+    let written_names: HashSet<&str> = (0..jobs.len())
+        .flat_map(files_of)
+        .map(|file| folder_and_name(file).1)
+        .collect();
     let mut folders = Folders::default();
     let mut readers = HashMap::default();
     for (index, job) in jobs.iter().enumerate() {
-        if let Ok(args) = &job.args {
-            let names = args.inputs.iter().map(|(name, _)| name).chain(&args.units);
-            readers.extend(names.map(|name| (folders.identity(name), index)));
+        let Ok(args) = &job.args else {
+            continue;
+        };
+        for name in args.inputs.iter().map(|(name, _)| name).chain(&args.units) {
+            if written_names.contains(folder_and_name(name).1) {
+                readers.insert(folders.identity(name), index);
+            }
         }
     }
     let mut writers = HashMap::default();
     for index in 0..jobs.len() {
-        let Ok(args) = &jobs[index].args else {
-            continue;
-        };
-        let outputs: Vec<_> = args
-            .inputs
-            .iter()
-            .map(|(name, _)| Outputs::of(args, name))
-            .collect();
-        for name in outputs.iter().flat_map(Outputs::files) {
+        for name in files_of(index) {
             let file = folders.identity(name);
             if let Some(&reader) = readers.get(&file) {
                 jobs[index].args = Err(format!("{name} is an input of {}", jobs[reader].place));
@@ -121,8 +136,7 @@ struct Folders {
 impl Folders {
     /// A file's folder, and its name there.
     fn identity(&mut self, file: &str) -> (usize, String) {
-        let (folder, name) =
-            file.split_at(file.rfind(std::path::is_separator).map_or(0, |at| at + 1));
+        let (folder, name) = folder_and_name(file);
         if let Some(&number) = self.spellings.get(folder) {
             return (number, name.into());
         }
@@ -135,6 +149,10 @@ impl Folders {
         self.spellings.insert(folder.into(), number);
         (number, name.into())
     }
+}
+
+fn folder_and_name(file: &str) -> (&str, &str) {
+    file.split_at(file.rfind(std::path::is_separator).map_or(0, |at| at + 1))
 }
 
 fn compile(job: &Job, includes: &IncludeCache, identity: Identity) -> Outcome {

@@ -242,8 +242,8 @@ impl ReadProfile {
             .limits
             .stated
             .iter_mut()
-            .chain(&mut self.limits.after_bind);
-        for (own, &other) in own.zip(other.stated.iter().chain(&other.after_bind)) {
+            .chain(self.limits.after_bind.iter_mut());
+        for (own, &other) in own.zip(other.stated.iter().chain(other.after_bind.iter())) {
             *own = pick(*own, other);
         }
     }
