@@ -165,7 +165,7 @@ def main() -> int:
     scratch = tempfile.TemporaryDirectory()
     if options.read_back:
         COMPILERS["hlsl"] = partial(read_back, options.glisten, Path(scratch.name))
-    sys.path.insert(0, str(options.shared / "tools"))
+    sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "bench"), str(options.shared / "tools")]
     names, is_good = [name for name in cases(options.shared, options.kind) if options.only in name][:: options.every], True
     for language, _, floor in (word.partition("=") for word in options.languages):
         with ThreadPoolExecutor(options.j) as pool:
