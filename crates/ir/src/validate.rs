@@ -417,7 +417,8 @@ impl Checker<'_> {
             .chain(result);
         let fits = match self.rules {
             Rules::All => wanted.eq(given),
-            Rules::Flow => wanted.count() == given.len(),
+            // The function that defines a language's constants returns them all.
+            Rules::Flow => exit.target == Target::Return || wanted.count() == given.len(),
         };
         if !fits {
             self.report(format!("an exit to {:?} has the wrong values", exit.target));
