@@ -447,7 +447,7 @@ impl Compilation {
             let message = "inverting y is not supported in the mesh stage";
             return self.report(Err(Code::Unsupported.refusal(Span::NONE, message)));
         }
-        options.runner.run("invert-y", module, passes::invert_y);
+        options.runner.run("invert_y", module, passes::invert_y);
         Some(())
     }
 

@@ -13,7 +13,7 @@ const UNROLL_BUDGET: usize = 1 << 16;
 
 pub(crate) fn legalize(module: &mut Module, runner: &Runner) -> Result<(), Diagnostic> {
     if module.functions.values().any(needs_inlining) {
-        runner.try_run("inline-handles", module, inline)?;
+        runner.try_run("inline_handles", module, inline)?;
     }
     let has = |module: &Module, op| {
         module
@@ -22,13 +22,13 @@ pub(crate) fn legalize(module: &mut Module, runner: &Runner) -> Result<(), Diagn
             .any(|func| func.insts.values().any(|inst| inst.op == op))
     };
     if has(module, ops::RESOURCE) || has(module, ops::RESOURCE_ID) {
-        runner.try_run("resolve-resources", module, passes::resolve_resources)?;
+        runner.try_run("resolve_resources", module, passes::resolve_resources)?;
     }
     if has(module, ops::INTERPOLANT) {
-        runner.try_run("resolve-interpolants", module, passes::resolve_interpolants)?;
+        runner.try_run("resolve_interpolants", module, passes::resolve_interpolants)?;
     }
     if has(module, Op::EmitMeshTasksEXT) {
-        runner.run("move-payload", module, move_payload);
+        runner.run("move_payload", module, move_payload);
     }
     Ok(())
 }

@@ -109,7 +109,7 @@ impl Compilation {
                     .expect("the two differ");
                 if entry(reader).stage <= Stage::Fragment {
                     passes::optimize(reader, &options.runner);
-                    options.runner.run("drop-outputs", writer, |writer| {
+                    options.runner.run("drop_outputs", writer, |writer| {
                         varyings::drop_unread(writer, reader)
                     });
                 }

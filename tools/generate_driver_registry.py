@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/registry.txt from Khronos's vk.xml, for the extensions that src/physical/offer.rs names."""
+"""Writes crates/vulkan/src/registry.txt from Khronos's vk.xml, for the extensions that physical/offer.rs names."""
 
 import argparse
 import re
@@ -9,10 +9,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-SOURCES = Path(__file__).resolve().parent / "src"
+SOURCES = Path(__file__).resolve().parents[1] / "crates/vulkan/src"
 VERSIONS = [f"VK_VERSION_1_{minor}" for minor in range(4)]
 HEADER = """\
-# Made by generate_registry.py from vk.xml revision {revision}, copyright The Khronos Group Inc., Apache-2.0 OR MIT.
+# Made by tools/generate_driver_registry.py from vk.xml revision {revision}, copyright The Khronos Group Inc., Apache-2.0 OR MIT.
 # extension NAME REVISION
 # command NAME NAME_OF_WHAT_IT_IS_AN_ALIAS_OF instance|device PROVIDERS
 # requires VERSION FEATURES
