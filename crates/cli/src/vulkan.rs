@@ -14,7 +14,7 @@ use crate::run::executor_flags::{parse_backend, parse_seconds};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  glisten vulkan -- vkcube\n  glisten vulkan --sanitize -- cargo test"
+    after_help = "Example:\n  glisten vulkan -- vkcube\n  glisten vulkan --sanitize -- cargo test"
 )]
 pub struct Args {
     /// Print the path of the driver's ICD manifest, and run nothing
