@@ -649,7 +649,8 @@ impl<'a> Checker<'a> {
             let variable = self.payload(StorageClass::TaskPayloadWorkgroupEXT, item.ty);
             return Ok(Some(Source::Place(Form::Pointer(variable))));
         }
-        let Some(count) = each.count.filter(|_| !matches!(each.ty, Ty::Array(_))) else {
+        let is_nested = matches!(each.ty, Ty::Array(_));
+        let (Some(count), false) = (each.count, is_nested) else {
             return self.fail(
                 Code::ArraySize,
                 item.span,

@@ -85,10 +85,10 @@ impl<'a> Checker<'a> {
         item: Item<'a>,
         inherited: &mut Option<Semantic<'a>>,
     ) -> Checked<VaryingId> {
-        let written = item
-            .semantic
-            .filter(|_| inherited.is_none())
-            .map(|name| self.text(name.symbol));
+        let written = match (item.semantic, &inherited) {
+            (Some(name), None) => Some(self.text(name.symbol)),
+            _ => None,
+        };
         let mut own = written.map(|text| {
             let name = text.trim_end_matches(|last: char| last.is_ascii_digit());
             Semantic {

@@ -98,11 +98,8 @@ impl Tracer<'_> {
             return self.push(Inst::new(Op::Load, ty, operands(&[pointer]), span));
         }
         // Only scalars and vectors can be interpolated.
-        let Some(count) = self
-            .module
-            .part_count(ty)
-            .filter(|_| ty.shape().is_none_or(Shape::is_matrix))
-        else {
+        let is_composite = ty.shape().is_none_or(Shape::is_matrix);
+        let (Some(count), true) = (self.module.part_count(ty), is_composite) else {
             return self.push(Inst::new(op, ty, args, span));
         };
         let mut parts = Vec::new();
