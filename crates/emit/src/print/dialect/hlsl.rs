@@ -238,7 +238,9 @@ impl Dialect for Hlsl {
                     ),
                 ];
                 if let Some((_, mark)) = marks.iter().find(|mark| mark.0 == global.class) {
-                    for line in ["#ifdef __spirv__", mark, "#endif"] {
+                    // DXC warns of the mark when it makes DXIL. Slang needs it, and defines neither macro.
+                    let guard = "#if defined(__spirv__) || !defined(__hlsl_dx_compiler)";
+                    for line in [guard, mark, "#endif"] {
                         text.line(line);
                     }
                 }
