@@ -33,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 compilation.linked(&units, stage, &options, &Names);
             }
             _ => {
-                if let Some(module) = compilation.glsl_to_ir(&units, stage, &options, &Names) {
+                if let Some(module) = compilation.source_to_ir(&units, stage, &options, &Names) {
                     glisten_fuzz::write(&mut compilation, module, &options);
                 }
             }

@@ -23,7 +23,7 @@ static SHADER: LazyLock<Shader> = LazyLock::new(|| {
         text: SOURCE.into(),
     };
     Compilation::default()
-        .read_glsl(
+        .read_source(
             &[unit],
             Stage::Compute,
             &Options::default(),

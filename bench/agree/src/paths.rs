@@ -43,7 +43,7 @@ impl<'a> Reference<'a> {
                 text: program.source.as_str().into(),
             };
             compile(false, |compilation, options| {
-                compilation.glsl_to_ir(&[unit], Stage::Compute, options, &FileIncluder::default())
+                compilation.source_to_ir(&[unit], Stage::Compute, options, &FileIncluder::default())
             })
         })?;
         let options = Options {

@@ -139,7 +139,7 @@ pub fn compile(vertex: &str, fragment: &str) -> Result<[Vec<u32>; 2]> {
                 text: text.into(),
             };
             let module =
-                compilation.glsl_to_ir(&[input], stage, &options, &FileIncluder::default());
+                compilation.source_to_ir(&[input], stage, &options, &FileIncluder::default());
             let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));
             words.ok_or_else(|| format!("{:?}", compilation.diagnostics))
         });

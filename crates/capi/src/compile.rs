@@ -153,7 +153,7 @@ fn compile(
     let stage = compilation
         .report(stage.ok_or_else(unknown))
         .ok_or(Status::InvalidStage)?;
-    let module = compilation.glsl_to_ir(std::slice::from_ref(input), stage, inner, includer);
+    let module = compilation.source_to_ir(std::slice::from_ref(input), stage, inner, includer);
     let words = module
         .and_then(|module| compilation.ir_to_spirv(module, inner))
         .ok_or(Status::CompilationError)?;

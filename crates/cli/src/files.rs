@@ -13,7 +13,7 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     read_or_explain(path).map_err(Failure::Other)
 }
 
-pub fn read_glsl(name: &str) -> Outcome<Input> {
+pub fn read_source(name: &str) -> Outcome<Input> {
     as_glsl(name, &read(Path::new(name))?)
 }
 

@@ -151,7 +151,7 @@ impl SourceFlags {
     }
 
     /// Reads the GLSL in `bytes` once, for any profile. `None` if the shader is at fault.
-    pub fn read_glsl(
+    pub fn read_source(
         &self,
         compilation: &mut Compilation,
         path: &Path,
@@ -160,7 +160,7 @@ impl SourceFlags {
     ) -> Outcome<Option<glisten_compiler::Shader>> {
         let units = self.units(path, bytes)?;
         let (stage, options) = self.as_drawn(compilation, &units[0], options)?;
-        Ok(compilation.read_glsl(&units, stage, &options, &self.includer()))
+        Ok(compilation.read_source(&units, stage, &options, &self.includer()))
     }
 
     /// The stage and the options for a shader that may be one that only `render` takes.
@@ -184,7 +184,7 @@ impl SourceFlags {
 
     /// A file of GLSL, and those that `--link` joins to it.
     pub fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<Vec<Input>> {
-        let others = self.link.iter().map(|name| files::read_glsl(name));
+        let others = self.link.iter().map(|name| files::read_source(name));
         [files::as_glsl(&name_of(path), bytes)]
             .into_iter()
             .chain(others)
@@ -252,7 +252,7 @@ impl SourceFlags {
             (false, None) => {
                 let units = self.units(path, bytes)?;
                 let (stage, options) = self.as_drawn(compilation, &units[0], options)?;
-                compilation.glsl_to_ir(&units, stage, &options, &self.includer())
+                compilation.source_to_ir(&units, stage, &options, &self.includer())
             }
         };
         self.filter_warnings(compilation);

@@ -48,7 +48,7 @@ pub struct Least {
 
 impl Compilation {
     /// Reads GLSL, and holds its functions to their promises.
-    pub fn read_glsl(
+    pub fn read_source(
         &mut self,
         units: &[Input],
         stage: Stage,

@@ -53,7 +53,7 @@ impl Compilation {
     }
 
     /// Parses, checks, links and lowers the units of one stage.
-    pub fn glsl_to_ir(
+    pub fn source_to_ir(
         &mut self,
         units: &[Input],
         stage: Stage,

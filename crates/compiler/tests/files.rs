@@ -33,12 +33,12 @@ fn run(step: &str, unit: Input) -> String {
     let mut result = String::new();
     if step == "reflect" {
         let module = compilation
-            .glsl_to_ir(&[unit], stage, &options, NO_FOLDERS)
+            .source_to_ir(&[unit], stage, &options, NO_FOLDERS)
             .unwrap();
         return reflect(&module, 0, &options.slots).unwrap().to_json() + "\n";
     }
     let shader = compilation
-        .read_glsl(&[unit], stage, &options, NO_FOLDERS)
+        .read_source(&[unit], stage, &options, NO_FOLDERS)
         .unwrap();
     match (step, profiles) {
         ("least", _) => {

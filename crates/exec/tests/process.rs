@@ -34,7 +34,7 @@ fn round(number: u32) {
         text: text.into(),
     };
     let module = compilation
-        .glsl_to_ir(&[unit], Stage::Compute, &options, &FileIncluder::default())
+        .source_to_ir(&[unit], Stage::Compute, &options, &FileIncluder::default())
         .unwrap();
     let module =
         glisten_spirv::read_words(&compilation.ir_to_spirv(module, &options).unwrap(), None)

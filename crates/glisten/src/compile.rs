@@ -142,7 +142,7 @@ pub(crate) fn check_all(
                 Code::Spirv(bytes) => session.compilation.read_spirv(bytes),
                 Code::Glsl(unit) => {
                     let stage = session.stage(source, unit, None)?;
-                    session.compilation.read_glsl(
+                    session.compilation.read_source(
                         std::slice::from_ref(unit),
                         stage,
                         &session.options,

@@ -126,7 +126,7 @@ impl Session<'_> {
             Code::Spirv(bytes) => self.compilation.spirv_file_to_ir(bytes, &self.options),
             Code::Glsl(unit) => {
                 let stage = self.stage(source, unit, fallback)?;
-                self.compilation.glsl_to_ir(
+                self.compilation.source_to_ir(
                     std::slice::from_ref(unit),
                     stage,
                     &self.options,

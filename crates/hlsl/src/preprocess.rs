@@ -30,6 +30,7 @@ pub(crate) fn preprocess(
     if has_errors(session.diagnostics) {
         return None;
     }
+    join_letters(&mut tokens, names);
     let mut pragmas = Vec::new();
     let operator = names.get("_Pragma");
     let mut kept = 0;
@@ -85,6 +86,31 @@ pub(crate) fn preprocess(
             .any(|found| matches!(found.1, Pragma::AllowTruncation)),
         edition: session.options.edition,
     })
+}
+
+/// The lexer knows only ASCII in names, and yields each other letter as a stray.
+fn join_letters(tokens: &mut Vec<Token>, names: &mut Interner) {
+    let is_letter =
+        |token: &Token| matches!(token.kind, TokenKind::Stray(letter) if letter.is_alphabetic());
+    if !tokens.iter().any(is_letter) {
+        return;
+    }
+    let mut joined: Vec<Token> = Vec::new();
+    for mut token in tokens.drain(..) {
+        if is_letter(&token) {
+            token.kind = TokenKind::Word(names.intern(&token.spelling(names)));
+        }
+        let goes_on = matches!(token.kind, TokenKind::Word(_) | TokenKind::Number(_));
+        match joined.last_mut() {
+            Some(last) if goes_on && last.word().is_some() && last.span.end == token.span.start => {
+                let text = last.spelling(names) + &token.spelling(names);
+                last.kind = TokenKind::Word(names.intern(&text));
+                last.span = last.span.to(token.span);
+            }
+            _ => joined.push(token),
+        }
+    }
+    *tokens = joined;
 }
 
 #[derive(Clone, Copy)]

@@ -141,6 +141,8 @@ pub enum TypeKind {
     Named(Path),
     Struct(Box<Struct>),
     Enum(Box<Enum>),
+    /// `__decltype(value)`
+    Of(ExprId),
 }
 
 pub struct Struct {

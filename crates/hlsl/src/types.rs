@@ -333,6 +333,8 @@ impl Member<'_> {
 
 pub struct Enum {
     pub name: Option<Symbol>,
+    /// Only a cast makes a number of it.
+    pub is_scoped: bool,
     pub base: Base,
     pub scope: ScopeId,
 }

@@ -4,8 +4,8 @@
 //! A line that must draw a message ends in `// error` or `// warning`, and no other line may draw one.
 //! That command leaves these marks alone, so it cannot bless a wrong verdict.
 //!
-//! The first line is `// options: PROFILE WORD...`; see [`options`]. The values that shaders compute are tested in
-//! `crates/cli/tests/hlsl`.
+//! The first line is `// options: PROFILE WORD...`; see [`options`]. Each `|` there starts another compile. The values
+//! that shaders compute are tested in `crates/cli/tests/hlsl`.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -28,19 +28,12 @@ impl Includer for NoFiles {
     }
 }
 
-fn options(text: &str) -> Options {
+fn options(words: &str) -> Options {
     let mut options = Options {
         keeps_resources: true,
         ..Options::default()
     };
-    for word in text
-        .lines()
-        .next()
-        .unwrap()
-        .strip_prefix("// options:")
-        .unwrap()
-        .split_whitespace()
-    {
+    for word in words.split_whitespace() {
         match word {
             "2018" => options.edition = Edition::Hlsl2018,
             "dx" => options.packing = Packing::Direct3d,
@@ -126,13 +119,30 @@ fn interface(module: &Module) -> String {
 fn check(path: &Path) {
     let whole = std::fs::read_to_string(path).unwrap();
     let input = whole.split(RESULT).next().unwrap();
+    let variants = input
+        .lines()
+        .next()
+        .unwrap()
+        .strip_prefix("// options:")
+        .unwrap();
+    let mut output = String::new();
+    for words in variants.split('|') {
+        if words != variants {
+            writeln!(output, "== {}", words.trim()).unwrap();
+        }
+        output += &result(input, words);
+    }
+    expect_test::expect_file![path].assert_eq(&format!("{input}{RESULT}{output}"));
+}
+
+fn result(input: &str, words: &str) -> String {
     let mut sources = Sources::default();
     let file = sources
         .add("case".into(), input.into(), Span::NONE)
         .unwrap();
     let mut diagnostics = Vec::new();
     let mut session = Session {
-        options: &options(input),
+        options: &options(words),
         macros: &[],
         includer: &NoFiles,
         runner: &Default::default(),
@@ -174,8 +184,7 @@ fn check(path: &Path) {
         );
     }
     assert_eq!(blamed, marks, "\n{output}");
-    output += &module.as_ref().map(interface).unwrap_or_default();
-    expect_test::expect_file![path].assert_eq(&format!("{input}{RESULT}{output}"));
+    output + &module.as_ref().map(interface).unwrap_or_default()
 }
 
 fn main() {

@@ -12,8 +12,12 @@ fn interface(declarations: &str) -> Interface {
     let includer = FileIncluder {
         folders: Vec::new(),
     };
-    let module =
-        Compilation::default().glsl_to_ir(&[unit], Stage::Compute, &Options::default(), &includer);
+    let module = Compilation::default().source_to_ir(
+        &[unit],
+        Stage::Compute,
+        &Options::default(),
+        &includer,
+    );
     Interface::of(&module.unwrap())
 }
 

@@ -85,6 +85,13 @@ impl Preprocessor<'_> {
             }
             "elif" | "else" | "endif" => is_read = self.next_group(name, &line, span),
             "line" => self.line(&line, span),
+            // A C preprocessor marks lines as `# 5 "file" flags`.
+            "" if matches!(token.kind, TokenKind::Number(_))
+                && self.dialect.switches().follows_cpp =>
+            {
+                let marker: Vec<Token> = [token].into_iter().chain(line.first().copied()).collect();
+                self.line(&marker, span);
+            }
             "pragma" if matches!(line[..], [only] if only.word().is_some_and(|word| &self.names[word] == "once")) =>
             {
                 self.echo(name, &line, span);

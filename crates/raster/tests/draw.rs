@@ -34,7 +34,7 @@ fn pipeline(
                 name: "test".into(),
                 text: format!("#version 450\n{text}").into(),
             };
-            let module = Compilation::default().glsl_to_ir(
+            let module = Compilation::default().source_to_ir(
                 &[input],
                 stage,
                 &Default::default(),

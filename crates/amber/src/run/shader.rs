@@ -57,7 +57,7 @@ pub(super) fn compile(
             (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
         options.reads_hlsl = matches!(shader.code, Code::Hlsl(_));
         options.entry_name = Some(attachment.entry_point.clone());
-        compilation.glsl_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))
+        compilation.source_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))
     };
     // Lines of an inline shader are numbered as in the script.
     let sources = &mut compilation.sources;

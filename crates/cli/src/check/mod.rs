@@ -158,7 +158,7 @@ fn read(
         if glisten_spirv::is_spirv(&bytes) {
             Ok(compilation.read_spirv(&bytes))
         } else {
-            args.source.read_glsl(compilation, path, &bytes, options)
+            args.source.read_source(compilation, path, &bytes, options)
         }
     });
     match read {

@@ -362,7 +362,7 @@ impl Job<'_> {
             Some(stage) => stage,
             None => stage_of(&self.units[0], self.options, self.includer)?,
         };
-        Ok(compilation.glsl_to_ir(&self.units, stage, self.options, self.includer))
+        Ok(compilation.source_to_ir(&self.units, stage, self.options, self.includer))
     }
 
     /// `None` if the shader is at fault.

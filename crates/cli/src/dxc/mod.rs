@@ -55,7 +55,7 @@ fn run(args: &Args) -> Outcome {
             "warning: only the last input is compiled, and not {ignored}\n"
         ));
     }
-    let unit = files::read_glsl(name)?;
+    let unit = files::read_source(name)?;
     let mut compilation = Compilation::default();
     let outputs = outputs(args, &unit, &mut compilation);
     // DXC's `-WX` lets an ignored initializer pass.

@@ -101,7 +101,7 @@ fn run(args: &Args) -> Result<(), Exit> {
 fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
     let mut groups: Vec<Group> = Vec::new();
     for name in &args.inputs {
-        let mut input = files::read_glsl(name)?;
+        let mut input = files::read_source(name)?;
         if args.absolute_paths && name != "-" {
             input.name = std::path::absolute(name)
                 .map_err(Failure::other)?
@@ -155,7 +155,7 @@ fn build(
     }
     let modules = if options.reads_hlsl {
         let read =
-            |(stage, units): &Group| compilation.glsl_to_ir(units, *stage, options, &includer);
+            |(stage, units): &Group| compilation.source_to_ir(units, *stage, options, &includer);
         let modules: Vec<_> = groups.iter().map(read).collect();
         modules
             .into_iter()

@@ -6,7 +6,14 @@ float both(float a, float b) { return 2; }
 float noise(float value) { return 7; }
 namespace own { float rcp(float value) { return 45; } float use() { return rcp(2.0f); } }
 
+struct Counter { float count; float next() { return ++count; } };
+float digits(Counter first, float second) { return 10 * first.count + second; }
+
 [numthreads(1, 1, 1)] void main() {
+    Counter counter = { 1 };
+    EXPECT(digits(counter, counter.next()), 12);
+    __decltype(counter.count) größe2 = 1.5;
+    EXPECT(größe2, 1.5);
     uint three = numbers[3];
     EXPECT(~0 >> (three + 25), 15);
     EXPECT((1 << 31) >> numbers[30], -2);

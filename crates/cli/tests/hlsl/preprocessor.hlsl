@@ -13,3 +13,7 @@ QUIET
     EXPECT(JOIN(TAKEN, TWO), 12);
     EXPECT(__COUNTER__ + 10 * __COUNTER__, 10);
 }
+# 50 "marked.h" 1
+#if __LINE__ != 50
+#error the line marker is ignored
+#endif

@@ -21,7 +21,7 @@ fn shader(stage: Stage, text: &str, options: &Options) -> Shader {
         text: format!("{PRELUDE}{text}").into(),
     };
     let module =
-        compilation.glsl_to_ir(&[input], stage, &compiler_options, &FileIncluder::default());
+        compilation.source_to_ir(&[input], stage, &compiler_options, &FileIncluder::default());
     Shader {
         module: module.unwrap_or_else(|| panic!("{:?}", compilation.diagnostics)),
         options: options.clone(),

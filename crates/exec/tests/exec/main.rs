@@ -29,7 +29,7 @@ fn to_ir(source: &str) -> Module {
         name: "test.comp".into(),
         text: source.into(),
     };
-    let module = compilation.glsl_to_ir(
+    let module = compilation.source_to_ir(
         &[unit],
         Stage::Compute,
         &compiler_options(),

@@ -35,6 +35,7 @@ impl<'a> Checker<'a> {
         }
         if let Some(length) = self.types.as_array(whole.ty).and_then(|array| array.length)
             && text == "Length"
+            && self.options.edition < crate::Edition::Hlsl2017
         {
             return Ok(Term::value(Ty::UINT, self.uint(length), name.span));
         }
@@ -235,13 +236,17 @@ impl<'a> Checker<'a> {
         if let (Some(at), Some(length)) = (known, length)
             && at >= length
         {
-            // Templates and macros guard such an index with a condition, so for an array it is no error.
+            // Templates and macros may guard such an index with a constant condition, and an array of one may stand for more.
             let message = format!(
                 "index {} is out of range for `{}`",
                 at as i32,
                 self.spell(whole.ty)
             );
-            if is_numeric && self.at.instantiation.is_none() {
+            let is_guarded = self.frame.has_hidden_exits || length == 1;
+            if (is_numeric || !is_guarded)
+                && self.at.instantiation.is_none()
+                && self.b.is_reachable()
+            {
                 return self.fail(Code::Index, whole.span, message);
             }
             self.report(Code::Index.warning(whole.span, message));

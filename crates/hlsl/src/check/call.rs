@@ -1,6 +1,6 @@
 //! Calls: of functions, methods, intrinsics and constructors.
 
-use glisten_base::{Code, Span};
+use glisten_base::{Code, Span, limits};
 use glisten_grammar::StorageClass;
 use glisten_ir::{self as ir, Op, Operand, Value};
 
@@ -8,7 +8,7 @@ use super::{Cast, Checker, Direction, Form, Passing, Term};
 use crate::intrinsics::{self, Arguments};
 use crate::scope::{Entity, FunctionId, Overloads};
 use crate::syntax::{ExprId, ExprKind, Path};
-use crate::types::{TemplateArgument, Ty};
+use crate::types::{Shape, TemplateArgument, Ty};
 use crate::{Checked, Reported};
 
 /// The arguments of a call.
@@ -90,14 +90,14 @@ impl<'a> Checker<'a> {
             self.list_items(argument, &mut items)?;
         }
         match &items[..] {
-            [only] if !self.only_flattens(only.ty, ty) => self.cast(only, ty),
+            [only] if !self.must_fill(only.ty, ty) => self.cast(only, ty),
             _ => self.construct_from(ty, items, span),
         }
     }
 
-    /// Whether two numeric types have as many components, but no cast between them.
-    fn only_flattens(&self, from: Ty, to: Ty) -> bool {
-        matches!((from, to), (Ty::Numeric(from), Ty::Numeric(to)) if from.count() == to.count() && !from.shape.converts_to(to.shape))
+    /// Whether a constructor with one argument takes its components one by one, as that of a vector or a matrix does.
+    fn must_fill(&self, from: Ty, to: Ty) -> bool {
+        matches!((from, to), (Ty::Numeric(from), Ty::Numeric(to)) if to.shape != Shape::Scalar && from.shape != to.shape)
     }
 
     fn call_object(&mut self, object: &Term, arguments: &[ExprId], span: Span) -> Checked<Term> {
@@ -134,9 +134,15 @@ impl<'a> Checker<'a> {
         for (index, &argument) in arguments.iter().enumerate() {
             let term = self.expression(argument)?;
             if index < last_with_effects {
+                let is_data = !self
+                    .types
+                    .holds(term.ty, &|leaf| self.types.numeric(leaf).is_none());
+                let is_small = limits::VALUE_SCALARS.allows(self.types.leaf_count(term.ty));
                 let may_change = term.is_writable
-                    && self.types.numeric(term.ty).is_some()
-                    && !matches!(term.form, Form::Texel(_));
+                    && is_data
+                    && is_small
+                    && self.types.as_array(term.ty).is_none()
+                    && !matches!(term.form, Form::Texel(_) | Form::Varying(..));
                 given.earlier.push(if may_change {
                     self.loaded(&term)?
                 } else {

@@ -61,6 +61,9 @@ impl Checker<'_> {
         if from == to {
             return Some(0);
         }
+        if self.needs_cast(from, to) {
+            return self.conversion_operator(from, to).map(|_| cost::AGGREGATE);
+        }
         if let (Some(own), Ty::Numeric(wanted)) = (self.types.numeric(from), to) {
             let shape = match own.count().cmp(&wanted.count()) {
                 _ if own.shape == wanted.shape => 0,
@@ -72,9 +75,6 @@ impl Checker<'_> {
             return Some(
                 shape + base_cost(own.base, wanted.base) + u64::from(matches!(from, Ty::Enum(_))),
             );
-        }
-        if matches!((from, to), (Ty::Numeric(own), Ty::Enum(_)) if own.count() == 1) {
-            return Some(cost::AGGREGATE);
         }
         if let (Ty::Struct(derived), Ty::Struct(base)) = (from, to)
             && let Some(path) = self.types.path_to_base(derived, base)
@@ -95,6 +95,11 @@ impl Checker<'_> {
         is_converted.then_some(cost::AGGREGATE)
     }
 
+    /// Nothing becomes an enum by itself, and a scoped enum becomes nothing else.
+    fn needs_cast(&self, from: Ty, to: Ty) -> bool {
+        matches!(to, Ty::Enum(_)) || matches!(from, Ty::Enum(id) if self.types.enums[id].is_scoped)
+    }
+
     /// Before HLSL 2021, an aggregate converts to any other of the same parts.
     fn flattens_alike(&self, from: Ty, to: Ty) -> bool {
         let is_aggregate = |ty| matches!(ty, Ty::Array(_) | Ty::Struct(_));
@@ -110,6 +115,12 @@ impl Checker<'_> {
     pub fn convert(&mut self, term: &Term, to: Ty, cast: Cast) -> Checked<Value> {
         if term.ty == to {
             return self.load(term);
+        }
+        if cast == Cast::Implicit
+            && self.needs_cast(term.ty, to)
+            && self.conversion_operator(term.ty, to).is_none()
+        {
+            return self.cannot_convert(term.ty, to, term.span);
         }
         if let (Some(from), Some(wanted)) = (self.types.numeric(term.ty), self.types.numeric(to))
             && from.shape.converts_to(wanted.shape)
@@ -282,7 +293,13 @@ impl Checker<'_> {
     }
 
     pub fn implicit(&mut self, term: &Term, to: Numeric) -> Checked<Value> {
-        self.convert(term, to.ty(), Cast::Implicit)
+        // Operators and intrinsics work on the integer under an enum.
+        let cast = if matches!(term.ty, Ty::Enum(_)) {
+            Cast::Explicit
+        } else {
+            Cast::Implicit
+        };
+        self.convert(term, to.ty(), cast)
     }
 
     /// Converts and stores.

@@ -239,6 +239,18 @@ impl<'a> Checker<'a> {
         }
         self.require_writable(&place)?;
         if let Some(applied) = applied_operator(op) {
+            if matches!(place.ty, Ty::Numeric(own) if own.base == Base::Bool)
+                && matches!(
+                    applied,
+                    Punct::Plus | Punct::Minus | Punct::Star | Punct::Slash | Punct::Percent
+                )
+            {
+                return self.fail(
+                    Code::TypeMismatch,
+                    span,
+                    format!("`{}` cannot change a `bool`", op.text()),
+                );
+            }
             source = self.binary(applied, &place, &source, span)?;
         }
         let value = self.assign(&place, &source)?;

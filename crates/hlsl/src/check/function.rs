@@ -75,6 +75,8 @@ pub(crate) struct Frame {
     pub result: Ty,
     pub break_to: Option<Target>,
     pub continue_to: Option<Target>,
+    /// A condition so far is constant or covers an enum, so code that seems to be reached may never be.
+    pub has_hidden_exits: bool,
     first_variable: usize,
 }
 
@@ -85,6 +87,7 @@ impl Default for Frame {
             result: Ty::Void,
             break_to: None,
             continue_to: None,
+            has_hidden_exits: false,
             first_variable: 0,
         }
     }
@@ -415,13 +418,14 @@ impl<'a> Checker<'a> {
                 end: body.span.end,
             };
             if result != Ty::Void && this.b.is_reachable() && !this.messages.has_errors {
-                this.report(Code::Function.warning(
-                    this.b.span,
-                    format!(
-                        "control may reach the end of `{}` without a `return`",
-                        this.text(name.symbol)
-                    ),
-                ));
+                let message = format!(
+                    "control may reach the end of `{}` without a `return`",
+                    this.text(name.symbol)
+                );
+                if !this.frame.has_hidden_exits {
+                    return this.fail(Code::Function, this.b.span, message);
+                }
+                this.report(Code::Function.warning(this.b.span, message));
             }
             Ok(())
         })

@@ -34,6 +34,10 @@ impl Checker<'_> {
                     .as_array(source.ty)
                     .is_some_and(|own| own.element == open.element)
             });
+            let has_other_elements = matches!((self.types.as_array(source.ty), self.types.as_array(ty)), (Some(own), Some(wanted)) if own.element != wanted.element);
+            if has_other_elements && self.options.edition >= crate::Edition::Hlsl2021 {
+                return self.cannot_convert(source.ty, ty, source.span);
+            }
             return self.converted(&source, if is_like { source.ty } else { ty });
         }
         let mut items = Vec::new();

@@ -515,6 +515,10 @@ impl<'a> Checker<'a> {
             TypeKind::Struct(definition) => (self.declare_struct(definition)?, None),
             TypeKind::Enum(definition) => (self.declare_enum(definition)?, None),
             TypeKind::Named(path) => self.named_type(path)?,
+            &TypeKind::Of(value) => {
+                let term = self.without_code(|this| this.expression(value))?;
+                (self.concrete_type(&term), None)
+            }
         };
         let modifiers = syntax.modifiers;
         if modifiers.has(Modifier::Unsigned) {

@@ -207,7 +207,12 @@ impl Checker<'_> {
             };
             this.op(op, result.row(), &[rows[0], second])
         });
-        Ok(Term::value(result.ty(), value, span))
+        let keeps_enum = matches!(left.ty, Ty::Enum(_)) && left.ty == right.ty && result == first;
+        Ok(Term::value(
+            if keeps_enum { left.ty } else { result.ty() },
+            value,
+            span,
+        ))
     }
 
     /// The product of a scalar and a vector or matrix of floats, if that is what these are.

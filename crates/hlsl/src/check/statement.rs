@@ -80,6 +80,7 @@ impl<'a> Checker<'a> {
 
     pub fn discard(&mut self, what: &str, span: Span) -> Checked<()> {
         self.require_stage(&[Stage::Fragment], what, span)?;
+        self.frame.has_hidden_exits = true;
         let op = if self.options.discard_demotes {
             Op::DemoteToHelperInvocation
         } else {
@@ -155,6 +156,7 @@ impl<'a> Checker<'a> {
 
     fn branch(&mut self, branch: &'a If, attributes: &'a [Attribute]) {
         let condition = self.condition(&branch.condition);
+        self.frame.has_hidden_exits |= condition.as_const().is_some();
         let construct = self.open_selection(ConstructKind::If(condition), attributes);
         for (index, arm) in [Some(&branch.then), branch.otherwise.as_ref()]
             .into_iter()
@@ -187,6 +189,7 @@ impl<'a> Checker<'a> {
                 return;
             };
             let value = this.condition(condition);
+            this.frame.has_hidden_exits |= this.b.module.as_u32(value) == Some(0);
             if this.b.module.as_u32(value) != Some(1) {
                 this.b.exit_if(value, false, after, &[]);
             }
@@ -232,7 +235,9 @@ impl<'a> Checker<'a> {
                 );
             }
         };
-        let value = self.convert(&selector, base.ty(), Cast::Implicit)?;
+        let value = self.implicit(&selector, base.vector(1))?;
+        self.frame.has_hidden_exits |=
+            matches!(selector.ty, Ty::Enum(_)) || value.as_const().is_some();
         let mut statements = Vec::new();
         open_blocks_with_labels(&body.statements, &mut statements);
         let is_label = |statement: &&Statement| matches!(statement.kind, StatementKind::Label(_));

@@ -287,6 +287,7 @@ impl<'a> Checker<'a> {
         let ty = Ty::Enum(self.types.enums.push(Enum {
             name: syntax.name.map(|name| name.symbol),
             base,
+            is_scoped: syntax.is_scoped,
             scope,
         }));
         if let Some(name) = syntax.name {

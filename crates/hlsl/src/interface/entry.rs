@@ -25,8 +25,8 @@ enum Source {
     Place(Form),
     /// The callee gets a copy of a variable, which is written back.
     Copy(Value),
-    /// It carries no data.
-    Stream,
+    /// With its number.
+    Stream(u32),
 }
 
 /// A function that the stage calls.
@@ -194,6 +194,7 @@ impl<'a> Checker<'a> {
                 is_grouped.then(|| [this.b.module.u32(1); 3])
             };
             let mut ports = Ports::default();
+            this.interface.streams.clear();
             this.add_stated_modes(syntax, stage, &mut ports.signature.modes)?;
             let plans = this.plan_entry_point(id, stage, &mut ports)?;
             let mut caller = this.define(syntax.path.span, |this| this.call_plans(&plans));
@@ -523,30 +524,32 @@ impl<'a> Checker<'a> {
                 },
             )?,
             (Some((ObjectKind::Stream(mode), ty)), Stage::Geometry) => {
-                if ports.signature.modes.0.iter().any(|known| {
-                    (ExecutionMode::OutputPoints..=ExecutionMode::OutputTriangleStrip)
-                        .contains(&known.kind)
-                }) {
-                    return self.refuse(
+                let number = self.interface.streams.len() as u32;
+                if number > 0
+                    && (mode != ExecutionMode::OutputPoints || !ports.signature.modes.has(mode))
+                {
+                    return self.fail(
+                        Code::Function,
                         item.span,
-                        "a geometry shader with several streams is not supported",
+                        "several streams must all be of points",
                     );
                 }
-                ports.signature.modes.add(mode, &[]);
+                if number == 0 {
+                    ports.signature.modes.add(mode, &[]);
+                }
+                ports.signature.stream = number;
                 let modifiers = item.modifiers.without(Modifier::InOut);
-                self.interface.stream = Some((
-                    ty,
-                    self.add_varying(
-                        &mut ports.signature,
-                        Item {
-                            ty,
-                            modifiers,
-                            point: GS_OUT,
-                            ..item
-                        },
-                    )?,
-                ));
-                return Ok(Some(Source::Stream));
+                let varying = self.add_varying(
+                    &mut ports.signature,
+                    Item {
+                        ty,
+                        modifiers,
+                        point: GS_OUT,
+                        ..item
+                    },
+                )?;
+                self.interface.streams.push((ty, varying));
+                return Ok(Some(Source::Stream(number)));
             }
             (_, Stage::Geometry) if primitive.is_some() => {
                 let &(_, mode, corners) = primitive.expect("it was just seen");
@@ -759,7 +762,7 @@ impl<'a> Checker<'a> {
                 } => Some(self.read_varying(input, ty, None)?),
                 Source::Vertices(input) => Some(self.read_vertices(input, ty)?),
                 Source::Copy(variable) => Some(self.b.load(variable)),
-                Source::Stream => Some(self.uint(0)),
+                Source::Stream(number) => Some(self.uint(number)),
                 _ => None,
             };
             arguments.push(match (source, first) {

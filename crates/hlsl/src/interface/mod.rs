@@ -32,8 +32,8 @@ pub(crate) struct Interface {
     inline_built_ins: HashMap<BuiltIn, StorageClass>,
     payloads: Vec<(StorageClass, Ty, GlobalId)>,
     task_memory: HashMap<(Ty, StorageClass), VaryingId>,
-    /// The vertices that the current geometry shader puts out.
-    pub stream: Option<(Ty, VaryingId)>,
+    /// The vertices that the current geometry shader puts out, by stream. A stream's value is its number.
+    pub streams: Vec<(Ty, VaryingId)>,
     pub needs: Needs,
 }
 

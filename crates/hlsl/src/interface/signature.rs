@@ -37,15 +37,19 @@ struct Found<'a> {
     span: Span,
     system: Option<&'static SystemValue>,
     location: Option<u32>,
+    stream: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Signature<'a> {
     found: Vec<Found<'a>>,
-    semantics: HashSet<(Points, String, u32)>,
+    /// With their indices and streams.
+    semantics: HashSet<(Points, String, [u32; 2])>,
     /// The variables of all its varyings.
     pub variables: Vec<GlobalId>,
     pub modes: ir::Attributes<ExecutionMode>,
+    /// The stream of a geometry shader whose outputs are being added.
+    pub stream: u32,
 }
 
 impl Signature<'_> {
@@ -146,6 +150,11 @@ impl<'a> Checker<'a> {
         } else {
             self.system_value(name, &item, span)?
         };
+        let stream = if item.point == GS_OUT {
+            signature.stream
+        } else {
+            0
+        };
         let is_target = item.point == PS_OUT && system.is_none();
         let mut location = self.attribute_number(item.attributes, "vk::location")?;
         if is_target && location.is_none() {
@@ -159,7 +168,7 @@ impl<'a> Checker<'a> {
             } else {
                 name.into()
             },
-            index,
+            [index, stream],
         )) && item.point != HS_IN
             && !is_target
         {
@@ -178,6 +187,7 @@ impl<'a> Checker<'a> {
             span,
             system,
             location,
+            stream,
         });
         Ok(id)
     }
@@ -411,6 +421,10 @@ impl<'a> Checker<'a> {
         for (kind, number) in [
             (Decoration::Location, found.location),
             (Decoration::Index, index),
+            (
+                Decoration::Stream,
+                (found.stream > 0).then_some(found.stream),
+            ),
         ] {
             if let Some(number) = number {
                 decorations.add(kind, &[number]);

@@ -316,7 +316,7 @@ impl Checker<'_> {
                     self.structured_method(object, instance, given)
                 }
                 ObjectKind::Bytes(access) => self.bytes_method(object, access, given),
-                ObjectKind::Stream(_) => self.stream_method(instance, given),
+                ObjectKind::Stream(_) => self.stream_method(object, instance, given),
                 ObjectKind::RayQuery => self.ray_query_method(object, instance, given),
                 ObjectKind::Pointer if given.name == "Get" && given.terms.is_empty() => {
                     let address = self.load(object)?;

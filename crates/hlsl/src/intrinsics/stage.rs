@@ -189,32 +189,51 @@ impl Checker<'_> {
         )
     }
 
+    /// Which of several streams a parameter stands for is known only after inlining.
     pub(super) fn stream_method(
         &mut self,
+        object: &Term,
         stream: Instance,
         given: &Arguments,
     ) -> Checked<Option<Term>> {
-        match given.name {
+        let (vertex, ops) = match given.name {
             "Append" => {
                 self.fit("*", Any, given)?;
-                let vertex = self.converted(&given.terms[0], stream.element)?;
-                match self.interface.stream {
-                    Some((ty, varying)) if ty == stream.element => {
-                        self.write_varying(varying, &vertex, None)?
-                    }
-                    _ => self.require_stage(
-                        &[],
-                        "a stream that is not the entry point's",
-                        given.span,
-                    )?,
-                }
-                self.effect(Op::EmitVertex, &[]);
+                (
+                    Some(self.converted(&given.terms[0], stream.element)?),
+                    [Op::EmitVertex, Op::EmitStreamVertex],
+                )
             }
             "RestartStrip" => {
                 self.fit("", Any, given)?;
-                self.effect(Op::EndPrimitive, &[]);
+                (None, [Op::EndPrimitive, Op::EndStreamPrimitive])
             }
             _ => return Ok(None),
+        };
+        let streams = self.interface.streams.clone();
+        if streams.iter().all(|known| known.0 != stream.element) {
+            self.require_stage(&[], "a stream that is not the entry point's", given.span)?;
+        }
+        for (number, &(ty, varying)) in (0..).zip(&streams) {
+            if ty != stream.element {
+                continue;
+            }
+            let write = |this: &mut Self| {
+                vertex
+                    .as_ref()
+                    .map_or(Ok(()), |vertex| this.write_varying(varying, vertex, None))
+            };
+            if streams.len() == 1 {
+                write(self)?;
+                self.effect(ops[0], &[]);
+                continue;
+            }
+            let own = self.load(object)?;
+            let number = self.uint(number);
+            let is_meant = self.compare(Op::IEqual, own, number);
+            self.when(is_meant, |this| {
+                write(this).map(|()| this.effect(ops[1], &[number]))
+            })?;
         }
         Ok(Some(Term::void(given.span)))
     }

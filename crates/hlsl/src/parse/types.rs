@@ -191,7 +191,7 @@ impl Parser<'_> {
         self.modifier_at(ahead).is_some()
             || matches!(
                 self.word_at(ahead),
-                "struct" | "class" | "enum" | "typename"
+                "struct" | "class" | "enum" | "typename" | "__decltype"
             )
     }
 
@@ -217,6 +217,13 @@ impl Parser<'_> {
             "struct" | "class" => self.nested(Self::structure)?,
             "interface" if self.peek(2).is(Punct::LeftBrace) => self.nested(Self::structure)?,
             "enum" => self.enumeration()?,
+            "__decltype" => {
+                self.advance();
+                self.expect(Punct::LeftParen)?;
+                let value = self.enclosed_expression()?;
+                self.expect(Punct::RightParen)?;
+                TypeKind::Of(value)
+            }
             _ if is_sign_alone => TypeKind::Named(Path::of(Name {
                 symbol: self.names.intern("int"),
                 span: start,

@@ -48,7 +48,7 @@ impl Stages {
                 };
                 let mut plain = Options::default();
                 plain.glsl.client = options.glsl.client;
-                Source::Module(Box::new(compilation.glsl_to_ir(
+                Source::Module(Box::new(compilation.source_to_ir(
                     &[input],
                     Stage::Vertex,
                     &plain,
@@ -65,7 +65,7 @@ impl Stages {
             modules.push(match source {
                 Source::Module(module) => Some(*module),
                 Source::Glsl(units) if units[0].is_hlsl(&options) => {
-                    Some(compilation.glsl_to_ir(&units, stage, &options, includer)?)
+                    Some(compilation.source_to_ir(&units, stage, &options, includer)?)
                 }
                 Source::Glsl(units) => {
                     programs.push(compilation.parse(&units, stage, &options, includer)?);

@@ -28,7 +28,7 @@ pub fn spirv(extension: &str, text: &str) -> Vec<u32> {
         text: format!("#version 460\n{text}").into(),
     };
     let mut compilation = Compilation::default();
-    let module = compilation.glsl_to_ir(&[input], stage, &options, &FileIncluder::default());
+    let module = compilation.source_to_ir(&[input], stage, &options, &FileIncluder::default());
     let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));
     words.unwrap_or_else(|| panic!("{:?}", compilation.diagnostics))
 }
