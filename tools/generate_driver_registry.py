@@ -10,18 +10,19 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 SOURCES = Path(__file__).resolve().parents[1] / "crates/vulkan/src"
-VERSIONS = [f"VK_VERSION_1_{minor}" for minor in range(4)]
+VERSIONS = [f"VK_VERSION_1_{minor}" for minor in range(5)]
 HEADER = """\
 # Made by tools/generate_driver_registry.py from vk.xml revision {revision}, copyright The Khronos Group Inc., Apache-2.0 OR MIT.
+# revision HEADER_VERSION
 # extension NAME REVISION
 # command NAME NAME_OF_WHAT_IT_IS_AN_ALIAS_OF instance|device PROVIDERS
 # requires VERSION FEATURES
 # features STRUCTURE_TYPE MEMBERS
-# properties STRUCTURE_TYPE MEMBER:OFFSET:TYPE:LENGTH...
+# properties STRUCTURE_TYPE MEMBER:OFFSET:TYPE:LENGTH... (a `list` points to as many words as the `count` before it)
 """
 SCALARS = {"char": "u8", "uint8_t": "u8", "int32_t": "i32", "float": "f32"}
 SCALARS |= dict.fromkeys(["uint64_t", "size_t", "VkDeviceSize"], "u64")
-BYTES = {"u8": 1, "u32": 4, "i32": 4, "f32": 4, "u64": 8}
+BYTES = {"u8": 1, "u32": 4, "i32": 4, "f32": 4, "u64": 8, "count": 4, "list": 8}
 
 
 def is_vulkan(element: Element) -> bool:
@@ -73,9 +74,14 @@ class Registry:
 
     def members(self, name: str) -> Iterator[tuple[str, str, int]]:
         """Each has a name, a scalar type and a length. Those of a nested struct stand in its place."""
+        counts = {member.get("len") for member in self.types[name].iterfind("member")}
         for member in filter(is_vulkan, self.types[name].iterfind("member")):
             kind, label = member.findtext("type", ""), member.findtext("name", "")
-            if kind in self.types:
+            if label in counts:
+                yield label, "count", 1
+            elif member.get("len", "null-terminated") != "null-terminated":
+                yield label, "list", 1
+            elif kind in self.types:
                 inner = list(self.members(kind))
                 # An empty member gives the struct its alignment.
                 padding = ("", max((scalar for _, scalar, _ in inner), key=BYTES.__getitem__), 0)
@@ -109,8 +115,10 @@ def main() -> None:
     root = ElementTree.parse(parser.parse_args().registry).getroot()
     registry = Registry(root, re.findall(r"VK_[A-Z]+_[a-z0-9]\w+", (SOURCES / "physical/offer.rs").read_text()))
     defines = ("".join(t.itertext()) for t in root.iterfind("types/type[name='VK_HEADER_VERSION']") if is_vulkan(t))
+    revision = next(defines).split()[-1]
     lines = [*registry.extensions(), *registry.commands(), *registry.requirements(), *registry.structures()]
-    (SOURCES / "registry.txt").write_text(HEADER.format(revision=next(defines).split()[-1]) + "\n".join(lines) + "\n")
+    text = HEADER.format(revision=revision) + "\n".join([f"revision {revision}", *lines])
+    (SOURCES / "registry.txt").write_text(text + "\n")
 
 
 if __name__ == "__main__":

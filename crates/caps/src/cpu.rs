@@ -27,7 +27,7 @@ const CAPABILITIES: &[Capability] = capabilities! {
 
     DotProduct DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked
     ExpectAssumeKHR ReplicatedCompositesEXT FMAKHR FloatControls2 DenormPreserve SignedZeroInfNanPreserve
-    RoundingModeRTE
+    RoundingModeRTE ComputeDerivativeGroupQuadsKHR ComputeDerivativeGroupLinearKHR
 
     Image1D ImageBuffer ImageCubeArray ImageQuery ImageGatherExtended MinLod InputAttachment
     StorageImageMultisample ImageMSArray StorageImageExtendedFormats Int64ImageEXT
@@ -52,6 +52,7 @@ const EXTENSIONS: &[&str] = &[
     "SPV_EXT_shader_atomic_float_add",
     "SPV_KHR_maximal_reconvergence",
     "SPV_KHR_non_semantic_info",
+    "SPV_KHR_relaxed_extended_instruction",
     "SPV_KHR_storage_buffer_storage_class",
     "SPV_KHR_subgroup_uniform_control_flow",
     "SPV_KHR_terminate_invocation",
@@ -61,7 +62,7 @@ pub fn limits() -> Limits {
     let mut limits = Limits {
         stated: Box::new([Some(u64::MAX); _]),
         subgroup_stages: STAGES,
-        ..Limits::of(Api::Vulkan { minor: 3 })
+        ..Limits::of(Api::Vulkan { minor: 4 })
     };
     limits.stated[Limit::ComputeInvocations as usize] =
         Some(glisten_base::limits::INVOCATIONS.most);

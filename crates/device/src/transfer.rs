@@ -106,6 +106,17 @@ impl Texels {
         Texels { samples: 1, ..self }
     }
 
+    /// Copies on this thread alone. The extent counts elements.
+    pub fn copy_to(self, to: Texels, extent: [u32; 3], turn: &Turn) -> Result<(), String> {
+        let (ends, [width, height, depth]) = matched(self, to, extent)?;
+        for z in 0..depth {
+            for y in 0..height {
+                copy_row(turn, &ends, width, [y, z]);
+            }
+        }
+        Ok(())
+    }
+
     fn offset(&self, position: [usize; 3]) -> usize {
         (0..3).map(|axis| position[axis] * self.strides[axis]).sum()
     }
@@ -135,9 +146,8 @@ pub(crate) enum Transfer {
 
 impl Transfer {
     pub fn copy_texels(from: Texels, to: Texels, extent: [u32; 3]) -> Result<Transfer, String> {
-        let extent = extent.map(|length| length as usize);
-        check(&from, extent, &to, extent)?;
-        Ok(Transfer::CopyTexels([from, to], extent))
+        let (ends, extent) = matched(from, to, extent)?;
+        Ok(Transfer::CopyTexels(ends, extent))
     }
 
     pub fn pick(from: Texels, to: Texels, sources: [Vec<usize>; 3]) -> Result<Transfer, String> {
@@ -172,17 +182,9 @@ impl Transfer {
                 turn.bytes(memory)
                     .write(0, &bytes[..bytes.len().min(memory.size())]);
             }
-            Transfer::CopyTexels(ends @ [from, to], extent @ [width, ..]) => {
-                let [source, target] = [from, to].map(|texels| turn.bytes(&texels.memory));
-                let is_dense = from.has_no_gaps() && to.has_no_gaps();
-                for_each_row(to, *extent, |y, z| {
-                    if is_dense {
-                        let [start, place] = [from, to].map(|texels| texels.offset([0, y, z]));
-                        return source.copy(start, target, place, width * to.strides[0]);
-                    }
-                    for x in 0..*width {
-                        copy_element(turn, ends, [x, y, z], [x, y, z]);
-                    }
+            Transfer::CopyTexels(ends, extent) => {
+                for_each_row(&ends[1], *extent, |y, z| {
+                    copy_row(turn, ends, extent[0], [y, z])
                 });
             }
             Transfer::Pick(ends, sources @ [columns, rows, slices]) => {
@@ -194,6 +196,21 @@ impl Transfer {
             }
         }
     }
+}
+
+/// The checked ends of a copy. A depth of 24 bits pairs with the low bytes of a word.
+fn matched(
+    from: Texels,
+    to: Texels,
+    extent: [u32; 3],
+) -> Result<([Texels; 2], [usize; 3]), String> {
+    let mut ends = [from, to];
+    if let [3, 4] | [4, 3] = ends.each_ref().map(|texels| texels.bytes) {
+        ends = ends.map(|texels| Texels { bytes: 3, ..texels });
+    }
+    let extent = extent.map(|length| length as usize);
+    check(&ends[0], extent, &ends[1], extent)?;
+    Ok((ends, extent))
 }
 
 fn check(from: &Texels, read: [usize; 3], to: &Texels, written: [usize; 3]) -> Result<(), String> {
@@ -219,6 +236,17 @@ fn for_each_row(
     let rows = (0..height * depth).into_par_iter();
     rows.with_min_len(JOB_BYTES / (width * texels.strides[0]).max(1))
         .for_each(|row| work(row % height, row / height));
+}
+
+fn copy_row(turn: &Turn, ends @ [from, to]: &[Texels; 2], width: usize, [y, z]: [usize; 2]) {
+    if from.has_no_gaps() && to.has_no_gaps() {
+        let [source, target] = [from, to].map(|texels| turn.bytes(&texels.memory));
+        let [start, place] = [from, to].map(|texels| texels.offset([0, y, z]));
+        return source.copy(start, target, place, width * to.strides[0]);
+    }
+    for x in 0..width {
+        copy_element(turn, ends, [x, y, z], [x, y, z]);
+    }
 }
 
 #[inline]

@@ -84,6 +84,7 @@ pub(crate) struct Record {
     pub texel_bytes: u32,
     pub row_pitch: u32,
     pub slice_pitch: u32,
+    pub view_min_lod: f32,
     pub has_sampler: u32,
     pub lod_bias: f32,
     pub min_lod: f32,
@@ -104,6 +105,7 @@ pub(crate) mod field {
     pub const TEXEL_BYTES: usize = offset_of!(Record, texel_bytes);
     pub const ROW_PITCH: usize = offset_of!(Record, row_pitch);
     pub const SLICE_PITCH: usize = offset_of!(Record, slice_pitch);
+    pub const VIEW_MIN_LOD: usize = offset_of!(Record, view_min_lod);
     pub const HAS_SAMPLER: usize = offset_of!(Record, has_sampler);
     pub const LOD_BIAS: usize = offset_of!(Record, lod_bias);
     pub const MIN_LOD: usize = offset_of!(Record, min_lod);
@@ -126,6 +128,7 @@ impl Record {
             record.texel_bytes = view.info.format.bytes();
             record.row_pitch = view.pitches.row;
             record.slice_pitch = view.pitches.slice;
+            record.view_min_lod = view.min_lod;
             record.level_starts = view.level_starts;
         }
         if let Some(sampler) = descriptor.sampler() {
@@ -175,6 +178,13 @@ impl Contents {
             records: vec![0; count * size_of::<Record>() / 4],
             kinds: vec![OnceLock::new(); layout.binding_count()],
         }
+    }
+}
+
+impl SetLayout {
+    /// Those that a set of it takes at first.
+    pub fn set_bytes(&self) -> usize {
+        self.descriptor_count() * (size_of::<Extent>() + size_of::<Record>())
     }
 }
 

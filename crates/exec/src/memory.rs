@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -98,6 +99,28 @@ impl Heap {
         let mut addresses = unpoisoned(self.0.addresses.lock());
         Arc::make_mut(&mut *addresses).insert(extent, owner.clone())?;
         Ok(self.memory(extent, owner, true))
+    }
+
+    /// Makes memory of the caller's bytes, without a device address.
+    ///
+    /// # Safety
+    ///
+    /// Each byte that work reaches must be valid meanwhile, and no reference to it may be in use.
+    pub unsafe fn borrow(&self, start: *mut u8, size: usize) -> Memory {
+        let extent = Extent {
+            start: start.expose_provenance() as u64,
+            size: size as u64,
+        };
+        self.memory(extent, Arc::new(()), false)
+    }
+
+    /// Lets the host do work at once, whatever else runs.
+    ///
+    /// # Safety
+    ///
+    /// None of the memory that the work reaches may be mapped meanwhile.
+    pub unsafe fn assume_turn(&self) -> ManuallyDrop<Turn<'_>> {
+        ManuallyDrop::new(Turn(self))
     }
 
     fn memory(&self, extent: Extent, owner: Owner, has_address: bool) -> Memory {

@@ -10,6 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
+use glisten_device::{Device, Memory, Texels};
 
 /// Any code but `VK_SUCCESS` is an `Err`, even one such as `VK_INCOMPLETE`.
 pub type Outcome<T = ()> = Result<T, vk::Result>;
@@ -84,7 +85,8 @@ plain_replies!(() = (), u32 = 0, u64 = 0, Option<Function> = None);
 
 /// A function that C can be given a way to call.
 pub trait Command<Parameters> {
-    fn export(self) -> Function;
+    /// One that `IS_RECORDED` in a command buffer is dropped while memory is short.
+    fn export<const IS_RECORDED: bool>(self) -> Function;
 }
 
 macro_rules! commands {
@@ -95,12 +97,15 @@ macro_rules! commands {
     };
     (@one $($name:ident)*) => {
         impl<Body: Fn($($name),*) -> R + Copy, R: Reply, $($name),*> Command<($($name,)*)> for Body {
-            fn export(self) -> Function {
+            fn export<const IS_RECORDED: bool>(self) -> Function {
                 #[allow(non_snake_case)]
-                extern "system" fn call<Body: Fn($($name),*) -> R + Copy, R: Reply, $($name),*>(
+                extern "system" fn call<const IS_RECORDED: bool, Body: Fn($($name),*) -> R + Copy, R: Reply, $($name),*>(
                     $($name: $name),*
                 ) -> R::Raw {
                     const { assert!(size_of::<Body>() == 0) };
+                    if IS_RECORDED && crate::reserve::check().is_err() {
+                        return R::AFTER_PANIC;
+                    }
                     // SAFETY: the function has no bytes, and `export` was given one, which may be copied.
                     let body: Body = unsafe { std::mem::zeroed() };
                     let reply = catch_unwind(AssertUnwindSafe(|| body($($name),*).into_raw()));
@@ -109,7 +114,7 @@ macro_rules! commands {
                         R::AFTER_PANIC
                     })
                 }
-                let call: extern "system" fn($($name),*) -> R::Raw = call::<Body, R, $($name),*>;
+                let call: extern "system" fn($($name),*) -> R::Raw = call::<IS_RECORDED, Body, R, $($name),*>;
                 // SAFETY: Vulkan passes functions under this type, and the program casts each back to its own.
                 unsafe { std::mem::transmute(call) }
             }
@@ -243,12 +248,51 @@ pub fn physical_memory() -> u64 {
 }
 
 /// Gives the pages of a whole allocation back to the system. Its addresses stay valid.
-pub fn discard_pages(memory: &glisten_device::Memory) {
+pub fn discard_pages(memory: &Memory) {
     // SAFETY: the pages are the allocation's own, and by valid usage nothing uses their contents any more.
     #[cfg(unix)]
     unsafe {
         libc::madvise(memory.start().cast(), memory.size(), libc::MADV_DONTNEED)
     };
+}
+
+/// The program's own bytes from `start` on, for one command, whose regions say how many there are.
+pub fn program_memory(device: &Device, start: *const c_void) -> Memory {
+    // SAFETY: valid usage.
+    unsafe {
+        device
+            .heap()
+            .borrow(start.cast_mut().cast(), isize::MAX as usize - start.addr())
+    }
+}
+
+/// Copies without waiting for the queue.
+pub fn copy_at_once(
+    device: &Device,
+    from: Texels,
+    to: Texels,
+    extent: [u32; 3],
+) -> Result<(), String> {
+    // SAFETY: the driver maps only the images of swapchains, and the host cannot copy those.
+    let turn = unsafe { device.heap().assume_turn() };
+    from.copy_to(to, extent, &turn)
+}
+
+/// The nanoseconds of POSIX's `CLOCK_MONOTONIC`.
+#[cfg(unix)]
+pub fn monotonic_time() -> Option<u64> {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the place for the result is ours.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    (status == 0).then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+}
+
+#[cfg(not(unix))]
+pub fn monotonic_time() -> Option<u64> {
+    None
 }
 
 /// Runs `work` with IEEE's default rounding and subnormal numbers, whatever the program has chosen for its thread.

@@ -15,11 +15,12 @@ use crate::physical::PhysicalDevice;
 use crate::report::{LogReader, Messengers};
 use crate::sync::Semaphore;
 
-const VERSIONS: [&str; 4] = [
+const VERSIONS: [&str; 5] = [
     "VK_VERSION_1_0",
     "VK_VERSION_1_1",
     "VK_VERSION_1_2",
     "VK_VERSION_1_3",
+    "VK_VERSION_1_4",
 ];
 
 pub struct Device {
@@ -158,6 +159,7 @@ impl Queue {
 
     pub fn submit(&self, mut steps: Vec<Step>, fence: vk::Fence) -> Outcome {
         self.wait(0, || true)?;
+        crate::reserve::check()?;
         steps.extend(
             fence
                 .optional()

@@ -16,7 +16,7 @@ use crate::physical::{self, formats};
 use crate::registry::REGISTRY;
 use crate::wsi::{self, swapchain};
 use crate::{
-    debug, descriptor, device, image, instance, memory, pipeline, query, render_pass, sync,
+    clock, debug, descriptor, device, image, instance, memory, pipeline, query, render_pass, sync,
 };
 
 /// The loader keeps back the commands that an instance has not enabled.
@@ -73,11 +73,16 @@ fn no_sparse_formats(
     *count = 0;
 }
 
+const fn is_recorded(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'v', b'k', b'C', b'm', b'd', ..])
+}
+
+/// Commands that share a function count as recorded if the first one is.
 macro_rules! commands {
-    ($($($name:ident)+ => $function:expr,)*) => {
+    ($($first:ident $($name:ident)* => $function:expr,)*) => {
         fn function(name: &str) -> Option<Function> {
             match name {
-                $($(stringify!($name))|+ => Some($function.export()),)*
+                $(stringify!($first) $(| stringify!($name))* => Some($function.export::<{ is_recorded(stringify!($first)) }>()),)*
                 _ => None,
             }
         }
@@ -144,6 +149,8 @@ commands! {
     vkDestroyQueryPool => destroy::<QueryPool>,
     vkResetQueryPool => query::reset_pool,
     vkGetQueryPoolResults => query::get_results,
+    vkGetPhysicalDeviceCalibrateableTimeDomainsKHR => clock::get_time_domains,
+    vkGetCalibratedTimestampsKHR => clock::get_timestamps,
     vkCreateDebugUtilsMessengerEXT => debug::create_messenger,
     vkDestroyDebugUtilsMessengerEXT => debug::destroy_messenger,
     vkSetDebugUtilsObjectNameEXT => debug::set_object_name,
@@ -182,6 +189,11 @@ commands! {
     vkDestroyImageView => destroy::<image::View>,
     vkCreateSampler => image::create_sampler,
     vkDestroySampler => destroy::<Sampler>,
+    vkCreateSamplerYcbcrConversion => image::create_conversion,
+    vkDestroySamplerYcbcrConversion => destroy::<image::Conversion>,
+    vkCopyMemoryToImage => image::host_copy::copy_memory_to_image,
+    vkCopyImageToMemory => image::host_copy::copy_image_to_memory,
+    vkCopyImageToImage => image::host_copy::copy_image_to_image,
 
     // Descriptors, pipelines and render passes
     vkCreateDescriptorSetLayout => descriptor::create_set_layout,
@@ -249,7 +261,7 @@ commands! {
     vkCmdBeginRendering => pass::begin_rendering,
     vkCmdBeginRenderPass vkCmdBeginRenderPass2 => pass::begin_render_pass,
     vkCmdNextSubpass vkCmdNextSubpass2 => pass::next_subpass,
-    vkCmdEndRendering vkCmdEndRenderPass vkCmdEndRenderPass2 => pass::end_rendering,
+    vkCmdEndRendering vkCmdEndRendering2KHR vkCmdEndRenderPass vkCmdEndRenderPass2 => pass::end_rendering,
     vkCmdClearAttachments => pass::clear_attachments,
     vkCmdCopyBuffer => transfer::copy_buffer,
     vkCmdCopyBuffer2 => transfer::copy_buffer2,
@@ -344,6 +356,11 @@ commands! {
     vkAcquireNextImageKHR => swapchain::acquire,
     vkAcquireNextImage2KHR => swapchain::acquire2,
     vkQueuePresentKHR => swapchain::present,
+    vkWaitForPresentKHR => swapchain::wait_for_present,
+    vkReleaseSwapchainImagesKHR => swapchain::release,
+
+    // All layouts of an image are the same.
+    vkTransitionImageLayout => nothing_to_do,
 
     // Memory is always mapped and coherent, pools hold nothing in reserve, caches are empty, and there is one device.
     vkUnmapMemory vkUnmapMemory2 vkFlushMappedMemoryRanges vkInvalidateMappedMemoryRanges
@@ -362,9 +379,9 @@ commands! {
 
     // These belong to features that the device lacks, whose state has no effect and whose objects are null.
     vkCmdSetLineStipple vkCmdSetLineStippleEnableEXT vkCmdSetPatchControlPointsEXT
-    vkCmdSetTessellationDomainOriginEXT vkDestroySamplerYcbcrConversion => nothing_to_do,
+    vkCmdSetTessellationDomainOriginEXT => nothing_to_do,
     vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress => no_capture_address,
-    vkQueueBindSparse vkCreateSamplerYcbcrConversion => lacks_feature,
+    vkQueueBindSparse => lacks_feature,
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ pub struct Instance {
 }
 
 pub fn enumerate_version(version: &mut u32) -> Outcome {
-    *version = physical::API_VERSION;
+    *version = physical::api_version();
     Ok(())
 }
 

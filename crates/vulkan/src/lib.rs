@@ -5,13 +5,14 @@
 //! and render passes, are spelled in terms of that.
 //!
 //! A command is a plain function whose parameters have the ABI of Vulkan's: a pointer that cannot be null is a
-//! reference, and a handle is a reference to its [`object::Object`]. All `unsafe` is in [`abi`], [`object`] and
-//! `wsi::x11`. Their functions follow pointers on the word of the caller, who is bound by Vulkan's valid usage.
+//! reference, and a handle is a reference to its [`object::Object`]. All `unsafe` is in [`abi`], [`object`], [`newer`],
+//! [`reserve`] and `wsi::x11`. Their functions follow pointers on the word of the caller, who is bound by Vulkan's valid usage.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the driver takes every handle for a pointer, which needs 64 bits");
 
 mod abi;
+mod clock;
 mod command;
 mod debug;
 mod descriptor;
@@ -20,6 +21,7 @@ mod entry;
 mod image;
 mod instance;
 mod memory;
+mod newer;
 mod object;
 mod physical;
 mod pipeline;
@@ -27,6 +29,7 @@ mod query;
 mod registry;
 mod render_pass;
 mod report;
+mod reserve;
 mod settings;
 mod sync;
 mod wsi;

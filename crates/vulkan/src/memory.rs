@@ -26,6 +26,10 @@ pub static HEAP_BYTES: LazyLock<u64> = LazyLock::new(|| {
 /// By all devices. The system would grant more than it has, and end the program when that is used.
 static ALLOCATED_BYTES: AtomicU64 = AtomicU64::new(0);
 
+pub fn allocated_bytes() -> u64 {
+    ALLOCATED_BYTES.load(Relaxed)
+}
+
 pub struct Allocation(pub Memory);
 
 impl Drop for Allocation {

@@ -68,6 +68,7 @@ impl<T> DerefMut for Object<T> {
 }
 
 pub fn create<T>(out: Out<T>, value: T) -> Outcome {
+    crate::reserve::check()?;
     out.write(Object::new(value));
     Ok(())
 }
@@ -141,6 +142,7 @@ handles! {
     QueryPool: QueryPool,
     RenderPass: Arc<render_pass::RenderPass>,
     Sampler: Sampler,
+    SamplerYcbcrConversion: image::Conversion,
     Semaphore: sync::Semaphore,
     ShaderModule: Arc<[u32]>,
     SurfaceKHR: wsi::Surface,
@@ -155,10 +157,24 @@ impl<H: Handle + Ord> Pool<H> {
         Pool(Default::default())
     }
 
-    pub fn allocate(&mut self, value: H::Value) -> H {
-        let handle = H::new(value);
-        self.0.insert(handle);
-        handle
+    /// Fills all the places, or leaves them all null. `make` is given the position of each.
+    pub fn allocate(
+        &mut self,
+        places: &mut [H],
+        make: impl Fn(usize) -> Outcome<H::Value>,
+    ) -> Outcome {
+        for position in 0..places.len() {
+            match crate::reserve::check().and_then(|()| make(position)) {
+                Ok(value) => places[position] = H::new(value),
+                Err(code) => {
+                    self.free(&places[..position]);
+                    places.fill(H::from_raw(0));
+                    return Err(code);
+                }
+            }
+            self.0.insert(places[position]);
+        }
+        Ok(())
     }
 
     pub fn free(&mut self, handles: &[H]) {

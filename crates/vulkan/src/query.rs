@@ -21,10 +21,11 @@ pub fn create_pool(
             return Err(device.failure(vk::Result::ERROR_FEATURE_NOT_PRESENT, &reason));
         }
     };
-    // That many take up to 512 MiB.
+    // That many take up to 1 GiB.
     if info.query_count > 1 << 22 {
         return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     }
+    crate::reserve::check_room(256 * info.query_count as usize)?;
     create(out, QueryPool::new(info.query_count, statistics))
 }
 

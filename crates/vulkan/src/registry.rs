@@ -12,6 +12,8 @@ pub static REGISTRY: LazyLock<Registry> =
 
 #[derive(Default)]
 pub struct Registry {
+    /// The patch number of the specification.
+    pub revision: u32,
     pub extension_revisions: HashMap<Name, u32>,
     pub commands: HashMap<Name, Command>,
     /// Each feature that a version requires, with the version's minor number.
@@ -32,7 +34,7 @@ pub struct Command {
 pub struct Member {
     pub name: Name,
     pub offset: usize,
-    /// As Rust spells it.
+    /// As Rust spells it; or `list` for a pointer to words, and `count` for their number.
     pub scalar: Name,
     pub length: usize,
 }
@@ -46,6 +48,7 @@ impl Registry {
         let mut registry = Registry::default();
         for line in text.lines() {
             match line.split(' ').collect::<Vec<_>>()[..] {
+                ["revision", revision] => registry.revision = number(revision),
                 ["extension", name, revision] => {
                     registry.extension_revisions.insert(name, number(revision));
                 }

@@ -59,13 +59,14 @@ formats! {
     R64G64_UINT R64G64_SINT R64G64_SFLOAT
     R64G64B64_UINT R64G64B64_SINT R64G64B64_SFLOAT
     R64G64B64A64_UINT R64G64B64A64_SINT R64G64B64A64_SFLOAT
-    B10G11R11_UFLOAT_PACK32 E5B9G9R9_UFLOAT_PACK32 R10X6_UNORM_PACK16 R12X4_UNORM_PACK16
+    B10G11R11_UFLOAT_PACK32 E5B9G9R9_UFLOAT_PACK32
+    R10X6_UNORM_PACK16 R12X4_UNORM_PACK16 R10X6G10X6_UNORM_2PACK16 R12X4G12X4_UNORM_2PACK16
     D16_UNORM X8_D24_UNORM_PACK32 D32_SFLOAT S8_UINT D16_UNORM_S8_UINT D24_UNORM_S8_UINT D32_SFLOAT_S8_UINT
     // Vulkan lacks these. They are the padded vectors of a buffer that holds a picture.
     R8G8B8X8_UNORM R8G8B8X8_SRGB R16G16B16X16_UNORM R16G16B16X16_SFLOAT R32G32X64_UINT R32G32X64_SFLOAT R32G32B32X32_UINT
     R32G32B32X32_SFLOAT R64G64B64X64_UINT R64G64B64X64_SFLOAT
     // And these: a depth and stencil texel of whole words, and the stencil of such texels by itself.
-    D32_SFLOAT_S8X24_UINT X32S8X24_UINT X24S8_UINT
+    D32_SFLOAT_S8X24_UINT X32S8X24_UINT X24S8_UINT D16_UNORM_X8S8_UINT
     ;
     BC1_RGB_UNORM_BLOCK: Codec::Bc1 => R8G8B8X8_UNORM,
     BC1_RGB_SRGB_BLOCK: Codec::Bc1 => R8G8B8X8_SRGB,
@@ -160,7 +161,7 @@ impl Row {
         let mut encoded = 0;
         let mut shift = 0;
         let mut rest = name.as_bytes();
-        while !rest.is_empty() && after(rest, "PACK").is_none() {
+        while !rest.is_empty() && after(rest, "PACK").is_none() && after(rest, "2PACK").is_none() {
             if let [b'_', tail @ ..] = rest {
                 rest = tail;
             } else if let Some((encoding, tail)) = encoding_at(rest) {
@@ -188,11 +189,18 @@ impl Row {
             encoded == count && shift % 8 == 0,
             "the name does not spell a format"
         );
-        // A packed format names its channels from the highest bit down.
+        // A packed format names the channels of each word from the highest bit down.
         let is_packed = !rest.is_empty();
+        let word_bits = if after(rest, "2PACK").is_some() {
+            shift / 2
+        } else {
+            shift
+        };
         let mut index = 0;
         while is_packed && index < count {
-            channels[index].shift = shift - channels[index].shift - channels[index].bits;
+            let Channel { shift, bits, .. } = channels[index];
+            let word_end = (shift / word_bits + 1) * word_bits;
+            channels[index].shift = word_end - shift % word_bits - bits;
             index += 1;
         }
         Row {

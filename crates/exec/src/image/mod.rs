@@ -8,12 +8,14 @@ mod format;
 mod formats;
 mod texel;
 mod view;
+mod ycbcr;
 
 pub use channel::{Channel, Encoding};
 pub(crate) use compressed::BlockCache;
 pub use formats::Format;
 pub(crate) use view::ViewKind;
 pub use view::{Image, ImageInfo, ImageView, Pitches, ViewInfo};
+pub use ycbcr::{Chroma, YcbcrConversion, YcbcrModel};
 
 /// The levels of an image of the greatest size.
 pub const MAX_LEVELS: u32 = glisten_base::limits::IMAGE_LEVELS.most as u32;

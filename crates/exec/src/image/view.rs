@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glisten_base::limits;
 
-use super::{Format, MAX_LEVELS, Swizzle};
+use super::{Format, MAX_LEVELS, Swizzle, YcbcrConversion};
 use crate::memory::Memory;
 
 /// An image or a texel buffer. Unless it has [`Pitches`] of its own, its texels lie without gaps, ordered by level,
@@ -205,6 +205,8 @@ impl Image {
             swizzle: view.swizzle,
             pitches: self.pitches(view.levels.start),
             level_starts,
+            min_lod: 0.0,
+            conversion: None,
             memory: self.memory.slice(first_byte..usize::MAX),
         }
     }
@@ -240,11 +242,34 @@ pub struct ImageView {
     pub(crate) pitches: Pitches,
     /// In texels.
     pub(crate) level_starts: [u32; MAX_LEVELS as usize],
+    /// Counted from the view's first level. Nothing is read of the levels before it.
+    pub(crate) min_lod: f32,
+    conversion: Option<YcbcrConversion>,
     /// From the view's first texel on.
     pub(crate) memory: Memory,
 }
 
 impl ImageView {
+    /// A view that can only be sampled. `memory` has all the planes.
+    pub fn of_planes(
+        luma: ImageInfo,
+        memory: &Memory,
+        conversion: YcbcrConversion,
+        swizzle: [Swizzle; 4],
+    ) -> Result<ImageView, String> {
+        let bytes = conversion.chroma.bytes(luma);
+        let image = Image::placed(luma, luma.dense_pitches(0), bytes, memory.clone())?;
+        Ok(ImageView {
+            swizzle,
+            conversion: Some(conversion),
+            ..image.whole()
+        })
+    }
+
+    pub fn with_min_lod(self, min_lod: f32) -> ImageView {
+        ImageView { min_lod, ..self }
+    }
+
     pub fn info(&self) -> &ImageInfo {
         &self.info
     }
@@ -263,6 +288,8 @@ impl ImageView {
             swizzle: self.swizzle,
             samples: self.info.samples,
             has_levels: self.info.levels > 1,
+            has_min_lod: self.min_lod > 0.0,
+            conversion: self.conversion,
             is_power_of_two: self
                 .info
                 .extent
@@ -279,6 +306,9 @@ pub(crate) struct ViewKind {
     pub swizzle: [Swizzle; 4],
     pub samples: u32,
     pub has_levels: bool,
+    pub has_min_lod: bool,
+    /// With it, the format is that of luma.
+    pub conversion: Option<YcbcrConversion>,
     /// Whether all lengths are, so that coordinates wrap with a mask.
     pub is_power_of_two: bool,
 }

@@ -17,6 +17,7 @@ use crate::abi::{Outcome, list, list_mut, with_default_floats};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, Pool, create};
 use crate::pipeline::on_own_stack;
+use crate::reserve::refusal_count;
 
 /// The first parameter of each command that is recorded.
 pub type Recorder<'a> = &'a mut Object<CommandBuffer>;
@@ -27,6 +28,8 @@ pub struct CommandBuffer {
     pub finished: Option<Arc<CommandList>>,
     /// Whether a command could not be recorded. That has been reported.
     has_failed: bool,
+    /// Those for lack of memory, before it began.
+    earlier_refusals: u64,
     bindings: bind::Bindings,
     drawing: work::Drawing,
     pass: pass::Progress,
@@ -39,6 +42,7 @@ impl CommandBuffer {
             list: CommandList::default(),
             finished: None,
             has_failed: false,
+            earlier_refusals: refusal_count(),
             bindings: Default::default(),
             drawing: Default::default(),
             pass: Default::default(),
@@ -90,13 +94,10 @@ pub fn allocate(
     info: &vk::CommandBufferAllocateInfo,
     out: *mut vk::CommandBuffer,
 ) -> Outcome {
-    for place in list_mut(out, info.command_buffer_count) {
-        *place = info
-            .command_pool
-            .get_mut()
-            .allocate(CommandBuffer::new(device));
-    }
-    Ok(())
+    let places = list_mut(out, info.command_buffer_count);
+    info.command_pool
+        .get_mut()
+        .allocate(places, |_| Ok(CommandBuffer::new(device)))
 }
 
 pub fn free(
@@ -117,7 +118,9 @@ pub fn reset(buffer: Recorder) -> Outcome {
 pub fn end(buffer: Recorder) -> Outcome {
     let ended = std::mem::replace(&mut **buffer, CommandBuffer::new(vk::Device::null()));
     buffer.device = ended.device;
-    if ended.has_failed {
+    if ended.earlier_refusals != refusal_count() {
+        return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+    } else if ended.has_failed {
         return Err(vk::Result::ERROR_UNKNOWN);
     }
     buffer.finished = Some(Arc::new(ended.list));

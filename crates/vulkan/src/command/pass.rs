@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use glisten_device::image::ImageView;
-use glisten_device::{Aspect, Attachments, ClearValue, Texels, crop};
+use glisten_device::{Aspect, Attachments, ClearValue, crop};
 
 use super::{CommandBuffer, Recorder};
 use crate::abi::{clear_words, find, list, optional};
@@ -80,19 +80,7 @@ impl CommandBuffer {
         self.list.set_attachments(Attachments::default());
         for Resolve { from, to, aspect } in std::mem::take(&mut self.pass.resolves) {
             for within in boxes(&self.pass.shape) {
-                let [from, to] = [crop(&from, &within)?, crop(&to, &within)?];
-                if aspect == Aspect::Whole {
-                    self.convert(|converters, list| converters.resolve(list, &from, &to))?;
-                    continue;
-                }
-                let [width, height, _] = to.info().extent;
-                let [source, target] =
-                    [&from, &to].map(|view| Texels::of_image(view, aspect, [0; 3]));
-                self.list.copy_texels(
-                    source.first_samples(),
-                    target,
-                    [width, height, to.info().layers],
-                )?;
+                self.resolve(&crop(&from, &within)?, &crop(&to, &within)?, aspect)?;
             }
         }
         Ok(())

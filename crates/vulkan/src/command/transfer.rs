@@ -7,19 +7,16 @@ use glisten_device::{Aspect, Blit, Texels, crop};
 use super::pass::clear_value;
 use super::{CommandBuffer, Recorder};
 use crate::abi::list;
-use crate::image::{Image, aspect_of, variant};
+use crate::image::{Image, aspect_of, position, variant};
 use crate::memory::Buffer;
 use crate::object::{Handle, Object};
+use crate::physical::formats::is_depth_stencil;
 
 /// The regions of a command's first version, as those of its second.
 macro_rules! newer {
     ($regions:expr, $ty:ident { $($field:ident)* }) => {
         $regions.iter().map(|old| vk::$ty { $($field: old.$field,)* ..Default::default() }).collect::<Vec<_>>()
     };
-}
-
-fn position(offset: vk::Offset3D) -> [u32; 3] {
-    [offset.x, offset.y, offset.z].map(|at| at as u32)
 }
 
 pub fn copy_buffer2(buffer: Recorder, info: &vk::CopyBufferInfo2) {
@@ -63,55 +60,14 @@ pub fn update_buffer(
         .write(target.part(offset, size), list(data, size));
 }
 
-/// One side of a copy.
-struct Side {
-    view: ImageView,
-    aspect: Aspect,
-    texels: Texels,
-}
-
-impl Side {
-    fn new(
-        image: &Image,
-        part: &vk::ImageSubresourceLayers,
-        offset: vk::Offset3D,
-    ) -> Result<Side, String> {
-        let view = image.part(part)?;
-        let aspect = aspect_of(image.info.format, part.aspect_mask);
-        Ok(Side {
-            texels: Texels::of_image(&view, aspect, position(offset)),
-            view,
-            aspect,
-        })
-    }
-
-    /// An extent in texels, as one in blocks and in slices or layers.
-    fn elements(&self, extent: vk::Extent3D) -> [u32; 3] {
-        let info = self.view.info();
-        let [across, down] = info.format.block_extent();
-        [
-            extent.width.div_ceil(across),
-            extent.height.div_ceil(down),
-            extent.depth.max(info.layers),
-        ]
-    }
-}
-
 pub fn copy_image2(buffer: Recorder, info: &vk::CopyImageInfo2) {
     for region in list(info.p_regions, info.region_count) {
         buffer.attempt(|buffer| {
-            let from = Side::new(
-                info.src_image.get(),
-                &region.src_subresource,
-                region.src_offset,
-            )?;
-            let to = Side::new(
-                info.dst_image.get(),
-                &region.dst_subresource,
-                region.dst_offset,
-            )?;
-            let extent = from.elements(region.extent);
-            buffer.list.copy_texels(from.texels, to.texels, extent)
+            let ([from, to], extent) = info
+                .src_image
+                .get()
+                .pair_with_image(info.dst_image.get(), region)?;
+            buffer.list.copy_texels(from, to, extent)
         });
     }
 }
@@ -135,31 +91,11 @@ pub fn copy_image(
     );
 }
 
-/// The texels in the image and in the buffer, and how many there are.
-fn pair(
-    image: &Image,
-    buffer: &Buffer,
-    region: &vk::BufferImageCopy2,
-) -> Result<([Texels; 2], [u32; 3]), String> {
-    let side = Side::new(image, &region.image_subresource, region.image_offset)?;
-    let [across, down, _] = side.elements(vk::Extent3D {
-        width: region.buffer_row_length.max(region.image_extent.width),
-        height: region.buffer_image_height.max(region.image_extent.height),
-        depth: 1,
-    });
-    let in_buffer = side.texels.in_buffer(
-        buffer.from(region.buffer_offset),
-        side.aspect,
-        [across, down],
-    );
-    let extent = side.elements(region.image_extent);
-    Ok(([side.texels, in_buffer], extent))
-}
-
 pub fn copy_buffer_to_image2(buffer: Recorder, info: &vk::CopyBufferToImageInfo2) {
     for region in list(info.p_regions, info.region_count) {
         buffer.attempt(|buffer| {
-            let ([to, from], extent) = pair(info.dst_image.get(), info.src_buffer.get(), region)?;
+            let memory = info.src_buffer.get().from(region.buffer_offset);
+            let ([to, from], extent) = info.dst_image.get().pair_with_memory(memory, region)?;
             buffer.list.copy_texels(from, to, extent)
         });
     }
@@ -168,7 +104,8 @@ pub fn copy_buffer_to_image2(buffer: Recorder, info: &vk::CopyBufferToImageInfo2
 pub fn copy_image_to_buffer2(buffer: Recorder, info: &vk::CopyImageToBufferInfo2) {
     for region in list(info.p_regions, info.region_count) {
         buffer.attempt(|buffer| {
-            let ([from, to], extent) = pair(info.src_image.get(), info.dst_buffer.get(), region)?;
+            let memory = info.dst_buffer.get().from(region.buffer_offset);
+            let ([from, to], extent) = info.src_image.get().pair_with_memory(memory, region)?;
             buffer.list.copy_texels(from, to, extent)
         });
     }
@@ -282,7 +219,8 @@ pub fn resolve_image2(buffer: Recorder, info: &vk::ResolveImageInfo2) {
         buffer.attempt(|buffer| {
             let from = cropped(info.src_image, &region.src_subresource, region.src_offset)?;
             let to = cropped(info.dst_image, &region.dst_subresource, region.dst_offset)?;
-            buffer.convert(|converters, list| converters.resolve(list, &from, &to))
+            let aspect = aspect_of(from.info().format, region.src_subresource.aspect_mask);
+            buffer.resolve(&from, &to, aspect)
         });
     }
 }
@@ -307,6 +245,25 @@ pub fn resolve_image(
 }
 
 impl CommandBuffer {
+    /// Colours are averaged. Depth and stencil take the first sample.
+    pub(super) fn resolve(
+        &mut self,
+        from: &ImageView,
+        to: &ImageView,
+        aspect: Aspect,
+    ) -> Result<(), String> {
+        if !is_depth_stencil(from.info().format) {
+            return self.convert(|converters, list| converters.resolve(list, from, to));
+        }
+        let [width, height, _] = to.info().extent;
+        let [source, target] = [from, to].map(|view| Texels::of_image(view, aspect, [0; 3]));
+        self.list.copy_texels(
+            source.first_samples(),
+            target,
+            [width, height, to.info().layers],
+        )
+    }
+
     fn clear_ranges(
         &mut self,
         image: &Image,

@@ -14,6 +14,7 @@ pub use update::{Template, create_template, update_sets, update_with_template};
 use crate::abi::{Outcome, find, find_mut, list, list_mut};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, Pool, create};
+use crate::reserve::check_room;
 
 #[derive(PartialEq)]
 struct Binding {
@@ -213,13 +214,12 @@ pub fn allocate_sets(
     out: *mut vk::DescriptorSet,
 ) -> Outcome {
     let layouts = list(info.p_set_layouts, info.descriptor_set_count);
-    for (place, layout) in list_mut(out, layouts.len()).iter_mut().zip(layouts) {
-        *place = info
-            .descriptor_pool
-            .get_mut()
-            .allocate(Set::new(device, layout.get()));
-    }
-    Ok(())
+    let places = list_mut(out, layouts.len());
+    info.descriptor_pool.get_mut().allocate(places, |position| {
+        let layout = layouts[position].get();
+        check_room(layout.core.set_bytes())?;
+        Ok(Set::new(device, layout))
+    })
 }
 
 pub fn free_sets(

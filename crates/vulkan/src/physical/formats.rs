@@ -9,6 +9,7 @@ use glisten_device::image::{Encoding, Format};
 
 use super::PhysicalDevice;
 use crate::abi::{Outcome, find, find_mut};
+use crate::image::planes_of;
 use crate::object::Object;
 
 static FORMATS: LazyLock<HashMap<vk::Format, Format>> = LazyLock::new(|| {
@@ -18,6 +19,10 @@ static FORMATS: LazyLock<HashMap<vk::Format, Format>> = LazyLock::new(|| {
         vk::Format::A4B4G4R4_UNORM_PACK16,
         vk::Format::A1B5G5R5_UNORM_PACK16_KHR,
         vk::Format::A8_UNORM_KHR,
+        vk::Format::R10X6_UNORM_PACK16,
+        vk::Format::R10X6G10X6_UNORM_2PACK16,
+        vk::Format::R12X4_UNORM_PACK16,
+        vk::Format::R12X4G12X4_UNORM_2PACK16,
     ];
     let mut formats = HashMap::default();
     for theirs in core.chain(added) {
@@ -38,7 +43,7 @@ static FORMATS: LazyLock<HashMap<vk::Format, Format>> = LazyLock::new(|| {
         vk::Format::D32_SFLOAT_S8_UINT,
         Format::D32_SFLOAT_S8X24_UINT,
     );
-    formats.remove(&vk::Format::D16_UNORM_S8_UINT);
+    formats.insert(vk::Format::D16_UNORM_S8_UINT, Format::D16_UNORM_X8S8_UINT);
     formats
 });
 
@@ -87,10 +92,7 @@ fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
     }
     let is_drawn = is_encoded(format) && !is_wide(format);
     union([
-        (
-            true,
-            Features::SAMPLED_IMAGE | Features::TRANSFER_SRC | Features::TRANSFER_DST,
-        ),
+        (true, Features::SAMPLED_IMAGE | COPIED),
         (!is_wide(format), Features::BLIT_SRC),
         (
             !format.is_integer(),
@@ -113,6 +115,21 @@ fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
         (has_atomics(format), Features::STORAGE_IMAGE_ATOMIC),
     ])
 }
+
+fn planar_features() -> Features {
+    COPIED
+        | Features::SAMPLED_IMAGE
+        | Features::SAMPLED_IMAGE_FILTER_LINEAR
+        | Features::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER
+        | Features::MIDPOINT_CHROMA_SAMPLES
+        | Features::COSITED_CHROMA_SAMPLES
+}
+
+const COPIED: Features = Features::from_raw(
+    Features::TRANSFER_SRC.as_raw()
+        | Features::TRANSFER_DST.as_raw()
+        | Features::HOST_IMAGE_TRANSFER_EXT.as_raw(),
+);
 
 const WITHOUT_FORMAT: Features = Features::from_raw(
     Features::STORAGE_READ_WITHOUT_FORMAT.as_raw()
@@ -151,6 +168,22 @@ impl PhysicalDevice {
         };
         self.offer.features.contains(feature).then_some(format)
     }
+
+    fn image_features(&self, format: vk::Format, tiling: vk::ImageTiling) -> Features {
+        let mut features = match self.offered_format(format) {
+            Some(format) => image_features(format, tiling),
+            None if planes_of(format).is_some()
+                && self.offer.features.contains("samplerYcbcrConversion") =>
+            {
+                planar_features()
+            }
+            None => Features::empty(),
+        };
+        if !self.offer.features.contains("hostImageCopy") {
+            features &= !Features::HOST_IMAGE_TRANSFER_EXT;
+        }
+        features
+    }
 }
 
 pub fn get_properties2(
@@ -158,13 +191,12 @@ pub fn get_properties2(
     format: vk::Format,
     out: &mut vk::FormatProperties2,
 ) {
-    let format = physical.offered_format(format);
-    let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].map(|tiling| {
-        format
-            .map(|format| image_features(format, tiling))
-            .unwrap_or_default()
-    });
-    let buffer = format.map(buffer_features).unwrap_or_default();
+    let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL]
+        .map(|tiling| physical.image_features(format, tiling));
+    let buffer = physical
+        .offered_format(format)
+        .map(buffer_features)
+        .unwrap_or_default();
     let narrow = |features: Features| {
         vk::FormatFeatureFlags::from_raw(features.as_raw() as u32 & (u32::MAX >> 1))
     };
@@ -200,6 +232,13 @@ pub fn get_image_properties2(
     if let Some(external) = find_mut::<vk::ExternalImageFormatProperties>(out.p_next) {
         external.external_memory_properties = Default::default();
     }
+    if let Some(ycbcr) = find_mut::<vk::SamplerYcbcrConversionImageFormatProperties>(out.p_next) {
+        ycbcr.combined_image_sampler_descriptor_count = 1;
+    }
+    if let Some(copies) = find_mut::<vk::HostImageCopyDevicePerformanceQueryEXT>(out.p_next) {
+        copies.optimal_device_access = vk::TRUE;
+        copies.identical_memory_layout = vk::TRUE;
+    }
     found
         .map(drop)
         .ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)
@@ -233,8 +272,9 @@ fn image_properties(
     info: &vk::PhysicalDeviceImageFormatInfo2,
 ) -> Option<vk::ImageFormatProperties> {
     use vk::ImageCreateFlags as Flags;
-    let format = physical.offered_format(info.format)?;
-    let features = image_features(format, info.tiling);
+    let luma = planes_of(info.format).map(|(luma, _)| luma);
+    let format = physical.offered_format(info.format).or(luma)?;
+    let features = physical.image_features(info.format, info.tiling);
     let attachment = Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT;
     let needs = [
         (Usage::SAMPLED, Features::SAMPLED_IMAGE),
@@ -265,6 +305,7 @@ fn image_properties(
         }
     }
     let external = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
+    let is_cube = info.flags.contains(Flags::CUBE_COMPATIBLE);
     let known_flags = Flags::MUTABLE_FORMAT
         | Flags::CUBE_COMPATIBLE
         | Flags::ALIAS
@@ -273,7 +314,8 @@ fn image_properties(
         | Flags::EXTENDED_USAGE
         | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
     // The eight of Vulkan 1.0.
-    let known_usage = Usage::from_raw(0xff) | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT;
+    let known_usage =
+        Usage::from_raw(0xff) | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT | Usage::HOST_TRANSFER_EXT;
     if features.is_empty()
         || !allows_usage(usable)
         || !known_usage.contains(usage)
@@ -282,12 +324,12 @@ fn image_properties(
         || external.is_some_and(|external| !external.handle_type.is_empty())
         || (is_depth_stencil(format) && info.ty == vk::ImageType::TYPE_3D)
         || (format.is_compressed() && info.ty == vk::ImageType::TYPE_1D)
+        || (luma.is_some() && (info.ty != vk::ImageType::TYPE_2D || is_cube))
     {
         return None;
     }
 
     let limit = |name| physical.offer.limit(name);
-    let is_cube = info.flags.contains(Flags::CUBE_COMPATIBLE);
     let [width, height, depth] = match info.ty {
         vk::ImageType::TYPE_1D => [limit("maxImageDimension1D"), 1, 1],
         vk::ImageType::TYPE_3D => [limit("maxImageDimension3D"); 3],
@@ -319,8 +361,8 @@ fn image_properties(
             height,
             depth,
         },
-        max_mip_levels: width.ilog2() + 1,
-        max_array_layers: if depth > 1 {
+        max_mip_levels: if luma.is_some() { 1 } else { width.ilog2() + 1 },
+        max_array_layers: if depth > 1 || luma.is_some() {
             1
         } else {
             limit("maxImageArrayLayers")

@@ -73,6 +73,9 @@ pub const LIMITS: &[Limit] = limits! {
     "maxDescriptorSetStorageBuffers maxDescriptorSetStorageImages" DESCRIPTORS => 24;
     "maxDescriptorSetUniformBuffersDynamic maxDescriptorSetUpdateAfterBindUniformBuffersDynamic" 1024 => 8;
     "maxDescriptorSetStorageBuffersDynamic maxDescriptorSetUpdateAfterBindStorageBuffersDynamic" 1024 => 4;
+    "maxDescriptorSetTotalUniformBuffersDynamic maxDescriptorSetUpdateAfterBindTotalUniformBuffersDynamic" 1024 => 8;
+    "maxDescriptorSetTotalStorageBuffersDynamic maxDescriptorSetUpdateAfterBindTotalStorageBuffersDynamic" 1024 => 4;
+    "maxDescriptorSetTotalBuffersDynamic maxDescriptorSetUpdateAfterBindTotalBuffersDynamic" 2048 => 12;
     "maxUpdateAfterBindDescriptorsInAllPools" u32::MAX => 500_000;
     "maxPerStageDescriptorUpdateAfterBindSamplers maxPerStageDescriptorUpdateAfterBindStorageBuffers
      maxPerStageDescriptorUpdateAfterBindSampledImages maxPerStageDescriptorUpdateAfterBindStorageImages
@@ -205,6 +208,11 @@ pub fn properties(settings: &Settings) -> BTreeMap<&'static str, Vec<f64>> {
     for &(names, value) in FACTS {
         set(names, &[value]);
     }
+    // The layouts of Vulkan 1.0, but for the undefined one.
+    set(
+        "pCopySrcLayouts pCopyDstLayouts",
+        &[1, 2, 3, 4, 5, 6, 7, 8].map(f64::from),
+    );
     set("subgroupSize", &[settings.options.subgroup_size.into()]);
     set(
         "minSubgroupSize",
@@ -226,7 +234,10 @@ pub fn properties(settings: &Settings) -> BTreeMap<&'static str, Vec<f64>> {
     for (names, text) in [
         ("deviceName driverName deviceUUID", &b"glisten"[..]),
         ("driverInfo", version.as_bytes()),
-        ("pipelineCacheUUID driverUUID", &CACHE_UUID),
+        (
+            "pipelineCacheUUID driverUUID optimalTilingLayoutUUID",
+            &CACHE_UUID,
+        ),
     ] {
         set(
             names,

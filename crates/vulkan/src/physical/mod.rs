@@ -8,12 +8,15 @@ mod profile;
 use std::ffi::c_char;
 
 use ash::vk;
-pub use offer::{API_VERSION, Offer, instance_extensions};
+pub use offer::{Offer, api_version, instance_extensions};
 
-use crate::abi::{Outcome, chain, enumerate, enumerate_with, list, list_mut};
+use crate::abi::{
+    Outcome, chain, enumerate, enumerate_with, find_mut, list, list_mut, optional_mut, read_at,
+};
 use crate::instance::list_extensions;
+use crate::newer;
 use crate::object::Object;
-use crate::registry::REGISTRY;
+use crate::registry::{Member, REGISTRY};
 use crate::report::Messengers;
 use crate::settings::Settings;
 
@@ -67,28 +70,45 @@ pub fn get_features(physical: Physical, out: &mut vk::PhysicalDeviceFeatures) {
 }
 
 pub fn get_properties2(physical: Physical, first: *mut vk::PhysicalDeviceProperties2) {
+    let offer = &physical.offer;
     for (tag, structure) in chain(first.cast()) {
+        let mut count = None;
         for member in REGISTRY.properties.get(&tag).into_iter().flatten() {
-            let truth = [f64::from(physical.offer.features.contains(member.name))];
-            let values = physical
-                .offer
-                .properties
-                .get(member.name)
-                .map_or(&truth[..], Vec::as_slice);
-            let mut bytes = Vec::new();
-            for index in 0..member.length {
-                let value = values.get(index).copied().unwrap_or(0.0);
-                match member.scalar {
-                    "u8" => bytes.push(value as u8),
-                    "u32" => bytes.extend((value as u32).to_ne_bytes()),
-                    "i32" => bytes.extend((value as i32).to_ne_bytes()),
-                    "f32" => bytes.extend((value as f32).to_ne_bytes()),
-                    _ => bytes.extend((value as u64).to_ne_bytes()),
+            let place = structure.wrapping_add(member.offset);
+            let values = offer.properties.get(member.name).map(Vec::as_slice);
+            match member.scalar {
+                "count" => count = optional_mut(place.cast::<u32>()),
+                "list" => {
+                    let count = count.take().expect("a list follows its count");
+                    let array: *mut u32 = read_at(place.cast(), 0);
+                    _ = enumerate_with(values.unwrap_or_default(), count, array, |word, value| {
+                        *word = value as u32
+                    });
+                }
+                _ => {
+                    let truth = [f64::from(offer.features.contains(member.name))];
+                    let bytes = encode(member, values.unwrap_or(&truth));
+                    list_mut(place, bytes.len()).copy_from_slice(&bytes);
                 }
             }
-            list_mut(structure.wrapping_add(member.offset), bytes.len()).copy_from_slice(&bytes);
         }
     }
+}
+
+/// Values that are missing are zeros.
+fn encode(member: &Member, values: &[f64]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for index in 0..member.length {
+        let value = values.get(index).copied().unwrap_or(0.0);
+        match member.scalar {
+            "u8" => bytes.push(value as u8),
+            "u32" => bytes.extend((value as u32).to_ne_bytes()),
+            "i32" => bytes.extend((value as i32).to_ne_bytes()),
+            "f32" => bytes.extend((value as f32).to_ne_bytes()),
+            _ => bytes.extend((value as u64).to_ne_bytes()),
+        }
+    }
+    bytes
 }
 
 pub fn get_properties(physical: Physical, out: &mut vk::PhysicalDeviceProperties) {
@@ -118,7 +138,22 @@ fn queue_family() -> vk::QueueFamilyProperties {
 
 pub fn get_queue_families2(_: Physical, count: &mut u32, array: *mut vk::QueueFamilyProperties2) {
     _ = enumerate_with(&[queue_family()], count, array, |place, family| {
-        place.queue_family_properties = family
+        place.queue_family_properties = family;
+        // A priority is a hint, which changes nothing here.
+        if let Some(global) = find_mut::<vk::QueueFamilyGlobalPriorityPropertiesKHR>(place.p_next) {
+            use vk::QueueGlobalPriorityKHR as Priority;
+            *global = global.priorities(&[
+                Priority::LOW,
+                Priority::MEDIUM,
+                Priority::HIGH,
+                Priority::REALTIME,
+            ]);
+        }
+        if let Some(transfers) =
+            find_mut::<newer::QueueFamilyOwnershipTransferProperties>(place.p_next)
+        {
+            transfers.optimal_image_transfer_to_queue_families = 1;
+        }
     });
 }
 
@@ -146,6 +181,12 @@ pub fn get_memory_properties(_: Physical, out: &mut vk::PhysicalDeviceMemoryProp
 
 pub fn get_memory_properties2(physical: Physical, out: &mut vk::PhysicalDeviceMemoryProperties2) {
     get_memory_properties(physical, &mut out.memory_properties);
+    if let Some(budget) = find_mut::<vk::PhysicalDeviceMemoryBudgetPropertiesEXT>(out.p_next) {
+        budget.heap_budget = Default::default();
+        budget.heap_usage = Default::default();
+        budget.heap_budget[0] = *crate::memory::HEAP_BYTES;
+        budget.heap_usage[0] = crate::memory::allocated_bytes();
+    }
 }
 
 // Nothing can be shared with another process or API.

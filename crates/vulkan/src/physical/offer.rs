@@ -10,12 +10,15 @@ use ash::vk;
 use super::{limits, profile};
 use crate::settings::Settings;
 
-pub const API_VERSION: u32 = vk::HEADER_VERSION_COMPLETE;
+pub fn api_version() -> u32 {
+    vk::make_api_version(0, 1, 4, crate::registry::REGISTRY.revision)
+}
 
 const INSTANCE_EXTENSIONS: &str = "
     VK_EXT_debug_utils VK_EXT_headless_surface VK_KHR_device_group_creation VK_KHR_external_fence_capabilities
     VK_KHR_external_memory_capabilities VK_KHR_external_semaphore_capabilities VK_KHR_get_physical_device_properties2
-    VK_KHR_get_surface_capabilities2 VK_KHR_surface";
+    VK_KHR_get_surface_capabilities2 VK_KHR_surface VK_EXT_surface_maintenance1 VK_KHR_surface_maintenance1
+    VK_EXT_swapchain_colorspace";
 
 const X11_EXTENSIONS: &str = "VK_KHR_xcb_surface VK_KHR_xlib_surface";
 
@@ -38,12 +41,20 @@ const DEVICE_EXTENSIONS: &str = "
     VK_KHR_spirv_1_4 VK_KHR_storage_buffer_storage_class VK_KHR_synchronization2 VK_KHR_timeline_semaphore
     VK_KHR_uniform_buffer_standard_layout VK_KHR_variable_pointers VK_KHR_vulkan_memory_model
     VK_KHR_zero_initialize_workgroup_memory VK_EXT_sampler_filter_minmax VK_EXT_tooling_info
+    VK_KHR_sampler_ycbcr_conversion
 
     VK_EXT_index_type_uint8 VK_EXT_line_rasterization VK_EXT_load_store_op_none VK_EXT_pipeline_robustness
     VK_EXT_vertex_attribute_divisor VK_KHR_dynamic_rendering_local_read VK_KHR_index_type_uint8
     VK_KHR_line_rasterization VK_KHR_load_store_op_none VK_KHR_maintenance5 VK_KHR_maintenance6 VK_KHR_map_memory2
     VK_KHR_push_descriptor VK_KHR_shader_expect_assume VK_KHR_shader_float_controls2 VK_KHR_shader_subgroup_rotate
-    VK_KHR_vertex_attribute_divisor
+    VK_KHR_vertex_attribute_divisor VK_EXT_global_priority VK_EXT_global_priority_query VK_EXT_host_image_copy
+    VK_KHR_global_priority
+
+    VK_EXT_calibrated_timestamps VK_EXT_image_sliced_view_of_3d VK_EXT_image_view_min_lod VK_EXT_memory_budget
+    VK_EXT_memory_priority VK_EXT_swapchain_maintenance1 VK_EXT_zero_initialize_device_memory
+    VK_KHR_calibrated_timestamps VK_KHR_compute_shader_derivatives VK_KHR_maintenance7 VK_KHR_maintenance8
+    VK_KHR_maintenance9 VK_KHR_maintenance10 VK_KHR_present_id VK_KHR_present_wait
+    VK_KHR_shader_relaxed_extended_instruction VK_KHR_swapchain_maintenance1
 
     VK_AMD_shader_trinary_minmax VK_EXT_attachment_feedback_loop_layout VK_EXT_color_write_enable
     VK_EXT_conditional_rendering VK_EXT_depth_clip_control VK_EXT_depth_clip_enable
@@ -66,6 +77,10 @@ const FEATURES: &str = "
     workgroupMemoryExplicitLayoutScalarBlockLayout shaderStorageImageExtendedFormats shaderMaximalReconvergence
     shaderSubgroupRotateClustered shaderSubgroupUniformControlFlow
     textureCompressionBC textureCompressionETC2 textureCompressionASTC_LDR
+
+    hostImageCopy identicalMemoryTypeRequirements imageSlicedViewOf3D minLod memoryPriority zeroInitializeDeviceMemory
+    maintenance7 maintenance8 maintenance9 maintenance10 resolveSrgbFormatAppliesTransferFunction
+    presentId presentWait swapchainMaintenance1 shaderRelaxedExtendedInstruction
 
     pipelineStatisticsQuery
     samplerAnisotropy samplerFilterMinmax customBorderColors customBorderColorWithoutFormat borderColorSwizzle
@@ -140,7 +155,7 @@ pub struct Offer {
 impl Offer {
     pub fn new(settings: &Settings) -> Result<Offer, String> {
         let mut offer = Offer {
-            api_version: API_VERSION,
+            api_version: api_version(),
             extensions: DEVICE_EXTENSIONS.split_whitespace().collect(),
             features: ALL_FEATURES.clone(),
             properties: limits::properties(settings),

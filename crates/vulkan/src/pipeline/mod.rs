@@ -76,6 +76,8 @@ fn create_each<Info>(
         let start = Instant::now();
         let made = if flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
             Err(vk::Result::PIPELINE_COMPILE_REQUIRED)
+        } else if let Err(code) = crate::reserve::check() {
+            Err(code)
         } else {
             make(info).map_err(|reason| device.failure(vk::Result::ERROR_UNKNOWN, &reason))
         };

@@ -12,12 +12,23 @@ pub use swapchain::Swapchain;
 pub use x11::HAS_X11;
 use x11::{Server, Window};
 
-use crate::abi::{Outcome, enumerate, enumerate_with};
+use crate::abi::{Outcome, enumerate, enumerate_with, find, find_mut};
 use crate::instance::Instance;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::PhysicalDevice;
 
 type Physical<'a> = &'a Object<PhysicalDevice>;
+
+/// All are the same: each picture is sent to the server, in order, as soon as it is drawn.
+const PRESENT_MODES: [vk::PresentModeKHR; 4] = {
+    use vk::PresentModeKHR as Mode;
+    [
+        Mode::IMMEDIATE,
+        Mode::MAILBOX,
+        Mode::FIFO,
+        Mode::FIFO_RELAXED,
+    ]
+};
 
 pub struct Surface {
     window: Option<Arc<Window>>,
@@ -176,7 +187,23 @@ pub fn get_capabilities2(
     info: &vk::PhysicalDeviceSurfaceInfo2KHR,
     out: &mut vk::SurfaceCapabilities2KHR,
 ) -> Outcome {
-    get_capabilities(physical, info.surface.get(), &mut out.surface_capabilities)
+    get_capabilities(physical, info.surface.get(), &mut out.surface_capabilities)?;
+    if let Some(modes) = find_mut::<vk::SurfacePresentModeCompatibilityEXT>(out.p_next) {
+        // A list that is cut short must still have the mode that was asked about.
+        let asked = find::<vk::SurfacePresentModeEXT>(info.p_next).map(|asked| asked.present_mode);
+        let mut all = PRESENT_MODES;
+        all.sort_by_key(|&mode| Some(mode) != asked);
+        _ = enumerate(&all, &mut modes.present_mode_count, modes.p_present_modes);
+    }
+    if let Some(scaling) = find_mut::<vk::SurfacePresentScalingCapabilitiesEXT>(out.p_next) {
+        *scaling = vk::SurfacePresentScalingCapabilitiesEXT {
+            p_next: scaling.p_next,
+            min_scaled_image_extent: out.surface_capabilities.min_image_extent,
+            max_scaled_image_extent: out.surface_capabilities.max_image_extent,
+            ..Default::default()
+        };
+    }
+    Ok(())
 }
 
 pub fn get_formats(
@@ -202,24 +229,13 @@ pub fn get_formats2(
     )
 }
 
-/// All are the same: each picture is sent to the server, in order, as soon as it is drawn.
 pub fn get_present_modes(
     _: Physical,
     _: vk::SurfaceKHR,
     count: &mut u32,
     array: *mut vk::PresentModeKHR,
 ) -> Outcome {
-    use vk::PresentModeKHR as Mode;
-    enumerate(
-        &[
-            Mode::IMMEDIATE,
-            Mode::MAILBOX,
-            Mode::FIFO,
-            Mode::FIFO_RELAXED,
-        ],
-        count,
-        array,
-    )
+    enumerate(&PRESENT_MODES, count, array)
 }
 
 pub fn get_present_rectangles(

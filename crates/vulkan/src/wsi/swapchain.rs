@@ -9,7 +9,7 @@ use glisten_device::image::ImageInfo;
 use glisten_device::{Memory, Signal, Step};
 
 use super::Window;
-use crate::abi::{Outcome, enumerate, list, list_mut};
+use crate::abi::{Outcome, enumerate, find, list, list_mut};
 use crate::device::{Device, Queue};
 use crate::image::Image;
 use crate::object::{Allocator, Handle, Object, Out, create};
@@ -28,6 +28,8 @@ pub struct Swapchain {
     next: usize,
     /// The `VkResult` that the window has last given.
     status: Arc<AtomicI32>,
+    /// The id that the program gave the last picture that has been shown.
+    shown: Signal,
 }
 
 impl Swapchain {
@@ -82,11 +84,13 @@ pub fn create_swapchain(
         images: Vec::new(),
         next: 0,
         status: Arc::default(),
+        shown: device.core.signal(0),
     };
     for _ in 0..info.min_image_count {
         let memory = device.core.allocate(image.bytes() as usize);
         let image = Image {
             info: image,
+            chroma: None,
             is_volume: false,
             memory: Some(memory.map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?),
         };
@@ -172,6 +176,11 @@ pub fn acquire2(
 
 pub fn present(queue: &Object<Queue>, info: &vk::PresentInfoKHR) -> Outcome {
     let swapchains = list(info.p_swapchains, info.swapchain_count);
+    let ids = find::<vk::PresentIdKHR>(info.p_next).map_or(&[][..], |given| {
+        list(given.p_present_ids, given.swapchain_count)
+    });
+    let fences = find::<vk::SwapchainPresentFenceInfoEXT>(info.p_next)
+        .map_or(&[][..], |given| list(given.p_fences, given.swapchain_count));
     let mut steps = Vec::new();
     let mut outcome = Ok(());
     for (position, (swapchain, &index)) in swapchains
@@ -184,6 +193,12 @@ pub fn present(queue: &Object<Queue>, info: &vk::PresentInfoKHR) -> Outcome {
         state.set(PRESENTING);
         steps.extend(swapchain.show(index));
         steps.push(Step::Set(state.clone(), FREE));
+        if let Some(&id @ 1..) = ids.get(position) {
+            steps.push(Step::Set(swapchain.shown.clone(), id));
+        }
+        if let Some(fence) = fences.get(position).and_then(|fence| fence.optional()) {
+            steps.push(Step::Set(Signal::clone(fence), 1));
+        }
         let status = swapchain.status();
         if let Some(result) = list_mut(info.p_results, swapchains.len()).get_mut(position) {
             *result = status.err().unwrap_or(vk::Result::SUCCESS);
@@ -193,4 +208,22 @@ pub fn present(queue: &Object<Queue>, info: &vk::PresentInfoKHR) -> Outcome {
         }
     }
     queue.submit(steps, vk::Fence::null()).and(outcome)
+}
+
+pub fn wait_for_present(
+    device: &Object<Device>,
+    swapchain: &Object<Swapchain>,
+    id: u64,
+    timeout: u64,
+) -> Outcome {
+    device.wait(timeout, || swapchain.shown.get() >= id)?;
+    swapchain.status()
+}
+
+/// Frees images that were acquired and will not be shown.
+pub fn release(_: vk::Device, info: &vk::ReleaseSwapchainImagesInfoEXT) -> Outcome {
+    for &index in list(info.p_image_indices, info.image_index_count) {
+        info.swapchain.get().images[index as usize].1.set(FREE);
+    }
+    Ok(())
 }

@@ -102,7 +102,12 @@ impl Gpu {
             let device = instance
                 .create_device(
                     physical,
-                    &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
+                    &vk::DeviceCreateInfo::default()
+                        .queue_create_infos(&queues)
+                        .enabled_extension_names(&[
+                            ash::ext::host_image_copy::NAME.as_ptr(),
+                            ash::khr::swapchain::NAME.as_ptr(),
+                        ]),
                     None,
                 )
                 .unwrap();
@@ -274,9 +279,20 @@ impl Gpu {
     }
 
     pub fn dispatch(&self, shader: &[u32], groups: u32) -> Result<Vec<u32>, vk::Result> {
+        self.dispatch_with(shader, groups, &[])
+    }
+
+    /// The textures have the bindings after that of the words.
+    pub fn dispatch_with(
+        &self,
+        shader: &[u32],
+        groups: u32,
+        textures: &[vk::DescriptorImageInfo],
+    ) -> Result<Vec<u32>, vk::Result> {
         let device = &self.device;
         let ty = vk::DescriptorType::STORAGE_BUFFER;
-        let (set, layout) = self.layout(&[ty]);
+        let sampled = vk::DescriptorType::COMBINED_IMAGE_SAMPLER;
+        let (set, layout) = self.layout(&[vec![ty], vec![sampled; textures.len()]].concat());
         let (buffer, read) = self.buffer(4 * 64 * groups as usize);
         unsafe {
             let name = vk::DebugUtilsObjectNameInfoEXT::default()
@@ -291,7 +307,11 @@ impl Gpu {
                 .dst_set(set)
                 .descriptor_type(ty)
                 .buffer_info(&whole);
-            device.update_descriptor_sets(&[write], &[]);
+            let images = write
+                .dst_binding(1)
+                .descriptor_type(sampled)
+                .image_info(textures);
+            device.update_descriptor_sets(&[write, images], &[]);
             let stage = self.stage(vk::ShaderStageFlags::COMPUTE, shader);
             let info = vk::ComputePipelineCreateInfo::default()
                 .stage(stage)

@@ -1,31 +1,15 @@
 //! Devices and their pipelines give back all that they take.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
-
 use crate::gpu::{Gpu, alone, spirv};
 use crate::scene;
 
-static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
-        unsafe { System.dealloc(pointer, layout) }
-    }
+/// Those that the C library has given out, in all its arenas.
+fn live_bytes() -> isize {
+    let counts = unsafe { libc::mallinfo2() };
+    (counts.uordblks + counts.hblkhd) as isize
 }
 
-/// Machine code, stacks and device memory are mappings. Only Linux lists them.
+/// Machine code, stacks and device memory are mappings.
 fn mapped_bytes() -> u64 {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
     let ranges = maps
@@ -59,14 +43,14 @@ fn a_thousand_devices_leak_nothing() {
     for _ in 0..50 {
         round();
     }
-    let heap = LIVE_BYTES.load(Relaxed);
+    let heap = live_bytes();
     let mapped = mapped_bytes();
     let code = code_mappings();
     for _ in 0..1000 {
         round();
     }
     // Other tests start meanwhile, and the threads' work queues are freed a little late.
-    let grown = LIVE_BYTES.load(Relaxed) - heap;
+    let grown = live_bytes() - heap;
     assert!(grown < 64_000, "the heap grew by {grown} bytes");
     assert!(mapped_bytes() < mapped + (256 << 20));
     assert_eq!(code_mappings(), code);

@@ -7,6 +7,8 @@
 
 mod failures;
 mod gpu;
+mod images;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod leaks;
 mod scene;
 

@@ -158,6 +158,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             record: handle.record(&mut self.variables.map),
             axes: axes(image.dim),
             kind: None,
+            chroma_plane: None,
         }
     }
 

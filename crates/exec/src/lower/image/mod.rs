@@ -10,6 +10,7 @@ mod instruction;
 mod operation;
 mod sample;
 mod texel;
+mod ycbcr;
 
 use glisten_ir::*;
 pub use operation::Operation;
@@ -46,6 +47,7 @@ fn perform<'a, 'm>(
             record: sources.image,
             axes: operation.axes(),
             kind: kind.view,
+            chroma_plane: None,
         },
         texels: sources.texels,
         kind: kind.view.expect("every operation needs a view"),
@@ -61,7 +63,15 @@ fn perform<'a, 'm>(
         }
         Action::Sample | Action::Gather | Action::QueryLod => {
             let sampler = kind.sampler.expect("the operation needs a sampler");
-            sample::sample(operation, view, (sampler, sources.sampler), operands)
+            let sample = |view, operands: &_| {
+                sample::sample(operation, view, (sampler, sources.sampler), operands)
+            };
+            match view.kind.conversion {
+                Some(conversion) if operation.action == Action::Sample => {
+                    ycbcr::sample(conversion, view, operands, sample)
+                }
+                _ => sample(view, operands),
+            }
         }
     });
     s.plainly(|| texel.map(|component| component.convert(operation.result)))

@@ -121,7 +121,7 @@ pub fn axes(dim: Dim) -> usize {
 }
 
 /// The scalars in each [`Role`]; none where the instruction lacks it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Operands<'a, 'm>([Words<'a, 'm>; ROLES]);
 
 impl<'a, 'm> Operands<'a, 'm> {

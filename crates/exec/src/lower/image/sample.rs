@@ -46,12 +46,16 @@ pub fn sample<'a, 'm>(
         sampling.choose_face();
     }
     if operation.action == Action::Gather {
-        return sampling.gather();
+        let texel = sampling.gather();
+        return match view.geometry.min_lod() {
+            Some(least) => texel.map(|part| least.lt(1).select(part, 0)),
+            None => texel,
+        };
     }
     let stretch = sampling.stretch();
     let [wanted, lod] = sampling.level_of_detail(stretch.as_ref());
     if operation.action == Action::QueryLod {
-        let level = lod.clamp(0, sampling.last_level().convert(Scalar::F32));
+        let level = sampling.within_levels(lod);
         let level = match sampler.mip_filter {
             Filter::Linear => level,
             Filter::Nearest => nearest_level(level),
@@ -106,6 +110,11 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
 
     fn last_level(&self) -> Word<'a, 'm> {
         self.view.geometry.record.word(field::LEVELS).max(1) - 1
+    }
+
+    fn within_levels(&self, lod: Word<'a, 'm>) -> Word<'a, 'm> {
+        let least = self.view.geometry.min_lod().unwrap_or_else(|| lod.like(0));
+        lod.clamp(least, self.last_level().as_signed().convert(Scalar::F32))
     }
 
     /// Turns the direction and its gradients into those of a point on a face.
@@ -246,7 +255,7 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
             return self.filter(self.s.u32(0), is_linear);
         }
         let last = self.last_level();
-        let lod = lod.clamp(0, last.as_signed().convert(Scalar::F32));
+        let lod = self.within_levels(lod);
         let level = if blends {
             lod.floor()
         } else {

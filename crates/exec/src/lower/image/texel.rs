@@ -63,6 +63,15 @@ pub struct Geometry<'a, 'm> {
     pub axes: usize,
     /// Without it, only the texels of the first level can be found.
     pub kind: Option<ViewKind>,
+    /// With it, the record describes the plane of luma.
+    pub chroma_plane: Option<ChromaPlane<'a, 'm>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ChromaPlane<'a, 'm> {
+    pub is_halved: [bool; 2],
+    /// In its own texels.
+    pub start: Word<'a, 'm>,
 }
 
 /// A texel's position among those of its view, or that of its block if the format is compressed.
@@ -90,12 +99,19 @@ impl<'a, 'm> Geometry<'a, 'm> {
         let is_first = level.emit.known(level) == Some(0) || self.has_one_level();
         [0, 1, 2].map(|axis| {
             let full = self.record.word(field::EXTENT + 4 * axis);
-            if is_first {
-                full
-            } else {
-                (full >> level).max(full.min(1))
+            match self.chroma_plane {
+                Some(plane) if plane.is_halved.get(axis) == Some(&true) => full >> 1,
+                _ if is_first => full,
+                _ => (full >> level).max(full.min(1)),
             }
         })
+    }
+
+    /// `None` if all the view's levels may be read.
+    pub fn min_lod(self) -> Option<Word<'a, 'm>> {
+        self.kind?
+            .has_min_lod
+            .then(|| self.record.float(field::VIEW_MIN_LOD))
     }
 
     pub fn locate(self, place: Place<'a, 'm>) -> Location<'a, 'm> {
@@ -124,12 +140,17 @@ impl<'a, 'm> Geometry<'a, 'm> {
                 exists = exists & index.lt(count);
             }
         }
+        if let Some(least) = self.min_lod() {
+            exists = exists & level.ge(least.convert(Scalar::I32).as_unsigned());
+        }
         let block = self.kind.map_or([1; 2], |kind| kind.format.block_extent());
         let [across, down] = block.map(i64::from);
         let [x, y, z] = position;
         let in_block = (y - y / down * down) * across + (x - x / across * across);
         let [x, y] = [x / across, y / down];
-        let unchecked = if self.kind.is_some_and(|kind| kind.has_levels) {
+        let unchecked = if let Some(plane) = self.chroma_plane {
+            plane.start + y * extent[0] + x
+        } else if self.kind.is_some_and(|kind| kind.has_levels) {
             let start = record.element(field::LEVEL_STARTS, level, Scalar::U32);
             let width = (extent[0] + (across - 1)) / across;
             let height = (extent[1] + (down - 1)) / down;
