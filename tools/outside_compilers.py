@@ -32,7 +32,7 @@ METAL_ATTRIBUTES = """attribute id buffer texture sampler stage_in function_cons
     center_no_perspective centroid_perspective centroid_no_perspective sample_perspective sample_no_perspective
     early_fragment_tests thread_position_in_grid thread_position_in_threadgroup thread_index_in_threadgroup
     threadgroup_position_in_grid threadgroups_per_grid threads_per_simdgroup thread_index_in_simdgroup
-    simdgroup_index_in_threadgroup simdgroups_per_threadgroup"""
+    simdgroup_index_in_threadgroup simdgroups_per_threadgroup object mesh payload primitive_culled"""
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,7 @@ fn manifest() -> Outcome<PathBuf> {
     let path = program.with_file_name("glisten_icd.json");
     let manifest = serde_json::json!({
         "file_format_version": "1.0.0",
-        "ICD": { "library_path": format!(".{}{name}", std::path::MAIN_SEPARATOR), "api_version": "1.3.281" },
+        "ICD": { "library_path": format!(".{}{name}", std::path::MAIN_SEPARATOR), "api_version": "1.4.0" },
     });
     let text = format!("{manifest:#}\n");
     if !std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {

@@ -89,7 +89,10 @@ impl Syntax {
             Syntax::Expression
         } else if role == Role::Store && template.ends_with(ASSIGNED) {
             Syntax::Assignment
-        } else if template.starts_with("loop") || template.contains("while (") {
+        } else if template.starts_with("loop")
+            || template.contains("while (")
+            || template.starts_with("for (")
+        {
             Syntax::Loop
         } else if template.contains('{') {
             Syntax::Block

@@ -26,7 +26,7 @@ pub struct Shader {
     pub patch_size: Option<u32>,
     /// In HLSL, the function that computes what a patch has as a whole.
     pub patch_function: Option<FuncId>,
-    /// In HLSL, for the entry points of the stages whose parameters say more than their types.
+    /// In HLSL and MSL, for the entry points of the stages whose parameters say more than their types.
     pub signatures: HashMap<FuncId, Signature>,
     /// The arrays whose elements are not written as `name[index]`.
     pub subscripts: HashMap<GlobalId, Subscript>,
@@ -53,7 +53,7 @@ pub struct Signature {
     pub attributes: Vec<String>,
     /// Each with its declaration, in which `$T` is its type without arrays and `$N` its name.
     pub parameters: Vec<(GlobalId, String)>,
-    /// The variable that is returned or appended to a stream.
+    /// The variable that is returned or appended to a stream. In MSL it holds a mesh's primitives, whose type is `$P`.
     pub output: Option<GlobalId>,
 }
 

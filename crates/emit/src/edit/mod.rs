@@ -137,3 +137,28 @@ pub fn path(func: &Function, mut pointer: Value) -> (Value, Vec<Value>) {
     indices.reverse();
     (pointer, indices)
 }
+
+/// Gives the module a new entry point, whose code `fill` builds. `fill` is given the old one, which takes `old_name`.
+pub fn wrap_entry_point(
+    module: &mut Module,
+    old_name: &str,
+    fill: impl FnOnce(&mut Builder, FuncId),
+) -> FuncId {
+    let old = module.entry_points[0].function;
+    let Function { name, span, .. } = module.functions[old];
+    module.functions[old].name = Some(module.names.intern(old_name));
+    let mut b = Builder::new(
+        module,
+        Function {
+            name,
+            span,
+            ..Function::default()
+        },
+    );
+    fill(&mut b, old);
+    b.exit(Target::Return, &[]);
+    let function = b.finish();
+    let new = module.functions.push(function);
+    module.entry_points[0].function = new;
+    new
+}

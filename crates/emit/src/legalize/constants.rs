@@ -20,12 +20,21 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     let mut lengths = HashSet::default();
     for_each_type(shader, |module, ty, is_shared_variable| {
         // WGSL lets the host size the outermost array of a shared variable, and no other.
-        if let TypeKind::Array {
-            length: Some(length),
-            ..
-        } = module.types.kind(ty)
-        {
-            add_with_operands(module, length, &mut lengths, is_shared_variable);
+        match module.types.kind(ty) {
+            TypeKind::Array {
+                length: Some(length),
+                ..
+            } => add_with_operands(module, length, &mut lengths, is_shared_variable),
+            TypeKind::Other(id) => {
+                let values = module.types.others[id]
+                    .args
+                    .iter()
+                    .filter_map(|arg| arg.as_value());
+                for size in values.filter_map(Value::as_const) {
+                    add_with_operands(module, size, &mut lengths, false);
+                }
+            }
+            _ => {}
         }
     });
     let language = shader.language();

@@ -41,6 +41,9 @@ pub fn inline_where_needed(shader: &mut Shader) -> Legal {
     if language == Language::Hlsl && (!has_plain_stage || reads_vertices(module)) {
         inline_users_of_parameters(module)?;
     }
+    if language == Language::Msl && module.entry_points[0].stage == Stage::Task {
+        inline_users_of_parameters(module)?;
+    }
     if must_return_after_discard(module, language) {
         inline_discards(module)?;
     }

@@ -1,6 +1,6 @@
 //! Gives the payloads of rays and of mesh tasks the forms that the languages have.
 //!
-//! After: in GLSL, each payload has a location, and ops name that in its place. In HLSL, each payload and hit
+//! After: in GLSL, each payload has a location, and ops name that in its place. In HLSL and MSL, each payload and hit
 //! attribute is a struct, a stage has those that HLSL demands of it, and a task shader dispatches once, as it ends.
 //! In both, the interface lists them.
 
@@ -195,27 +195,16 @@ fn dispatch_once(module: &mut Module, payload: GlobalId) -> Legal {
             region.exit.target = Target::Return;
         }
     }
-    let Function { name, span, .. } = module.functions[body];
-    module.functions[body].name = Some(module.names.intern("task"));
-    let mut b = Builder::new(
-        module,
-        Function {
-            name,
-            span,
-            ..Function::default()
-        },
-    );
-    b.inst(Op::FunctionCall, Type::VOID, smallvec![Operand::Func(body)]);
-    let value = b.load(Value::Global(counts));
-    let [x, y, z] = [0, 1, 2].map(|axis| b.extract(value, axis));
-    b.op(
-        Op::EmitMeshTasksEXT,
-        Type::VOID,
-        &[x, y, z, Value::Global(payload)],
-    );
-    b.exit(Target::Return, &[]);
-    let entry = b.finish();
-    module.entry_points[0].function = module.functions.push(entry);
+    wrap_entry_point(module, "task", |b, body| {
+        b.inst(Op::FunctionCall, Type::VOID, smallvec![Operand::Func(body)]);
+        let value = b.load(Value::Global(counts));
+        let [x, y, z] = [0, 1, 2].map(|axis| b.extract(value, axis));
+        b.op(
+            Op::EmitMeshTasksEXT,
+            Type::VOID,
+            &[x, y, z, Value::Global(payload)],
+        );
+    });
     // The body may read inputs, which are parameters of the entry point.
     super::inlining::inline_users_of_parameters(module)
 }

@@ -226,7 +226,8 @@ impl Unit<'_> {
             }
             (None, Some(short)) if may_be_short => Expr::term(short),
             _ => {
-                let parts = (0..default_count(self.module, ty).unwrap_or(0))
+                // One component fills a cooperative matrix.
+                let parts = (0..default_count(self.module, ty).unwrap_or(1))
                     .filter_map(|index| self.module.types.part(ty, index));
                 self.construct(
                     ty,

@@ -99,7 +99,8 @@ pub(super) fn take_inlined(
         if size > MAX_NODES && choice == Inlining::Always {
             return Err(id);
         }
-        let small = size.saturating_mul(sites[id].saturating_sub(1)) <= budget
+        let copies = size.saturating_mul(sites[id].saturating_sub(1));
+        let small = copies.saturating_sub(sites[id] * passing_cost(module, func)) <= budget
             && func.control.0 & FunctionControl::DontInline.0 == 0;
         let is_linked = func.decorations.has(Decoration::LinkageAttributes);
         sizes[id] = size;
@@ -119,4 +120,10 @@ pub(super) fn take_inlined(
         bodies: inlined,
         is_live,
     })
+}
+
+/// The nodes that inlining frees at each call: for a parameter that is a pointer, its variable, a store and a load.
+fn passing_cost(module: &Module, func: &Function) -> usize {
+    let is_pointer = |&&param: &&InstId| module.types.as_pointer(func.insts[param].ty).is_some();
+    3 * func.params().iter().filter(is_pointer).count()
 }

@@ -16,6 +16,8 @@ const INTERPOLATION: Formula = formula![glsl_400 | essl_320];
 const DEMOTE: Formula = formula![(GL EXT_demote_to_helper_invocation) & vulkan];
 const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];
 pub(super) const TENSORS: Formula = formula![(GL ARM_tensors) & glsl_460 & vulkan];
+pub const COOPERATIVE_MATRICES: Formula =
+    formula![(GL KHR_cooperative_matrix) & (GL KHR_memory_scope_semantics) & glsl_450 & vulkan];
 
 entries! {
     Op::IAdd | Op::FAdd => [ALL] "$0 + $1";
@@ -233,6 +235,19 @@ entries! {
         [H] "CheckAccessFullyMapped($u:0)";
     // The format and the arguments follow.
     Op::DebugPrintf => [G] "debugPrintfEXT" if [(GL EXT_debug_printf) & vulkan], [H] "printf" if [hlsl_spirv];
+    // The speller puts an array and an index in the place of a pointer.
+    Op::CooperativeMatrixLoadKHR => [G] "coopMatLoad($r, $0, $u:1, $u:3, $i:2);" if COOPERATIVE_MATRICES;
+    Op::CooperativeMatrixStoreKHR => [G] "coopMatStore($2, $0, $u:1, $u:4, $i:3)" if COOPERATIVE_MATRICES;
+    Op::CooperativeMatrixMulAddKHR
+        => [G FLAGGED] "coopMatMulAdd($0, $1, $2, $i:3)" if COOPERATIVE_MATRICES,
+        [G] "coopMatMulAdd($0, $1, $2)" if COOPERATIVE_MATRICES;
+    Op::CooperativeMatrixLengthKHR => [G] "$0.length()" -> Int if COOPERATIVE_MATRICES;
+
+    Op::ReadClockKHR => [G OF_DEVICE TO_VECTOR] "clockRealtime2x32EXT()" if [(GL EXT_shader_realtime_clock) & glsl_450],
+        [G OF_DEVICE] "clockRealtimeEXT()" if [(GL EXT_shader_realtime_clock) & glsl_450],
+        [G TO_VECTOR] "clock2x32ARB()" if [(GL ARB_shader_clock) & glsl_450],
+        [G] "clockARB()" if [(GL ARB_shader_clock) & glsl_450];
+
     Op::TensorReadARM => [G] "tensorReadARM($0, $1, $r);" if TENSORS;
     Op::TensorWriteARM => [G] "tensorWriteARM($0, $1, $2);" if TENSORS;
     Op::TensorQuerySizeARM => [G] "tensorSizeARM($0, $u:1)" -> Uint if TENSORS;

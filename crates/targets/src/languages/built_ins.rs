@@ -148,7 +148,7 @@ built_ins! {
     Input PointSize: Glsl "gl_PointSize" FLOAT, Hlsl "" FLOAT;
     Input InvocationId: Glsl "gl_InvocationID" INT if [glsl_400 | essl_320], Hlsl "SV_GSInstanceID" UINT if [geometry],
         Hlsl "SV_OutputControlPointID" UINT if [tess_control];
-    Output PrimitiveId: Glsl "gl_PrimitiveID" INT, Hlsl "SV_PrimitiveID" UINT;
+    Output PrimitiveId: Glsl "gl_PrimitiveID" INT, Hlsl "SV_PrimitiveID" UINT, Msl "primitive_id" UINT;
     // In HLSL a patch has a fixed size, which a pass puts in the place of this.
     Input PatchVertices: Glsl "gl_PatchVerticesIn" INT, Hlsl "" INT;
     Input TessCoord: Glsl "gl_TessCoord" FLOAT3, Hlsl "SV_DomainLocation" FLOAT3;
@@ -157,11 +157,11 @@ built_ins! {
     Output TessLevelOuter: Glsl "gl_TessLevelOuter" FLOAT, Hlsl "SV_TessFactor" FLOAT;
     Output TessLevelInner: Glsl "gl_TessLevelInner" FLOAT, Hlsl "SV_InsideTessFactor" FLOAT;
 
-    // HLSL's indices are a parameter without a semantic.
-    Output PrimitivePointIndicesEXT: Glsl "gl_PrimitivePointIndicesEXT" UINT;
-    Output PrimitiveLineIndicesEXT: Glsl "gl_PrimitiveLineIndicesEXT" UINT2, Hlsl "indices" UINT2;
-    Output PrimitiveTriangleIndicesEXT: Glsl "gl_PrimitiveTriangleIndicesEXT" UINT3, Hlsl "indices" UINT3;
-    Output CullPrimitiveEXT: Glsl "gl_CullPrimitiveEXT" BOOL, Hlsl "SV_CullPrimitive" BOOL;
+    // HLSL's indices are a parameter without a semantic, and MSL's a variable.
+    Output PrimitivePointIndicesEXT: Glsl "gl_PrimitivePointIndicesEXT" UINT, Msl "indices" UINT;
+    Output PrimitiveLineIndicesEXT: Glsl "gl_PrimitiveLineIndicesEXT" UINT2, Hlsl "indices" UINT2, Msl "indices" UINT2;
+    Output PrimitiveTriangleIndicesEXT: Glsl "gl_PrimitiveTriangleIndicesEXT" UINT3, Hlsl "indices" UINT3, Msl "indices" UINT3;
+    Output CullPrimitiveEXT: Glsl "gl_CullPrimitiveEXT" BOOL, Hlsl "SV_CullPrimitive" BOOL, Msl "primitive_culled" BOOL;
 
     Input LaunchIdKHR: Glsl "gl_LaunchIDEXT" UINT3, Hlsl "" UINT3 = "DispatchRaysIndex()";
     Input LaunchSizeKHR: Glsl "gl_LaunchSizeEXT" UINT3, Hlsl "" UINT3 = "DispatchRaysDimensions()";
@@ -192,11 +192,11 @@ built_ins! {
         Msl "threadgroups_per_grid" UINT3, Wgsl "num_workgroups" UINT3;
 
     Input SubgroupSize: Glsl "gl_SubgroupSize" UINT if [subgroup_basic], Hlsl "" UINT = "WaveGetLaneCount()" if [subgroup_basic],
-        Msl "threads_per_simdgroup" UINT if [subgroup_basic & [compute | fragment & metal_2_2]],
+        Msl "threads_per_simdgroup" UINT if [subgroup_basic & [compute | task | mesh | fragment & metal_2_2]],
         Wgsl "subgroup_size" UINT if [subgroup_basic & [compute | fragment]];
     Input SubgroupLocalInvocationId: Glsl "gl_SubgroupInvocationID" UINT if [subgroup_basic],
         Hlsl "" UINT = "WaveGetLaneIndex()" if [subgroup_basic],
-        Msl "thread_index_in_simdgroup" UINT if [subgroup_basic & [compute | fragment & metal_2_2]],
+        Msl "thread_index_in_simdgroup" UINT if [subgroup_basic & [compute | task | mesh | fragment & metal_2_2]],
         Wgsl "subgroup_invocation_id" UINT if [subgroup_basic & [compute | fragment]];
     // Direct3D does not promise that waves take the threads of a group in order, though its drivers do so.
     Input SubgroupId: Glsl "gl_SubgroupID" UINT if [subgroup_basic],

@@ -33,6 +33,10 @@ facts! {
     COMMITTED
     /// A reordering has a hint beside its hit object.
     HINTED
+    /// A product of cooperative matrices has operands that its types do not imply.
+    FLAGGED
+    /// A clock is that of the whole device.
+    OF_DEVICE
 }
 
 pub const ALL: Facts = Facts(G.0 | H.0 | M.0 | W.0);
@@ -40,6 +44,8 @@ pub const ALL: Facts = Facts(G.0 | H.0 | M.0 | W.0);
 impl Facts {
     pub const NONE: Facts = Facts(0);
     pub const HINTED: Facts = HINTED;
+    pub const FLAGGED: Facts = FLAGGED;
+    pub const OF_DEVICE: Facts = OF_DEVICE;
 
     pub fn of(language: Language) -> Facts {
         language.pick([G, H, M, W])

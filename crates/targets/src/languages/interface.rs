@@ -6,7 +6,8 @@ use glisten_grammar::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use glisten_ir::Descriptor;
 
 const TESSELLATION: Formula = formula![glsl_400 | essl_320 | hlsl];
-pub(super) const MESH: Formula = formula![(GL EXT_mesh_shader) & glsl_450 & vulkan | sm_6_5];
+pub(super) const MESH: Formula =
+    formula![(GL EXT_mesh_shader) & glsl_450 & vulkan | sm_6_5 | metal_3_0];
 pub(super) const RAY_TRACING: Formula = formula![ray_tracing];
 
 pub fn model_need(model: ExecutionModel) -> Formula {

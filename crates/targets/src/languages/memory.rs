@@ -30,6 +30,7 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
     let swaps = op == Op::AtomicCompareExchange;
     let need = match (scalar, language) {
         _ if class == StorageClass::AtomicCounter => return None,
+        (_, Language::Msl) if class == StorageClass::TaskPayloadWorkgroupEXT => return None,
         (Scalar::I32 | Scalar::U32, _) if on_image => {
             formula![glsl_420 | essl_320 | (GL OES_shader_image_atomic) & essl_310 | hlsl | metal_3_1]
         }

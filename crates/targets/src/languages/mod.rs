@@ -27,6 +27,7 @@ mod stages;
 mod subgroups;
 pub mod types;
 
+pub use arithmetic::COOPERATIVE_MATRICES;
 pub use entry::{Facts, Gives, Spelling};
 use glisten_caps::{Atom, AtomSet, Formula, Requirement, formula};
 use glisten_grammar::{BuiltIn, Dim, GroupOperation, Kind, MemoryModel, StorageClass};
@@ -188,6 +189,7 @@ fn formula_of(used: FeatureUse) -> Formula {
         FeatureUse::Type(Op::TypeRayQueryKHR) => stages::RAY_QUERY,
         FeatureUse::Type(Op::TypeAccelerationStructureKHR) => stages::ACCELERATION_STRUCTURE,
         FeatureUse::Type(Op::TypeHitObjectEXT) => stages::HIT_OBJECTS,
+        FeatureUse::Type(Op::TypeCooperativeMatrixKHR) => COOPERATIVE_MATRICES,
         FeatureUse::Type(Op::TypeTensorARM) => arithmetic::TENSORS,
         // Availability and visibility become `coherent`, and barriers order more than they are asked to.
         FeatureUse::MemoryModel(

@@ -1,6 +1,6 @@
 //! The ops of the geometry, mesh and ray tracing stages, and of ray queries.
 //!
-//! In HLSL a pass gives an op that names no output or payload that variable as one more operand. In GLSL a pass
+//! In HLSL and MSL a pass gives an op the variables that it needs as further operands. In GLSL a pass
 //! puts a payload's location in its place.
 
 use glisten_caps::{Formula, formula};
@@ -25,9 +25,11 @@ entries! {
     Op::EmitStreamVertex => [G] "EmitStreamVertex($i:0)" if STREAMS;
     Op::EndStreamPrimitive => [G] "EndStreamPrimitive($i:0)" if STREAMS;
 
-    Op::SetMeshOutputsEXT => [G] "SetMeshOutputsEXT($u:0, $u:1)" if MESH, [H] "SetMeshOutputCounts($u:0, $u:1)" if MESH;
+    Op::SetMeshOutputsEXT => [G] "SetMeshOutputsEXT($u:0, $u:1)" if MESH, [H] "SetMeshOutputCounts($u:0, $u:1)" if MESH,
+        [M] "if ($3 == 0u) { $2 = uint2($u:0, $u:1); }" if MESH;
     Op::EmitMeshTasksEXT => [G] "EmitMeshTasksEXT($u:0, $u:1, $u:2)" if MESH,
-        [H] "DispatchMesh($u:0, $u:1, $u:2, $3)" if MESH;
+        [H] "DispatchMesh($u:0, $u:1, $u:2, $3)" if MESH,
+        [M] "if ($4 == 0u) { $3.set_threadgroups_per_grid(uint3($u:0, $u:1, $u:2)); }" if MESH;
 
     Op::TraceRayKHR => [G] "traceRayEXT($0, $u:1, $u:2, $u:3, $u:4, $u:5, $6, $7, $8, $9, $10)" if RAY_TRACING,
         [H] "{ RayDesc _ray = {$6, $7, $8, $9}; TraceRay($0, $u:1, $u:2, $u:3, $u:4, $u:5, _ray, $10); }" if RAY_TRACING;

@@ -14,6 +14,8 @@ const QUAD: Formula = formula![subgroup_quad];
 const VOTE: Formula = formula![subgroup_vote];
 const BASIC: Formula = formula![subgroup_basic];
 const ARB_VOTE: Formula = formula![glsl_460];
+const QUAD_VOTE: Formula =
+    formula![(GL EXT_shader_quad_control) & (GL KHR_shader_subgroup_vote) & glsl_450 & vulkan];
 
 entries! {
     Op::GroupNonUniformElect => [G] "subgroupElect()" if BASIC, [H] "WaveIsFirstLane()" if BASIC,
@@ -109,6 +111,8 @@ entries! {
         [G INCLUSIVE] "subgroupInclusiveOr($1)" if ARITHMETIC, [G EXCLUSIVE] "subgroupExclusiveOr($1)" if ARITHMETIC,
         [G CLUSTERED] "subgroupClusteredOr($1, $u:2)" if CLUSTER,
         [H REDUCE] "WaveActiveBitOr($n:1)" -> Unsigned if ARITHMETIC, [M REDUCE] "simd_or($1)" if ARITHMETIC;
+    Op::GroupNonUniformQuadAllKHR => [G] "subgroupQuadAll($0)" if QUAD_VOTE;
+    Op::GroupNonUniformQuadAnyKHR => [G] "subgroupQuadAny($0)" if QUAD_VOTE;
     Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => [G W REDUCE] "subgroupXor($1)" if ARITHMETIC,
         [G INCLUSIVE] "subgroupInclusiveXor($1)" if ARITHMETIC, [G EXCLUSIVE] "subgroupExclusiveXor($1)" if ARITHMETIC,
         [G CLUSTERED] "subgroupClusteredXor($1, $u:2)" if CLUSTER,

@@ -8,7 +8,7 @@ use glisten_grammar::Decoration;
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
-use super::links::{Link, invocations_for, store_as};
+use super::links::{Link, second_operand, store_as};
 use crate::edit::*;
 use crate::native::{Natives, Role};
 use crate::shader::Shader;
@@ -242,7 +242,7 @@ impl Redirector<'_> {
         if let Some(template) = link.read {
             let second = match vertex.first() {
                 Some(&vertex) => vertex,
-                None => invocations_for(b, template, self.workgroup_size).unwrap_or(value),
+                None => second_operand(b, template, self.workgroup_size).unwrap_or(value),
             };
             let ty = match (place, vertex.first()) {
                 (None, _) => link.ty,

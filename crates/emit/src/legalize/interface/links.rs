@@ -224,24 +224,29 @@ fn copy_in(
         value = counterpart.narrow(b, whole, ty);
     }
     if let Some(read) = link.read {
-        let invocations = invocations_for(b, read, workgroup_size).unwrap_or(value);
+        let invocations = second_operand(b, read, workgroup_size).unwrap_or(value);
         value = natives.build(b, Role::Compute, ty, read, &[value, invocations]);
     }
     store_as(b, place, value);
 }
 
 /// The second operand of a link's template, if it has one.
-pub fn invocations_for(
+pub fn second_operand(
     b: &mut Builder,
     read: &str,
     workgroup_size: Option<[ConstId; 3]>,
 ) -> Option<Value> {
-    if !read.contains("$1") {
-        return None;
-    }
-    let [x, y, z] = workgroup_size?;
+    read.contains("$1")
+        .then(|| invocations_for(b, workgroup_size))
+}
+
+/// Those of a workgroup.
+pub fn invocations_for(b: &mut Builder, workgroup_size: Option<[ConstId; 3]>) -> Value {
+    let Some([x, y, z]) = workgroup_size else {
+        return b.uint(1);
+    };
     let plane = b.folded(Op::IMul, Type::U32, &[x.into(), y.into()]);
-    Some(b.folded(Op::IMul, Type::U32, &[plane, z.into()]))
+    b.folded(Op::IMul, Type::U32, &[plane, z.into()])
 }
 
 fn copy_out(b: &mut Builder, link: &Link) {

@@ -8,6 +8,7 @@
 mod built_ins;
 mod in_place;
 mod links;
+mod metal_mesh;
 mod opengl;
 mod signatures;
 mod varyings;
@@ -90,6 +91,8 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
         links::connect(shader, &links, result.map(|group| group.global))
     } else if language == Language::Hlsl {
         signatures::finish(shader, &groups, &alone)
+    } else if language == Language::Msl {
+        metal_mesh::finish(shader, &groups, &alone)
     } else {
         Ok(())
     }
@@ -208,7 +211,8 @@ fn check_modes(shader: &mut Shader) -> Legal {
 /// Declares the built-ins that a stage must have although it does not use them.
 ///
 /// WGSL's vertex shaders must have a position, and Metal's that have any output. In HLSL it is the first register on
-/// both sides, so that the other registers agree. HLSL's tessellation stages must have the levels.
+/// both sides, so that the other registers agree. HLSL's tessellation stages must have the levels, and
+/// Metal's mesh stages leave some work to the first invocation.
 fn add_missing_built_ins(shader: &mut Shader, variables: &mut Vec<GlobalId>) {
     use BuiltIn as B;
     use StorageClass as C;
@@ -225,6 +229,11 @@ fn add_missing_built_ins(shader: &mut Shader, variables: &mut Vec<GlobalId>) {
         }
         (Language::Hlsl, Stage::Fragment) if has_any(C::Input) => &[(C::Input, B::FragCoord)],
         (Language::Hlsl, Stage::Mesh) => &[(C::Output, B::Position)],
+        (Language::Msl, Stage::Mesh) => &[
+            (C::Output, B::Position),
+            (C::Input, B::LocalInvocationIndex),
+        ],
+        (Language::Msl, Stage::Task) => &[(C::Input, B::LocalInvocationIndex)],
         (Language::Hlsl, Stage::Geometry) => &[(C::Input, B::Position), (C::Output, B::Position)],
         (Language::Hlsl, Stage::TessControl) => &[
             (C::Input, B::Position),
@@ -252,6 +261,7 @@ fn add_missing_built_ins(shader: &mut Shader, variables: &mut Vec<GlobalId>) {
         let four = module.u32(4);
         let mut ty = match wanted {
             B::Position | B::FragCoord => Type::vector(Scalar::F32, 4),
+            B::LocalInvocationIndex => Type::U32,
             _ => array_of(module, Type::F32, Some(four)),
         };
         let id = module.add_global(class, ty);

@@ -9,7 +9,7 @@ use super::varyings::Rate;
 use crate::edit::*;
 use crate::legalize::hull::{Domain, Tessellation};
 use crate::shader::{Shader, Signature};
-use crate::support::Legal;
+use crate::support::{Legal, refuse};
 
 /// A geometry shader's input primitives, each with its word and its count of vertices.
 const PRIMITIVES: [(Mode, &str, u32); 5] = [
@@ -148,6 +148,13 @@ fn append_to_stream(shader: &mut Shader, output: GlobalId) -> Legal<(GlobalId, S
         "Triangle"
     };
     let module = &mut shader.module;
+    if !live_instructions(module).any(|(_, inst)| inst.op == Op::EmitVertex) {
+        // DXIL's validator wants each output written.
+        return refuse(
+            module.functions[module.entry_points[0].function].span,
+            "a geometry shader that emits no vertex",
+        );
+    }
     let stream = add_global(module, "stream", Class::Output, module.global_type(output));
     rewrite_all(module, |b, id| {
         let inst = &mut b.func.insts[id];

@@ -2,10 +2,11 @@
 //!
 //! After: an instruction is a load, store, chain, call, constructor, part, swizzle or native op.
 
+mod cooperative;
 mod images;
 
 use glisten_base::HashMap;
-use glisten_caps::Stages;
+use glisten_caps::{Stage, Stages};
 use glisten_grammar::{GroupOperation, MemorySemantics, Scope, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
@@ -93,6 +94,9 @@ impl Speller<'_> {
                     &format!("the type {}", scalar.name()),
                 )?;
             }
+        }
+        if let Some(value) = cooperative::spell(self, b, &inst)? {
+            return Ok(Edit::Replace(value));
         }
         Ok(Edit::Replace(match inst.op {
             Op::CompositeConstruct => {
@@ -190,6 +194,9 @@ impl Speller<'_> {
                 }
             }
             Op::ReorderThreadWithHitObjectEXT if values.len() > 1 => facts = facts | Facts::HINTED,
+            Op::ReadClockKHR if b.module.as_u32(values[0]) == Some(Scope::Device.0) => {
+                facts = facts | Facts::OF_DEVICE
+            }
             _ if what.contains("RayQueryGetIntersection") && values.len() > 1 => {
                 let is_committed = b.module.as_u32(values[1]) == Some(1);
                 facts = facts | Facts::of_intersection(is_committed);
@@ -328,11 +335,19 @@ impl Speller<'_> {
         if !Stages::WORKGROUP.contains(self.support.stage) {
             semantics &= !MemorySemantics::WorkgroupMemory.0;
         }
-        let spelling = self.support.choose(
+        let mut spelling = self.support.choose(
             memory::barrier(language, waits, Scope(memory), semantics),
             span,
             "this barrier",
         )?;
+        if language == Language::Msl && self.support.stage == Stage::Task {
+            // To SPIR-V, the payload is memory of the workgroup.
+            let shared = "mem_flags::mem_threadgroup";
+            spelling.template = spelling
+                .template
+                .replace(shared, &format!("{shared} | mem_flags::mem_object_data"))
+                .into();
+        }
         if spelling.template.is_empty() {
             // It orders no kind of memory.
             return Ok(Edit::Remove);

@@ -42,24 +42,7 @@ impl Dialect for Glsl {
                 "sampler"
             }
             .into(),
-            (TypeKind::Other(id), _) if unit.module.types.others[id].op == Op::TypeRayQueryKHR => {
-                "rayQueryEXT".into()
-            }
-            (TypeKind::Other(id), _) if unit.module.types.others[id].op == Op::TypeHitObjectEXT => {
-                "hitObjectEXT".into()
-            }
-            (TypeKind::Other(id), _) => match unit.module.types.others[id].args[..] {
-                [
-                    Operand::Type(element),
-                    Operand::Value(Value::Const(rank)),
-                    ..,
-                ] => format!(
-                    "tensorARM<{}, {}>",
-                    unit.type_name(element),
-                    unit.size(rank)
-                ),
-                _ => "accelerationStructureEXT".into(),
-            },
+            (TypeKind::Other(id), _) => other_type_name(unit, &unit.module.types.others[id]),
             _ => {
                 unit.used_type_name(unit.module.types.without_arrays(ty), usage)
                     + &unit.dimensions(ty)
@@ -378,6 +361,47 @@ impl Dialect for Glsl {
             .support
             .has(formula![glsl_400 | essl_320 | (GL EXT_gpu_shader5)])
             .then_some("precise ")
+    }
+}
+
+fn other_type_name(unit: &Unit, other: &OtherType) -> String {
+    let element = || match other.args[0] {
+        Operand::Type(element) => unit.type_name(element),
+        _ => unreachable!("the type has components"),
+    };
+    let constant = |at: usize| {
+        other.args[at]
+            .as_value()
+            .and_then(Value::as_const)
+            .expect("the operand is a constant")
+    };
+    let size = |at: usize| unit.size(constant(at));
+    let named = |at: usize, names: &[(u32, &str)]| {
+        let found = names
+            .iter()
+            .find(|entry| unit.module.as_u32(constant(at)) == Some(entry.0));
+        found.map_or_else(|| size(at), |entry| entry.1.into())
+    };
+    match other.op {
+        Op::TypeRayQueryKHR => "rayQueryEXT".into(),
+        Op::TypeHitObjectEXT => "hitObjectEXT".into(),
+        Op::TypeTensorARM => format!("tensorARM<{}, {}>", element(), size(1)),
+        Op::TypeCooperativeMatrixKHR => {
+            let scope = named(1, &[(2, "gl_ScopeWorkgroup"), (3, "gl_ScopeSubgroup")]);
+            let uses = [
+                (0, "gl_MatrixUseA"),
+                (1, "gl_MatrixUseB"),
+                (2, "gl_MatrixUseAccumulator"),
+            ];
+            format!(
+                "coopmat<{}, {scope}, {}, {}, {}>",
+                element(),
+                size(2),
+                size(3),
+                named(4, &uses)
+            )
+        }
+        _ => "accelerationStructureEXT".into(),
     }
 }
 

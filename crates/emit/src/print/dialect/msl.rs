@@ -312,8 +312,13 @@ fn define_ray_parameters(text: &mut Text) {
 }
 
 /// The address space of a global that is no texture or sampler.
-fn space(global: &Global) -> Option<&'static str> {
+fn space(unit: &Unit, id: GlobalId) -> Option<&'static str> {
+    let global = &unit.module.globals[id];
+    let is_mesh = unit.shader.support.stage == Stage::Mesh;
     Some(match global.class {
+        StorageClass::Output if is_mesh => "threadgroup",
+        StorageClass::TaskPayloadWorkgroupEXT if is_mesh => "const object_data",
+        StorageClass::TaskPayloadWorkgroupEXT => "object_data",
         StorageClass::UniformConstant => return None,
         StorageClass::StorageBuffer if is_constant(global) => "const device",
         StorageClass::StorageBuffer => "device",
@@ -326,7 +331,7 @@ fn space(global: &Global) -> Option<&'static str> {
 /// The type that a resource has in an argument buffer.
 fn argument_type(unit: &Unit, id: GlobalId, ty: Type) -> String {
     let name = unit.used_type_name(ty, unit.shader.usage_of(Handle::Global(id)));
-    match space(&unit.module.globals[id]) {
+    match space(unit, id) {
         Some(space) => format!("{space} {name}*"),
         None => name,
     }
@@ -340,7 +345,7 @@ fn reference(unit: &Unit, id: GlobalId) -> String {
         return format!("const device Descriptor<{element}>* {name}");
     }
     let ty = unit.global_type_name(id);
-    match space(&unit.module.globals[id]) {
+    match space(unit, id) {
         Some(space) => format!("{space} {ty}& {name}"),
         None => format!("{ty} {name}"),
     }
@@ -384,7 +389,7 @@ fn argument_buffers(unit: &Unit, text: &mut Text, first_lines: &mut Vec<String>)
             ));
             next = index + element_count(unit.module, whole);
             for (position, &id) in views.iter().enumerate() {
-                let value = match space(&unit.module.globals[id]) {
+                let value = match space(unit, id) {
                     None => format!("{buffer}.{name}"),
                     Some(_) if position == 0 => format!("*{buffer}.{name}"),
                     Some(_) => format!(
@@ -402,6 +407,23 @@ fn argument_buffers(unit: &Unit, text: &mut Text, first_lines: &mut Vec<String>)
     parameters
 }
 
+/// The declaration of a global that stands for a mesh or for its grid.
+fn special_parameter(unit: &Unit, id: GlobalId) -> Option<String> {
+    let signature = unit.shader.signatures.get(&unit.shader.entry().function)?;
+    let (_, declaration) = signature
+        .parameters
+        .iter()
+        .find(|parameter| parameter.0 == id)?;
+    let element = |id| unit.type_name(unit.module.element_type(id));
+    let primitive = signature.output.map_or("void".into(), element);
+    Some(
+        declaration
+            .replace("$T", &element(id))
+            .replace("$P", &primitive)
+            .replace("$N", &unit.names.globals[&id]),
+    )
+}
+
 fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
     let mut inputs = Vec::new();
     let mut first_lines = Vec::new();
@@ -412,6 +434,10 @@ fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
         .iter()
         .filter(|&&id| !is_table(unit, id) && !unit.shader.is_by_address(id))
     {
+        if let Some(parameter) = special_parameter(unit, id) {
+            inputs.push(parameter);
+            continue;
+        }
         let global = &unit.module.globals[id];
         let declaration = format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
         match (global.class, unit.shader.slots.resources[id]) {
@@ -434,8 +460,13 @@ fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
                 "{declaration} [[{}]]",
                 semantic(unit.module, &global.decorations).unwrap_or("stage_in")
             )),
+            (StorageClass::TaskPayloadWorkgroupEXT, _) => {
+                inputs.push(format!("{} [[payload]]", reference(unit, id)))
+            }
+            _ if space(unit, id) == Some("threadgroup") => {
+                first_lines.push(format!("threadgroup {declaration};"))
+            }
             (StorageClass::Output, _) => first_lines.push(format!("{declaration} = {{}};")),
-            (StorageClass::Workgroup, _) => first_lines.push(format!("threadgroup {declaration};")),
             _ => first_lines.push(format!("{declaration}{};", unit.initializer(id))),
         }
     }
@@ -448,10 +479,11 @@ fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
     for mode in unit.modes() {
         text.line(mode);
     }
-    let kind = if unit.shader.support.stage == Stage::Compute {
-        "kernel"
-    } else {
-        unit.shader.support.stage.name()
+    let kind = match unit.shader.support.stage {
+        Stage::Compute => "kernel",
+        Stage::Task => "[[object]]",
+        Stage::Mesh => "[[mesh]]",
+        stage => stage.name(),
     };
     function_head(
         text,

@@ -97,7 +97,7 @@ pub fn in_msl(name: &str) -> bool {
         or_eq static_assert thread_local typeid wchar_t xor_eq kernel vertex fragment compute device constant thread \
         threadgroup threadgroup_imageblock ray_data object_data metal std vec packed_vec array array_ref access component \
         level bias gradient2d gradient3d gradientcube min_lod_clamp address filter mip_filter coord compare_func border_color \
-        atomic memory_order mem_flags simd_vote interpolant uniform mesh visible precise fast simd size_t ptrdiff_t \
+        atomic memory_order mem_flags simd_vote interpolant uniform mesh mesh_grid_properties topology visible precise fast simd size_t ptrdiff_t \
         as_type assert is_function_constant_defined discard_fragment numeric_limits NULL INFINITY NAN MAXFLOAT HUGE_VALF \
         M_E M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_SQRT2 M_LN2 M_LN10 M_LOG2E M_LOG10E M_2_SQRTPI CHAR_BIT MAXHALF MAXBFLOAT \
         absdiff acosh addsat asinh atanh clz copysign cospi ctz dfdx dfdy distance_squared divide exp10 extract_bits fabs \
