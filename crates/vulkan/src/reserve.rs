@@ -1,42 +1,48 @@
 //! Turns a failed allocation of the host's memory into an error code, where Rust would abort.
 //!
-//! The driver holds a block that it never touches. If an allocation fails, the block is freed and the allocation tried
-//! again, so the command that is running can finish. From then on, commands that would take more memory are refused,
-//! until the block can be had again.
+//! The driver holds a reserve that it never touches. If an allocation fails, the reserve is freed and the allocation
+//! tried again, so the command that is running can finish. From then on, commands that would take more memory are
+//! refused, until the reserve can be had again.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::SeqCst};
 
 use ash::vk;
 
 use crate::abi::Outcome;
 
-const RESERVE_LAYOUT: Layout = Layout::new::<[u8; 64 << 20]>();
+/// The reserve is in blocks, so that it can be renewed from a heap that has holes.
+const BLOCK: Layout = Layout::new::<[u8; 1 << 20]>();
 
-static RESERVE: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+static RESERVE: [AtomicPtr<u8>; 64] = [const { AtomicPtr::new(null_mut()) }; _];
+static IS_WHOLE: AtomicBool = AtomicBool::new(false);
 static REFUSALS: AtomicU64 = AtomicU64::new(0);
 
 /// Fails if the reserve is spent and cannot be renewed.
 pub fn check() -> Outcome {
-    if !RESERVE.load(SeqCst).is_null() {
+    if IS_WHOLE.load(SeqCst) {
         return Ok(());
     }
-    // SAFETY: the layout has a size.
-    let block = unsafe { System.alloc(RESERVE_LAYOUT) };
-    if block.is_null() {
-        REFUSALS.fetch_add(1, SeqCst);
-        return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+    for place in &RESERVE {
+        // SAFETY: the layout has a size.
+        let block = unsafe { System.alloc(BLOCK) };
+        if block.is_null() {
+            spend();
+            REFUSALS.fetch_add(1, SeqCst);
+            return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        }
+        replace(place, block);
     }
-    replace_reserve(block);
+    IS_WHOLE.store(true, SeqCst);
     Ok(())
 }
 
 /// For an object that may be too large for the reserve.
 pub fn check_room(bytes: usize) -> Outcome {
     check()?;
-    if bytes < RESERVE_LAYOUT.size() / 16 {
+    if bytes < BLOCK.size() {
         return Ok(());
     }
     let mut room = Vec::<u8>::new();
@@ -56,18 +62,25 @@ pub fn refusal_count() -> u64 {
     REFUSALS.load(SeqCst)
 }
 
-fn replace_reserve(block: *mut u8) {
-    let old = RESERVE.swap(block, SeqCst);
+fn replace(place: &AtomicPtr<u8>, block: *mut u8) {
+    let old = place.swap(block, SeqCst);
     if !old.is_null() {
         // SAFETY: it was allocated with this layout, and the swap has made it ours alone.
-        unsafe { System.dealloc(old, RESERVE_LAYOUT) };
+        unsafe { System.dealloc(old, BLOCK) };
+    }
+}
+
+fn spend() {
+    IS_WHOLE.store(false, SeqCst);
+    for place in &RESERVE {
+        replace(place, null_mut());
     }
 }
 
 fn with_second_try(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     let block = allocate();
     if block.is_null() {
-        replace_reserve(null_mut());
+        spend();
         return allocate();
     }
     block

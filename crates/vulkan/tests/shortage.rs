@@ -68,6 +68,11 @@ fn running_out_of_memory_gives_error_codes_and_the_device_goes_on() {
             }
         });
         assert_eq!(recorded, Err(full));
+        assert_eq!(
+            gpu.run(|commands| device.cmd_fill_buffer(commands, buffer, 0, 4, 7)),
+            Ok(())
+        );
     }
+    limit_address_space(libc::RLIM_INFINITY);
     assert_eq!(gpu.compute("words[i] = i;", 1), Ok((0..64).collect()));
 }

@@ -98,16 +98,20 @@ impl Gpu {
                 .user_data((&raw const *messages).cast_mut().cast());
             let debug = ash::ext::debug_utils::Instance::new(&entry, &instance);
             let physical = instance.enumerate_physical_devices().unwrap()[0];
+            let offered = instance
+                .enumerate_device_extension_properties(physical)
+                .unwrap();
+            let names: Vec<_> = offered
+                .iter()
+                .map(|each| each.extension_name.as_ptr())
+                .collect();
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
             let device = instance
                 .create_device(
                     physical,
                     &vk::DeviceCreateInfo::default()
                         .queue_create_infos(&queues)
-                        .enabled_extension_names(&[
-                            ash::ext::host_image_copy::NAME.as_ptr(),
-                            ash::khr::swapchain::NAME.as_ptr(),
-                        ]),
+                        .enabled_extension_names(&names),
                     None,
                 )
                 .unwrap();
