@@ -359,8 +359,8 @@ commands! {
     vkWaitForPresentKHR => swapchain::wait_for_present,
     vkReleaseSwapchainImagesKHR => swapchain::release,
 
-    // All layouts of an image are the same.
-    vkTransitionImageLayout => nothing_to_do,
+    // All layouts of an image are the same, and the system decides what is paged out.
+    vkTransitionImageLayout vkSetDeviceMemoryPriorityEXT => nothing_to_do,
 
     // Memory is always mapped and coherent, pools hold nothing in reserve, caches are empty, and there is one device.
     vkUnmapMemory vkUnmapMemory2 vkFlushMappedMemoryRanges vkInvalidateMappedMemoryRanges

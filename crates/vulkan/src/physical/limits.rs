@@ -196,6 +196,30 @@ const STAGES: u32 = vk::ShaderStageFlags::VERTEX.as_raw()
     | vk::ShaderStageFlags::FRAGMENT.as_raw()
     | vk::ShaderStageFlags::COMPUTE.as_raw();
 
+/// The layouts in which the host can copy an image.
+const HOST_LAYOUTS: [vk::ImageLayout; 17] = {
+    use vk::ImageLayout as L;
+    [
+        L::GENERAL,
+        L::COLOR_ATTACHMENT_OPTIMAL,
+        L::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+        L::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+        L::SHADER_READ_ONLY_OPTIMAL,
+        L::TRANSFER_SRC_OPTIMAL,
+        L::TRANSFER_DST_OPTIMAL,
+        L::PREINITIALIZED,
+        L::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
+        L::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
+        L::DEPTH_ATTACHMENT_OPTIMAL,
+        L::DEPTH_READ_ONLY_OPTIMAL,
+        L::STENCIL_ATTACHMENT_OPTIMAL,
+        L::STENCIL_READ_ONLY_OPTIMAL,
+        L::READ_ONLY_OPTIMAL,
+        L::ATTACHMENT_OPTIMAL,
+        L::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
+    ]
+};
+
 /// The vendor, the driver's id and the version of conformance stay zero: Khronos has given us none.
 pub fn properties(settings: &Settings) -> BTreeMap<&'static str, Vec<f64>> {
     let mut properties = BTreeMap::new();
@@ -208,10 +232,9 @@ pub fn properties(settings: &Settings) -> BTreeMap<&'static str, Vec<f64>> {
     for &(names, value) in FACTS {
         set(names, &[value]);
     }
-    // The layouts of Vulkan 1.0, but for the undefined one.
     set(
         "pCopySrcLayouts pCopyDstLayouts",
-        &[1, 2, 3, 4, 5, 6, 7, 8].map(f64::from),
+        &HOST_LAYOUTS.map(|layout| layout.as_raw().into()),
     );
     set("subgroupSize", &[settings.options.subgroup_size.into()]);
     set(

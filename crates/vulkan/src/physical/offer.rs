@@ -54,7 +54,7 @@ const DEVICE_EXTENSIONS: &str = "
     VK_EXT_memory_priority VK_EXT_swapchain_maintenance1 VK_EXT_zero_initialize_device_memory
     VK_KHR_calibrated_timestamps VK_KHR_compute_shader_derivatives VK_KHR_maintenance7 VK_KHR_maintenance8
     VK_KHR_maintenance9 VK_KHR_maintenance10 VK_KHR_present_id VK_KHR_present_wait
-    VK_KHR_shader_relaxed_extended_instruction VK_KHR_swapchain_maintenance1
+    VK_KHR_shader_relaxed_extended_instruction VK_KHR_swapchain_maintenance1 VK_EXT_pageable_device_local_memory
 
     VK_AMD_shader_trinary_minmax VK_EXT_attachment_feedback_loop_layout VK_EXT_color_write_enable
     VK_EXT_conditional_rendering VK_EXT_depth_clip_control VK_EXT_depth_clip_enable
@@ -80,7 +80,7 @@ const FEATURES: &str = "
 
     hostImageCopy identicalMemoryTypeRequirements imageSlicedViewOf3D minLod memoryPriority zeroInitializeDeviceMemory
     maintenance7 maintenance8 maintenance9 maintenance10 resolveSrgbFormatAppliesTransferFunction
-    presentId presentWait swapchainMaintenance1 shaderRelaxedExtendedInstruction
+    presentId presentWait swapchainMaintenance1 shaderRelaxedExtendedInstruction pageableDeviceLocalMemory
 
     pipelineStatisticsQuery
     samplerAnisotropy samplerFilterMinmax customBorderColors customBorderColorWithoutFormat borderColorSwizzle
