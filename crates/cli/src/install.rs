@@ -22,6 +22,9 @@ pub struct LinkArgs {
     /// Make the link dxc too, which compiles only to SPIR-V
     #[arg(long)]
     dxc: bool,
+    /// Make a link named slangc too
+    #[arg(long)]
+    slangc: bool,
     /// Make a link named spirv-opt too
     #[arg(long)]
     spirv_opt: bool,
@@ -37,6 +40,7 @@ pub fn link(args: &LinkArgs) -> Outcome {
     let names = NAMES
         .into_iter()
         .chain(args.dxc.then_some("dxc"))
+        .chain(args.slangc.then_some("slangc"))
         .chain(args.spirv_opt.then_some("spirv-opt"));
     let paths: Vec<PathBuf> = names
         .map(|name| {

@@ -15,6 +15,7 @@ mod render;
 mod report;
 mod run;
 mod signals;
+mod slangc;
 mod source_flags;
 mod spirv_opt;
 mod test;
@@ -45,6 +46,8 @@ enum Command {
     Glslang(Foreign),
     /// Compile HLSL to SPIR-V, with DXC's flags
     Dxc(Foreign),
+    /// Compile Slang, with slangc's flags
+    Slangc(Foreign),
     /// Find errors, likely bugs, and what keeps shaders from running under some profiles
     Check(check::Args),
     /// Give the reason behind a diagnostic's code, with an example
@@ -92,6 +95,10 @@ fn main() -> ExitCode {
         Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
         Some("spirv-opt") => with_deep_stack(|| spirv_opt::main(words)),
         Some("dxc") => with_deep_stack(|| dxc::main(words)),
+        Some("slangc") => with_deep_stack(|| slangc::main(words)),
+        _ if words.first().is_some_and(|command| command == "slangc") => {
+            with_deep_stack(|| slangc::main(words.drain(1..)))
+        }
         _ if words.first().is_some_and(|command| command == "dxc") => {
             with_deep_stack(|| dxc::main(words.drain(1..)))
         }
@@ -135,6 +142,7 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Dxc(args) => dxc::main(args.words),
+        Command::Slangc(args) => slangc::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),
         Command::Explain(args) => report::exit_code(explain::run(&args)),
         Command::Lsp { .. } => {

@@ -230,11 +230,8 @@ impl SourceFlags {
     ) -> Outcome<Option<Module>> {
         let module = match (glisten_spirv::is_spirv(bytes), call) {
             (true, Some(_)) => return Err(Failure::other("--call needs GLSL, not SPIR-V")),
-            (false, Some(_))
-                if options.reads_hlsl
-                    || path.extension().is_some_and(|ending| ending == "hlsl") =>
-            {
-                return Err(Failure::other("--call needs GLSL, not HLSL"));
+            (false, Some(_)) if options.reads_as_hlsl(&path.to_string_lossy()) => {
+                return Err(Failure::other("--call needs GLSL, not HLSL or Slang"));
             }
             (true, None) => compilation.spirv_file_to_ir(bytes, options),
             (false, Some(text)) => {

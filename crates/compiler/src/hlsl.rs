@@ -1,4 +1,4 @@
-//! From HLSL to IR.
+//! From HLSL or Slang to IR.
 
 use glisten_base::{Code, FileId, Span, limits};
 use glisten_caps::{Atom, Profile, Stage};
@@ -11,8 +11,41 @@ use glisten_targets::uses::{Ask, Detail, scan};
 use crate::{Compilation, Input, Options};
 
 impl Input {
+    /// Whether HLSL's front end reads it, as it does Slang.
     pub fn is_hlsl(&self, options: &Options) -> bool {
-        options.reads_hlsl || self.name.ends_with(".hlsl")
+        options.reads_as_hlsl(&self.name)
+    }
+
+    pub fn is_slang(&self, options: &Options) -> bool {
+        options.hlsl.slang.is_some() || (!options.reads_hlsl && self.name.ends_with(".slang"))
+    }
+}
+
+impl Options {
+    pub fn reads_as_hlsl(&self, name: &str) -> bool {
+        self.reads_hlsl
+            || self.hlsl.slang.is_some()
+            || name.ends_with(".hlsl")
+            || name.ends_with(".slang")
+    }
+
+    /// The front end's options for a unit, with Slang's defaults if its name alone says that it is Slang.
+    fn for_unit(&self, unit: &Input) -> hlsl::Options {
+        let mut own = self.hlsl.clone();
+        own.entry = own
+            .entry
+            .or(self.glsl.entry_function.clone())
+            .or(self.entry_name.clone());
+        if unit.is_slang(self) {
+            let slang = own.slang.get_or_insert_default();
+            slang.renames_entry = true;
+            slang.entries.extend(
+                own.entry
+                    .clone()
+                    .map(|name| hlsl::EntryRequest { name, stage: None }),
+            );
+        }
+        own
     }
 }
 
@@ -23,7 +56,7 @@ pub(crate) fn stated_stage(
 ) -> Option<Stage> {
     Compilation::default().in_hlsl_session(
         unit,
-        &options.hlsl,
+        &options.for_unit(unit),
         options,
         includer,
         hlsl::stated_stage,
@@ -71,10 +104,13 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<String> {
-        let text =
-            self.in_hlsl_session(unit, &options.hlsl, options, includer, |session, file| {
-                Some(hlsl::list(session, file))
-            })?;
+        let text = self.in_hlsl_session(
+            unit,
+            &options.for_unit(unit),
+            options,
+            includer,
+            |session, file| Some(hlsl::list(session, file)),
+        )?;
         self.unless_failed(text)
     }
 
@@ -99,22 +135,16 @@ impl Compilation {
         let [unit] = units else {
             return self.report(Err(Code::Unsupported.refusal(
                 Span::NONE,
-                "HLSL cannot be linked with other units; use `#include`",
+                "HLSL and Slang cannot be linked with other units; use `#include` or `import`",
             )));
         };
         let mut own = hlsl::Options {
             stage: Some(stage),
-            entry: options
-                .hlsl
-                .entry
-                .clone()
-                .or(options.glsl.entry_function.clone())
-                .or(options.entry_name.clone()),
             entry_name: options.entry_name.clone(),
             keeps_resources: true,
             keeps_varyings: true,
             debug: options.is_debugging(),
-            ..options.hlsl.clone()
+            ..options.for_unit(unit)
         };
         own.bindings
             .moved

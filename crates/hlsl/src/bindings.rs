@@ -22,6 +22,8 @@ pub struct Request {
     pub is_shifted_as_texture: bool,
     /// The source has no declaration of it, and so no register.
     pub is_implicit: bool,
+    /// It is a `ParameterBlock`, which takes the lowest set that nothing else is in.
+    pub has_own_set: bool,
     pub span: Span,
 }
 
@@ -36,6 +38,23 @@ impl Request {
             ..Request::default()
         }
     }
+}
+
+/// Gives a set to each request that needs its own. Gives the lowest set that is then free.
+pub fn assign_sets(requests: Vec<&mut Request>, options: &Bindings) -> u32 {
+    let set_of = |request: &&mut Request| {
+        request
+            .set
+            .or((!request.has_own_set).then_some(options.default_space))
+    };
+    let taken: BTreeSet<u32> = requests.iter().filter_map(set_of).collect();
+    let mut free = (0..).filter(|set| !taken.contains(set));
+    for request in requests {
+        if request.has_own_set && request.set.is_none() {
+            request.set = free.next();
+        }
+    }
+    free.next().unwrap_or(0)
 }
 
 pub fn assign(requests: &[Request], options: &Bindings) -> Result<Vec<Slot>, Box<Diagnostic>> {

@@ -34,6 +34,20 @@ impl Rules {
         }
     }
 
+    /// The rules that a type of Slang's library names, by [`crate::predeclared::data_layout`].
+    pub fn numbered(number: u32) -> Option<Rules> {
+        [
+            None,
+            Some(Rules::Std140),
+            Some(Rules::Std430),
+            Some(Rules::Scalar),
+            Some(Rules::Natural),
+        ]
+        .get(number as usize)
+        .copied()
+        .flatten()
+    }
+
     pub fn for_texture_buffers(packing: Packing) -> Rules {
         if packing == Packing::Direct3d {
             Rules::Registers
@@ -187,6 +201,46 @@ pub fn extent(types: &Types, ty: Ty, rules: Rules, major: Major) -> Extent {
             cursor.end
         },
         align,
+    }
+}
+
+/// What Slang's `sizeof` measures: a `bool` is a byte, and nothing is padded at its end.
+pub fn packed_extent(types: &Types, ty: Ty) -> Extent {
+    match (ty, types.numeric(ty), types.as_array(ty)) {
+        (_, Some(numeric), _) => {
+            let align = if numeric.base == Base::Bool {
+                1
+            } else {
+                numeric.base.scalar().bytes().into()
+            };
+            Extent {
+                size: align * u64::from(numeric.count()),
+                align,
+            }
+        }
+        (_, _, Some(array)) => {
+            let Extent { size, align } = packed_extent(types, array.element);
+            let length = u64::from(array.length.unwrap_or(0));
+            Extent {
+                size: round_up(size, align)
+                    .saturating_mul(length.saturating_sub(1))
+                    .saturating_add(size * length.min(1)),
+                align,
+            }
+        }
+        (Ty::Struct(id), ..) => {
+            types.structs[id]
+                .members
+                .iter()
+                .fold(Extent { size: 0, align: 1 }, |before, member| {
+                    let own = packed_extent(types, member.ty);
+                    Extent {
+                        size: round_up(before.size, own.align).saturating_add(own.size),
+                        align: before.align.max(own.align),
+                    }
+                })
+        }
+        _ => Extent { size: 8, align: 8 },
     }
 }
 

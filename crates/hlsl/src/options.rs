@@ -52,6 +52,68 @@ pub struct Options {
     pub denormals: Option<Denormals>,
     pub mesh_shading: Vendor,
     pub ray_tracing: Vendor,
+    /// The source is Slang.
+    pub slang: Option<SlangOptions>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SlangOptions {
+    /// The year of the language where a file states none; 0 for the legacy one.
+    pub version: u32,
+    /// Without any, each function with `[shader]` is an entry point.
+    pub entries: Vec<EntryRequest>,
+    /// A lone entry point is called `main` in the module.
+    pub renames_entry: bool,
+    /// More files, each of which is a module. They may define link-time constants and types.
+    pub modules: Vec<String>,
+    /// Each is `Type:Interface` or `Type:Interface=id`: a type that a value made at run time may have.
+    pub conformances: Vec<String>,
+    pub has_unscoped_enums: bool,
+    /// What `-profile` and `-capability` promise. Without it, the entry point's needs are left to the target's check.
+    pub target: Option<SlangTarget>,
+    pub ignores_capabilities: bool,
+    /// The set of the descriptors that a `DescriptorHandle` indexes; by default the first that is free.
+    pub bindless_set: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct EntryRequest {
+    pub name: String,
+    pub stage: Option<Stage>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SlangTarget {
+    /// By Slang's names. The first is that of the target.
+    pub capabilities: Vec<String>,
+    /// To need more is an error, and not a warning.
+    pub is_restrictive: bool,
+}
+
+/// The version that `#language` or `-std` names.
+pub fn slang_version(name: &str) -> Option<u32> {
+    match name {
+        "legacy" | "default" | "2018" => Some(0),
+        "2025" => Some(2025),
+        "2026" | "latest" => Some(2026),
+        _ => None,
+    }
+}
+
+/// The stage that `[shader]` or slangc's `-stage` names.
+pub fn stage_named(name: &str) -> Option<Stage> {
+    let usual = match name {
+        "fragment" => "pixel",
+        "task" => "amplification",
+        "raygen" => "raygeneration",
+        "tesscontrol" => "hull",
+        "tesseval" => "domain",
+        other => other,
+    };
+    STAGES
+        .iter()
+        .find(|entry| entry.2 == usual)
+        .map(|entry| entry.0)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -202,6 +264,7 @@ pub(crate) fn stage_name(stage: Stage) -> &'static str {
 pub fn stage_of_file(name: &str) -> Option<Stage> {
     let (_, ending) = name
         .strip_suffix(".hlsl")
+        .or(name.strip_suffix(".slang"))
         .unwrap_or(name)
         .rsplit_once('.')?;
     Stage::from_suffix(ending).or_else(|| {

@@ -25,6 +25,8 @@ pub struct Texture {
     pub dim: Dim,
     pub is_arrayed: bool,
     pub is_multisampled: bool,
+    /// It brings its sampler.
+    pub is_combined: bool,
     pub access: Access,
 }
 
@@ -41,6 +43,7 @@ pub enum ObjectKind {
     AccelerationStructure,
     ConstantBuffer,
     TextureBuffer,
+    ParameterBlock,
     InputPatch,
     OutputPatch,
     Stream(ExecutionMode),
@@ -72,6 +75,14 @@ impl ObjectKind {
                 | Consume
                 | Bytes(_)
                 | AccelerationStructure
+        )
+    }
+
+    /// Whether it stands for the value that it holds.
+    pub fn is_block(self) -> bool {
+        matches!(
+            self,
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer | ObjectKind::ParameterBlock
         )
     }
 
@@ -115,6 +126,7 @@ const fn object(name: &'static str, kind: ObjectKind) -> Object {
 
 const ARRAYED: u8 = 1;
 const MULTISAMPLED: u8 = 2;
+const COMBINED: u8 = 4;
 
 const fn texture(name: &'static str, dim: Dim, traits: u8, access: Access) -> Object {
     let is_arrayed = traits & ARRAYED != 0;
@@ -126,6 +138,7 @@ const fn texture(name: &'static str, dim: Dim, traits: u8, access: Access) -> Ob
             is_arrayed,
             is_multisampled,
             access,
+            is_combined: traits & COMBINED != 0,
         }),
     )
 }
@@ -188,6 +201,28 @@ static VULKAN_OBJECTS: &[Object] = &[
     object("Literal", ObjectKind::Literal),
 ];
 
+static SLANG_OBJECTS: &[Object] = {
+    use Access::*;
+    &[
+        texture("Sampler1D", Dim::D1, COMBINED, Read),
+        texture("Sampler1DArray", Dim::D1, COMBINED | ARRAYED, Read),
+        texture("Sampler2D", Dim::D2, COMBINED, Read),
+        texture("Sampler2DArray", Dim::D2, COMBINED | ARRAYED, Read),
+        texture("Sampler2DMS", Dim::D2, COMBINED | MULTISAMPLED, Read),
+        texture(
+            "Sampler2DMSArray",
+            Dim::D2,
+            COMBINED | MULTISAMPLED | ARRAYED,
+            Read,
+        ),
+        texture("Sampler3D", Dim::D3, COMBINED, Read),
+        texture("SamplerCube", Dim::Cube, COMBINED, Read),
+        texture("SamplerCubeArray", Dim::Cube, COMBINED | ARRAYED, Read),
+        object("ParameterBlock", ObjectKind::ParameterBlock),
+    ]
+};
+
+pub static POINTER: Object = object("Ptr", ObjectKind::Pointer);
 pub static HEAP: Object = object("descriptor heap", ObjectKind::Heap);
 pub static HEAP_ELEMENT: Object = object("element of a descriptor heap", ObjectKind::HeapElement);
 pub static LEVELS: Object = object("levels of a texture", ObjectKind::Levels);
@@ -217,6 +252,106 @@ pub fn generic(name: &str) -> Option<Generic> {
         .iter()
         .find(|object| object.name == name)
         .map(Generic::Object)
+}
+
+/// The same for the names that only Slang has.
+pub fn slang_generic(name: &str) -> Option<Generic> {
+    if let Some(plain) = name.strip_suffix("Shadow") {
+        return slang_generic(plain);
+    }
+    if let Some(written) = name.strip_prefix("WTexture") {
+        return generic(&format!("RWTexture{written}"));
+    }
+    if let Some(depth) = name.strip_prefix("DepthTexture") {
+        return generic(&format!("Texture{depth}"));
+    }
+    SLANG_OBJECTS
+        .iter()
+        .chain([&POINTER])
+        .find(|object| object.name == name)
+        .map(Generic::Object)
+}
+
+pub fn slang_numeric(name: &str) -> Option<Numeric> {
+    let scalars = [
+        ("int8_t", Base::Int8),
+        ("uint8_t", Base::Uint8),
+        ("intptr_t", Base::Int64),
+        ("uintptr_t", Base::Uint64),
+        ("size_t", Base::Uint64),
+        ("usize_t", Base::Uint64),
+        ("ssize_t", Base::Int64),
+    ];
+    let (stem, shape) = split_shape(name);
+    scalars
+        .iter()
+        .find(|entry| entry.0.as_bytes() == stem)
+        .map(|entry| entry.1.shaped(shape))
+}
+
+/// The number of the rules that a type of Slang's library names; 0 for the usual ones.
+pub fn data_layout(name: &str) -> Option<u32> {
+    let names = ["Default", "Std140", "Std430", "Scalar", "C"];
+    let stem = name.strip_suffix("DataLayout")?;
+    names
+        .iter()
+        .position(|&own| own == stem)
+        .map(|number| number as u32)
+}
+
+/// The feature that a name of Slang's library belongs to, if glisten lacks that.
+pub fn missing_in_slang(name: &str) -> Option<&'static str> {
+    let features: [(&str, &[&str]); 6] = [
+        (
+            "automatic differentiation",
+            &[
+                "fwd_diff",
+                "bwd_diff",
+                "__fwd_diff",
+                "__bwd_diff",
+                "DifferentialPair",
+                "DifferentialPtrPair",
+                "diffPair",
+                "dzero",
+                "dadd",
+                "dmul",
+                "IDifferentiablePtrType",
+                "IDifferentiableFunc",
+                "IDifferentiableMutatingFunc",
+                "IForwardDifferentiable",
+                "IBackwardDifferentiable",
+                "__apply",
+                "__func_extension",
+            ],
+        ),
+        (
+            "cooperative vectors and matrices in Slang",
+            &["CoopVec", "CoopMat", "linalg"],
+        ),
+        (
+            "reordering of rays in Slang",
+            &["HitObject", "ReorderThread", "MaybeReorderThread"],
+        ),
+        (
+            "floats of fewer than 16 bits, or `BFloat16`, in Slang",
+            &["FloatE4M3", "FloatE5M2", "BFloat16"],
+        ),
+        ("strings at run time", &["getStringHash", "NativeString"]),
+        (
+            "targets on the CPU",
+            &[
+                "TensorView",
+                "TorchTensor",
+                "DiffTensorView",
+                "NativeRef",
+                "ComPtr",
+            ],
+        ),
+    ];
+    features
+        .iter()
+        .find(|feature| feature.1.contains(&name))
+        .map(|feature| feature.0)
 }
 
 /// The same for the namespace `vk`.
@@ -260,9 +395,8 @@ static SCALARS: &[(&str, Option<Base>, Base)] = &[
     ("uint8_t4_packed", Some(Base::Uint), Base::Uint),
 ];
 
-/// The type of a name such as `float3x4`.
-pub fn numeric(name: &str, has_16_bit_types: bool) -> Option<Numeric> {
-    let (stem, shape) = match *name.as_bytes() {
+fn split_shape(name: &str) -> (&[u8], Shape) {
+    match *name.as_bytes() {
         [
             ref stem @ ..,
             rows @ b'1'..=b'4',
@@ -271,7 +405,12 @@ pub fn numeric(name: &str, has_16_bit_types: bool) -> Option<Numeric> {
         ] => (stem, Shape::Matrix(rows - b'0', columns - b'0')),
         [ref stem @ .., count @ b'1'..=b'4'] => (stem, Shape::Vector(count - b'0')),
         ref stem => (stem, Shape::Scalar),
-    };
+    }
+}
+
+/// The type of a name such as `float3x4`.
+pub fn numeric(name: &str, has_16_bit_types: bool) -> Option<Numeric> {
+    let (stem, shape) = split_shape(name);
     let row = SCALARS.iter().find(|row| row.0.as_bytes() == stem)?;
     let base = if has_16_bit_types { row.2 } else { row.1? };
     Some(base.shaped(shape))
@@ -331,13 +470,15 @@ pub(crate) fn role(name: &str) -> Role {
         return Role {
             is_type: true,
             is_template: true,
+            is_local: false,
         };
     }
     Role {
-        is_type: numeric(name, true).is_some()
+        is_type: numeric(name, true).or(slang_numeric(name)).is_some()
             || structure(name).is_some()
             || is_flag_type(name)
             || name == "void",
+        is_local: false,
         is_template: matches!(
             name,
             "Load"

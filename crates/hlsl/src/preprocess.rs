@@ -15,6 +15,8 @@ pub(crate) struct Unit {
     pub majors: Vec<(usize, Major)>,
     pub allows_truncation: bool,
     pub edition: Edition,
+    /// The year of the language, if it is Slang.
+    pub slang_version: Option<u32>,
 }
 
 pub(crate) fn preprocess(
@@ -22,9 +24,7 @@ pub(crate) fn preprocess(
     names: &mut Interner,
     file: FileId,
 ) -> Option<Unit> {
-    let mut dialect = Hlsl {
-        options: session.options,
-    };
+    let mut dialect = Hlsl::new(session.options);
     let mut tokens =
         glisten_preprocess::preprocess(context(session, &mut dialect, names), file).tokens;
     if has_errors(session.diagnostics) {
@@ -85,6 +85,7 @@ pub(crate) fn preprocess(
             .iter()
             .any(|found| matches!(found.1, Pragma::AllowTruncation)),
         edition: session.options.edition,
+        slang_version: dialect.slang_version,
     })
 }
 
@@ -138,9 +139,7 @@ fn find_pragma(text: &str) -> Option<usize> {
 
 /// A file after preprocessing alone.
 pub fn list(session: &mut Session, file: FileId) -> String {
-    let mut dialect = Hlsl {
-        options: session.options,
-    };
+    let mut dialect = Hlsl::new(session.options);
     glisten_preprocess::list(
         context(session, &mut dialect, &mut Interner::default()),
         file,
@@ -178,6 +177,27 @@ static STAGE_MACROS: &[(&str, Option<Stage>, u32)] = &[
 
 struct Hlsl<'a> {
     options: &'a Options,
+    slang_version: Option<u32>,
+}
+
+impl Hlsl<'_> {
+    fn new(options: &Options) -> Hlsl<'_> {
+        Hlsl {
+            options,
+            slang_version: options.slang.as_ref().map(|slang| slang.version),
+        }
+    }
+
+    /// `#language slang 2026`
+    fn set_version(&mut self, line: &Line, diagnostics: &mut Vec<Diagnostic>) {
+        let word = line.tokens.last().map(|token| token.spelling(line.names));
+        match word.as_deref().and_then(crate::slang_version) {
+            Some(version) => self.slang_version = Some(version),
+            None => diagnostics.push(
+                Code::Version.error(line.span, "expected `legacy`, `2025`, `2026` or `latest`"),
+            ),
+        }
+    }
 }
 
 impl Dialect for Hlsl<'_> {
@@ -187,6 +207,11 @@ impl Dialect for Hlsl<'_> {
 
     fn predefined(&self, name: &str) -> Option<u32> {
         let options = self.options;
+        if self.slang_version.is_some() {
+            return matches!(name, "__SLANG__" | "__SLANG_COMPILER__" | "__GLISTEN__")
+                .then_some(1)
+                .or((name == "__HLSL__").then_some(0));
+        }
         Some(match name.strip_prefix("__")? {
             "spirv__" | "clang__" | "hlsl_dx_compiler" | "GLISTEN__" | "DXC_VERSION_MAJOR" => 1,
             "DXC_VERSION_MINOR" => 8,
@@ -231,6 +256,10 @@ impl Dialect for Hlsl<'_> {
             diagnostics.push(
                 Code::ErrorDirective.warning(line.span, format!("#warning {}", words.join(" "))),
             );
+            return Outcome::Done;
+        }
+        if self.slang_version.is_some() && matches!(line.name, "language" | "lang") {
+            self.set_version(line, diagnostics);
             return Outcome::Done;
         }
         if line.name != "pragma" {

@@ -6,6 +6,7 @@
 use glisten_base::{Arena, HashMap, Span, Symbol, id_type};
 use glisten_ir::SmallVec;
 
+use crate::check::DeclId;
 use crate::predeclared::Generic;
 use crate::syntax::Major;
 use crate::types::{StructId, Ty};
@@ -39,6 +40,8 @@ pub enum Entity {
     Field(StructId, usize),
     Functions(Overloads),
     Namespace(ScopeId),
+    /// Declarations of Slang, which get their meanings when they are used.
+    Items(SmallVec<[DeclId; 2]>),
     /// Its declaration has an error.
     Faulty,
 }

@@ -6,6 +6,7 @@
 use glisten_base::{Arena, HashMap, Interner, Span, Symbol, UniqueArena, id_type};
 use glisten_ir::{self as ir, ConstId, Module, Op, Scalar};
 
+use crate::layout::Rules;
 use crate::predeclared::{Object, ObjectKind};
 use crate::scope::{ScopeId, TemplateId};
 use crate::syntax::{Attribute, Major, Modifiers, Name};
@@ -14,7 +15,7 @@ id_type! {
     pub struct ArrayId;
     pub struct StructId;
     pub struct EnumId;
-    pub struct ObjectId;
+    pub struct ObjectId; pub struct PackId;
 }
 
 macro_rules! bases {
@@ -47,19 +48,21 @@ bases! {
     Min12Int "min12int" I32 1;
     Min16Int "min16int" I32 2;
     Min16Uint "min16uint" U32 2;
-    Int16 "int16_t" I16 3;
-    Uint16 "uint16_t" U16 3;
-    Int "int" I32 5;
-    Uint "uint" U32 5;
-    Int64 "int64_t" I64 6;
-    Uint64 "uint64_t" U64 6;
+    Int8 "int8_t" I8 3;
+    Uint8 "uint8_t" U8 3;
+    Int16 "int16_t" I16 4;
+    Uint16 "uint16_t" U16 4;
+    Int "int" I32 6;
+    Uint "uint" U32 6;
+    Int64 "int64_t" I64 7;
+    Uint64 "uint64_t" U64 7;
     LiteralFloat "literal float" F64 0;
     Min10Float "min10float" F32 1;
     Min16Float "min16float" F32 2;
-    Float16 "half" F16 3;
-    WideHalf "half" F32 4;
-    Float "float" F32 5;
-    Double "double" F64 6;
+    Float16 "half" F16 4;
+    WideHalf "half" F32 5;
+    Float "float" F32 6;
+    Double "double" F64 7;
 }
 
 impl Base {
@@ -90,6 +93,7 @@ impl Base {
     pub fn unsigned(self) -> Base {
         match self {
             Base::Min12Int | Base::Min16Int => Base::Min16Uint,
+            Base::Int8 => Base::Uint8,
             Base::Int16 => Base::Uint16,
             Base::Int => Base::Uint,
             Base::Int64 => Base::Uint64,
@@ -248,13 +252,17 @@ pub struct Instance {
     pub class: &'static Object,
     pub element: Ty,
     /// The length of a patch, the flags of a ray query, the alignment of a pointer, or the value of a constant. For a buffer
-    /// of matrices, their [`Major`].
+    /// of matrices, their [`Major`]; the bits above that number the rules of its layout, if it states any.
     pub number: u32,
 }
 
 impl Instance {
+    pub fn rules(self, default: Rules) -> Rules {
+        Rules::numbered(self.number >> 1).unwrap_or(default)
+    }
+
     pub fn major(self) -> Major {
-        if self.number == Major::Row as u32 {
+        if self.number & 1 == Major::Row as u32 {
             Major::Row
         } else {
             Major::Column
@@ -266,6 +274,9 @@ impl Instance {
 pub enum TemplateArgument {
     Type(Ty),
     Value(i128),
+    Pack(PackId),
+    /// A value parameter of Slang, while its generic is checked.
+    Unknown,
 }
 
 pub struct Struct<'a> {
@@ -281,7 +292,9 @@ pub struct Struct<'a> {
     pub is_interface: bool,
     /// How much of the last member its bit-fields have taken.
     pub used_bits: u32,
-    pub origin: Option<(TemplateId, Vec<TemplateArgument>)>,
+    pub origin: Option<TemplateId>,
+    /// Those of the template or the generic that it is an instance of.
+    pub arguments: Vec<TemplateArgument>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -343,6 +356,7 @@ pub struct Enum {
 pub struct Types<'a> {
     pub arrays: UniqueArena<ArrayId, Array>,
     pub objects: UniqueArena<ObjectId, Instance>,
+    pub packs: UniqueArena<PackId, Vec<TemplateArgument>>,
     pub structs: Arena<StructId, Struct<'a>>,
     pub enums: Arena<EnumId, Enum>,
     lowered: HashMap<StructId, ir::Type>,
@@ -414,13 +428,8 @@ impl Types<'_> {
                 let element = self.without_buffers(element);
                 self.array(element, length)
             }
-            Ty::Object(id)
-                if matches!(
-                    self.objects[id].class.kind,
-                    ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer
-                ) =>
-            {
-                self.objects[id].element
+            Ty::Object(id) if self.objects[id].class.kind.is_block() => {
+                self.without_buffers(self.objects[id].element)
             }
             _ => ty,
         }
@@ -516,9 +525,7 @@ impl Types<'_> {
             Ty::Object(id) => match self.objects[id].class.kind {
                 ObjectKind::RayQuery => module.types.other(Op::TypeRayQueryKHR, Vec::new()),
                 ObjectKind::Pointer => ir::Type::U64,
-                ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
-                    self.lower(module, self.objects[id].element)
-                }
+                kind if kind.is_block() => self.lower(module, self.objects[id].element),
                 kind if kind.is_resource() => HANDLE,
                 _ => ir::Type::U32,
             },
@@ -575,11 +582,9 @@ impl Types<'_> {
                 text
             }
             Ty::Enum(id) => named(self.enums[id].name),
-            Ty::Struct(id) => match &self.structs[id].origin {
-                Some((_, arguments)) => {
-                    named(self.structs[id].name) + &self.spell_arguments(arguments, names)
-                }
-                None => named(self.structs[id].name),
+            Ty::Struct(id) => match &self.structs[id].arguments[..] {
+                [] => named(self.structs[id].name),
+                arguments => named(self.structs[id].name) + &self.spell_arguments(arguments, names),
             },
             Ty::Object(id) => match self.objects[id] {
                 Instance {
@@ -597,7 +602,7 @@ impl Types<'_> {
     /// Arguments that are themselves instances show no arguments of their own: those can grow exponentially.
     pub fn spell_arguments(&self, arguments: &[TemplateArgument], names: &Interner) -> String {
         let spell = |argument: &TemplateArgument| match *argument {
-            TemplateArgument::Type(Ty::Struct(id)) if self.structs[id].origin.is_some() => {
+            TemplateArgument::Type(Ty::Struct(id)) if !self.structs[id].arguments.is_empty() => {
                 format!(
                     "{}<...>",
                     self.structs[id].name.map_or("", |name| &names[name])
@@ -605,6 +610,8 @@ impl Types<'_> {
             }
             TemplateArgument::Type(ty) => self.spell(ty, names),
             TemplateArgument::Value(value) => value.to_string(),
+            TemplateArgument::Pack(id) => self.spell_arguments(&self.packs[id], names),
+            TemplateArgument::Unknown => "_".into(),
         };
         format!(
             "<{}>",
@@ -632,6 +639,10 @@ pub fn array_type(
     length: Option<u32>,
     stride: Option<u32>,
 ) -> ir::Type {
+    // SPIR-V has no empty arrays.
+    if length == Some(0) {
+        return module.types.tuple(&[]);
+    }
     let length: Option<ConstId> = length.map(|length| module.u32(length));
     module.types.intern(ir::TypeKind::Array {
         element,

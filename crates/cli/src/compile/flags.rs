@@ -143,6 +143,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-std=<version>", "Override #version, as in 450core or 310es", |a, v, _| set(&mut a.options.glsl.forced_version, Some(parse_version(v)?))),
     ("-x <language> | -x<language>", "glsl or hlsl; by default a file is HLSL if its name ends in .hlsl", |a, v, _| match v {
         "glsl" | "hlsl" => set(&mut a.options.reads_hlsl, v == "hlsl"),
+        "slang" => set(&mut a.options.hlsl.slang, Some(Default::default())),
         _ => Err("expected glsl or hlsl".into()),
     }),
     ("--target-env=<env> | --target-env <env>", "vulkan1.0 (the default) to vulkan1.4, or opengl", |a, v, _| set(&mut a.options.glsl.client, Some(glisten_caps::Client::from_name(v)?))),

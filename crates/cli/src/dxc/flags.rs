@@ -135,12 +135,7 @@ impl Args {
     }
 
     fn shift(&mut self, class: char, amount: &str, words: &mut Words) -> Applied {
-        let space = words.text()?;
-        let space = if space == "all" {
-            None
-        } else {
-            Some(flags::number(&space)?)
-        };
+        let space = space(&words.text()?)?;
         push(
             &mut self.options.hlsl.bindings.shifts,
             Shift {
@@ -233,6 +228,15 @@ fn is_slashed_flag(word: &str, before: Option<&str>) -> bool {
         && !Path::new(word).exists()
 }
 
+/// `None` for `all`.
+pub fn space(word: &str) -> Result<Option<u32>, String> {
+    if word == "all" {
+        Ok(None)
+    } else {
+        flags::number(word).map(Some)
+    }
+}
+
 fn slot(binding: &str, words: &mut Words) -> Result<Slot, String> {
     Ok(Slot {
         binding: flags::number(binding)?,
@@ -252,7 +256,7 @@ pub fn edition(year: &str) -> Result<Edition, String> {
 }
 
 /// A macro without a value is 1.
-fn definition(text: &str) -> (String, Option<String>) {
+pub fn definition(text: &str) -> (String, Option<String>) {
     let (name, value) = text.split_once('=').unwrap_or((text, "1"));
     (name.into(), Some(value.into()))
 }

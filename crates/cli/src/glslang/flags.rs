@@ -70,6 +70,10 @@ impl Args {
         }
         // For GLSL, glslang renames the entry point only if it is told which function that is.
         args.options.reads_hlsl |= args.inputs.iter().any(|name| name.ends_with(".hlsl"));
+        if args.inputs.iter().any(|name| name.ends_with(".slang")) {
+            args.options.hlsl.slang.get_or_insert_default();
+            args.options.reads_hlsl = true;
+        }
         if args.options.glsl.entry_function.is_none() && !args.options.reads_hlsl {
             args.options.entry_name = None;
         }

@@ -109,7 +109,9 @@ fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
                 .into();
         }
         let stage = args.stage.or(Stage::from_file_name(
-            name.strip_suffix(".hlsl").unwrap_or(name),
+            name.strip_suffix(".hlsl")
+                .or(name.strip_suffix(".slang"))
+                .unwrap_or(name),
         ));
         let stage = stage.ok_or_else(|| {
             Exit::Usage(format!(

@@ -13,8 +13,6 @@ use crate::types::*;
 
 impl<'a> Checker<'a> {
     pub(super) fn member(&mut self, whole: &Term, path: &'a Path) -> Checked<Term> {
-        let name = path.last.name;
-        let text = self.text(name.symbol);
         if let Ty::Struct(id) = whole.ty {
             return match self.find_in_struct(id, path)? {
                 Entity::Field(owner, index) => {
@@ -24,6 +22,15 @@ impl<'a> Checker<'a> {
                 other => self.entity_term(other, path),
             };
         }
+        self.predeclared_member(whole, path.last.name)
+    }
+
+    pub(super) fn predeclared_member(
+        &mut self,
+        whole: &Term,
+        name: crate::syntax::Name,
+    ) -> Checked<Term> {
+        let text = self.text(name.symbol);
         if let Some(numeric) = self.types.numeric(whole.ty) {
             let picks = match numeric.shape {
                 Shape::Matrix(rows, columns) => matrix_swizzle(text, rows, columns),
@@ -105,6 +112,11 @@ impl<'a> Checker<'a> {
             }
             Form::Varying(varying, vertex) => self.varying_member(varying, index, vertex),
             _ => {
+                if self.is_slang()
+                    && let Some(member) = self.indirect_member(whole, index, ty)
+                {
+                    return Ok(member);
+                }
                 let value = self.load(whole)?;
                 let part = self.extract(value, index);
                 return Ok(Term::value(ty, part, whole.span));
@@ -114,7 +126,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Lengthens an access chain rather than starting another at its end.
-    fn chain(&mut self, pointer: Value, index: Value) -> Value {
+    pub(super) fn chain(&mut self, pointer: Value, index: Value) -> Value {
         let longer = self.b.access(pointer, &[index]);
         if let (Some(shorter), Value::Inst(id)) =
             (self.b.func.defined_by(pointer, Op::AccessChain), longer)
@@ -244,6 +256,7 @@ impl<'a> Checker<'a> {
             );
             let is_guarded = self.frame.has_hidden_exits || length == 1;
             if (is_numeric || !is_guarded)
+                && !self.is_slang()
                 && self.at.instantiation.is_none()
                 && self.b.is_reachable()
             {
@@ -255,6 +268,9 @@ impl<'a> Checker<'a> {
         }
         if is_numeric && length == Some(1) {
             return Ok(whole.part(ty, whole.form.clone()));
+        }
+        if let Some(element) = self.bound_element(whole, index) {
+            return Ok(element);
         }
         let is_open = length.is_none() && self.types.holds_resource(ty);
         let form = match (&whole.form, known) {

@@ -128,6 +128,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn check_attributes(&mut self, attributes: &[Attribute], site: Site) -> Checked<()> {
+        if self.is_slang() {
+            return Ok(());
+        }
         for attribute in attributes {
             if attribute
                 .namespace

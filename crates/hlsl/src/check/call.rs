@@ -21,10 +21,10 @@ struct Given {
 
 /// What is passed to a function, and the copies to write back afterwards.
 #[derive(Default)]
-struct Passed {
-    ways: Vec<Passing>,
-    operands: ir::Operands,
-    copies: Vec<(Term, Term)>,
+pub(super) struct Passed {
+    pub ways: Vec<Passing>,
+    pub operands: ir::Operands,
+    pub copies: Vec<(Term, Term)>,
 }
 
 impl<'a> Checker<'a> {
@@ -154,7 +154,11 @@ impl<'a> Checker<'a> {
         Ok(given)
     }
 
-    fn takes(&mut self, intrinsic: &intrinsics::Intrinsic, arguments: &Arguments) -> bool {
+    pub(super) fn takes(
+        &mut self,
+        intrinsic: &intrinsics::Intrinsic,
+        arguments: &Arguments,
+    ) -> bool {
         self.muted(true, |this| {
             this.without_code(|this| this.call_intrinsic(intrinsic, arguments))
         })
@@ -235,6 +239,9 @@ impl<'a> Checker<'a> {
         arguments: &[Term],
         span: Span,
     ) -> Checked<Term> {
+        if self.is_slang() {
+            return self.invoke(id, this, arguments, span);
+        }
         let function = &self.functions.all[id];
         let result = function.result;
         let context = function.context;
@@ -246,7 +253,7 @@ impl<'a> Checker<'a> {
             return self.inline_instruction(id, arguments, span);
         }
         let mut passed = Passed::default();
-        if let Some(owner) = function.owner {
+        if let Some(Ty::Struct(owner)) = function.owner {
             let Some(this) = this else {
                 return self.fail(Code::Function, span, "this method needs an object");
             };
@@ -294,7 +301,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `this` is a reference, whatever it refers to.
-    fn pass_object(&mut self, object: &Term, passed: &mut Passed) -> Checked<()> {
+    pub(super) fn pass_object(&mut self, object: &Term, passed: &mut Passed) -> Checked<()> {
         match object.form {
             Form::Pointer(pointer) if object.is_writable && self.can_refer_to(pointer, passed) => {
                 self.pass_pointer(pointer, passed)
@@ -330,7 +337,7 @@ impl<'a> Checker<'a> {
                 && !passed.operands.contains(&pointer.into()))
     }
 
-    fn pass(
+    pub(super) fn pass(
         &mut self,
         argument: &Term,
         ty: Ty,
@@ -391,7 +398,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn pass_pointer(&mut self, pointer: Value, passed: &mut Passed) {
+    pub(super) fn pass_pointer(&mut self, pointer: Value, passed: &mut Passed) {
         if let Value::Global(global) = pointer {
             passed.ways.push(Passing::Global(global));
         } else {

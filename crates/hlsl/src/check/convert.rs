@@ -116,6 +116,10 @@ impl Checker<'_> {
         if term.ty == to {
             return self.load(term);
         }
+        if self.is_slang() {
+            let converted = self.coerce(term, to, cast)?;
+            return self.load(&converted);
+        }
         if cast == Cast::Implicit
             && self.needs_cast(term.ty, to)
             && self.conversion_operator(term.ty, to).is_none()
@@ -136,19 +140,29 @@ impl Checker<'_> {
                 );
                 self.report(Code::TypeMismatch.warning(term.span, message));
             }
-            if let Form::Choice(condition, yes, no) = term.form {
-                let [yes, no] = [yes, no]
-                    .map(|literal| self.convert_scalars(literal.into(), wanted.base.scalar()));
-                let chosen = self.select(condition, yes, no);
-                return Ok(self.convert_numeric(chosen, from.with(wanted.base), wanted));
-            }
-            let value = self.load(term)?;
-            return Ok(self.convert_numeric(value, from, wanted));
+            return self.convert_numbers(term, from, wanted);
         }
         if cast == Cast::Implicit && self.conversion_cost(term.ty, to).is_none() {
             return self.cannot_convert(term.ty, to, term.span);
         }
         self.convert_aggregate(term, to)
+    }
+
+    /// Between shapes that convert, whatever is lost.
+    pub(super) fn convert_numbers(
+        &mut self,
+        term: &Term,
+        from: Numeric,
+        to: Numeric,
+    ) -> Checked<Value> {
+        if let Form::Choice(condition, yes, no) = term.form {
+            let [yes, no] =
+                [yes, no].map(|literal| self.convert_scalars(literal.into(), to.base.scalar()));
+            let chosen = self.select(condition, yes, no);
+            return Ok(self.convert_numeric(chosen, from.with(to.base), to));
+        }
+        let value = self.load(term)?;
+        Ok(self.convert_numeric(value, from, to))
     }
 
     pub(super) fn cannot_convert<T>(&mut self, from: Ty, to: Ty, span: Span) -> Checked<T> {
@@ -163,7 +177,7 @@ impl Checker<'_> {
         )
     }
 
-    fn convert_aggregate(&mut self, term: &Term, to: Ty) -> Checked<Value> {
+    pub(super) fn convert_aggregate(&mut self, term: &Term, to: Ty) -> Checked<Value> {
         if let Some(function) = self.conversion_operator(term.ty, to) {
             let converted = self.call_function(function, Some(term), &[], term.span)?;
             return self.convert(&converted, to, Cast::Explicit);
@@ -294,7 +308,9 @@ impl Checker<'_> {
 
     pub fn implicit(&mut self, term: &Term, to: Numeric) -> Checked<Value> {
         // Operators and intrinsics work on the integer under an enum.
-        let cast = if matches!(term.ty, Ty::Enum(_)) {
+        let cast = if matches!(term.ty, Ty::Enum(_))
+            || (self.is_slang() && matches!(term.ty, Ty::Numeric(_)))
+        {
             Cast::Explicit
         } else {
             Cast::Implicit

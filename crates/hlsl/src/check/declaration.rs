@@ -11,6 +11,7 @@ use crate::types::Ty;
 use crate::{Checked, Reported};
 
 /// A variable or a member, as it is declared.
+#[derive(Clone, Copy)]
 pub(super) struct Declared<'a> {
     pub name: Name,
     pub ty: Ty,
@@ -46,6 +47,10 @@ impl<'a> Checker<'a> {
             Declaration::Using(path) => self.use_name(path),
             Declaration::StaticAssert(condition, message) => {
                 self.static_assert(*condition, *message)
+            }
+            Declaration::Slang(items) => {
+                let outcome = self.declare_local_items(items);
+                self.accounted_for(outcome, self.b.span)
             }
             Declaration::Empty => Ok(()),
         };

@@ -15,7 +15,12 @@ impl<'a> Checker<'a> {
     pub fn expression(&mut self, id: ExprId) -> Checked<Term> {
         let expr = &self.tree.exprs[id];
         let outer = std::mem::replace(&mut self.b.span, expr.span);
-        let term = self.expression_of_kind(&expr.kind, expr.span);
+        let shared = |this: &mut Self| this.expression_of_kind(&expr.kind, expr.span);
+        let term = if self.is_slang() {
+            self.slang_expression(id, shared)
+        } else {
+            shared(self)
+        };
         self.b.span = outer;
         Ok(Term {
             span: expr.span,
@@ -36,6 +41,7 @@ impl<'a> Checker<'a> {
                 self.entity_term(entity, path)
             }
             ExprKind::This => self.this(span),
+            ExprKind::Slang(_) => unreachable!("only Slang has this"),
             ExprKind::Unary(op @ (Punct::Increment | Punct::Decrement), operand) => {
                 Ok(self.step(op, operand, span)?.0)
             }
@@ -102,7 +108,7 @@ impl<'a> Checker<'a> {
     }
 
     fn literal(&mut self, literal: Literal, span: Span) -> Term {
-        let is_conforming = self.options.edition >= Edition::Hlsl202x;
+        let is_conforming = self.options.edition >= Edition::Hlsl202x || self.is_slang();
         let (base, number) = match literal {
             Literal::Bool(value) => (Base::Bool, Number::int(Base::Bool.scalar(), value.into())),
             Literal::Integer {
@@ -127,7 +133,7 @@ impl<'a> Checker<'a> {
             }
             Literal::Float(value, suffix) => {
                 let base = match suffix {
-                    Some('h') if self.options.has_16_bit_types => Base::Float16,
+                    Some('h') if self.options.has_16_bit_types || self.is_slang() => Base::Float16,
 
                     Some('l') => Base::Double,
                     None if !is_conforming => Base::LiteralFloat,
@@ -226,9 +232,15 @@ impl<'a> Checker<'a> {
         source: ExprId,
         span: Span,
     ) -> Checked<Term> {
-        // As in C++17, the right side comes first.
-        let mut source = self.operand_before(source, &[place])?;
-        let place = self.expression(place)?;
+        // As in C++17, the right side comes first. In Slang the left does.
+        let (place, mut source) = if self.is_slang() {
+            let place = self.expression(place)?;
+            let source = self.expression_for(source, place.ty)?;
+            (place, source)
+        } else {
+            let source = self.operand_before(source, &[place])?;
+            (self.expression(place)?, source)
+        };
         if let Some(result) =
             self.overloaded_operator(op.text(), &place, std::slice::from_ref(&source), span)
         {
@@ -239,7 +251,8 @@ impl<'a> Checker<'a> {
         }
         self.require_writable(&place)?;
         if let Some(applied) = applied_operator(op) {
-            if matches!(place.ty, Ty::Numeric(own) if own.base == Base::Bool)
+            if !self.is_slang()
+                && matches!(place.ty, Ty::Numeric(own) if own.base == Base::Bool)
                 && matches!(
                     applied,
                     Punct::Plus | Punct::Minus | Punct::Star | Punct::Slash | Punct::Percent
@@ -270,13 +283,22 @@ impl<'a> Checker<'a> {
     /// Carries out `++` or `--`, and gives the new value and the old.
     fn step(&mut self, op: Punct, operand: ExprId, span: Span) -> Checked<(Term, Term)> {
         let place = self.expression(operand)?;
+        self.step_place(op, place, span)
+    }
+
+    pub(super) fn step_place(
+        &mut self,
+        op: Punct,
+        place: Term,
+        span: Span,
+    ) -> Checked<(Term, Term)> {
         self.require_writable(&place)?;
         let old = self.loaded(&place)?;
-        let one = Term::value(
-            Base::LiteralInt.ty(),
-            self.filled(glisten_ir::Type::I64, 1.0),
-            span,
-        );
+        let one = Term::value(Ty::INT, self.filled(glisten_ir::Type::I32, 1.0), span);
+        let one = match self.types.numeric(place.ty) {
+            Some(own) if own.base != Base::Bool => self.converted(&one, own.base.ty())?,
+            _ => one,
+        };
         let new = self.binary(
             if op == Punct::Increment {
                 Punct::Plus

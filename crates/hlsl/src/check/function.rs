@@ -16,7 +16,7 @@ use crate::Checked;
 use crate::interface::VaryingId;
 use crate::scope::{Callee, Entity, Entry, FunctionId, VariableId};
 use crate::syntax::{self, ExprId, Modifier, Name};
-use crate::types::{StructId, Ty};
+use crate::types::Ty;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -25,23 +25,38 @@ pub(crate) enum Direction {
     InOut,
 }
 
+impl Direction {
+    pub fn of(modifiers: syntax::Modifiers) -> Direction {
+        match (modifiers.has(Modifier::In), modifiers.has(Modifier::Out)) {
+            _ if modifiers.has(Modifier::InOut) => Direction::InOut,
+            (true, true) => Direction::InOut,
+            (false, true) => Direction::Out,
+            _ => Direction::In,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Parameter {
     pub ty: Ty,
     pub direction: Direction,
+    /// It is never a copy.
+    pub is_reference: bool,
     pub default: Option<ExprId>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Function<'a> {
     /// The definition, once there is one.
     pub syntax: &'a syntax::Function,
     pub context: Context,
     /// The type of `this`.
-    pub owner: Option<StructId>,
+    pub owner: Option<Ty>,
     pub parameters: Vec<Parameter>,
     pub result: Ty,
     /// Its body has been queued.
-    is_used: bool,
+    pub is_used: bool,
+    pub slang: Option<super::slang::Callable>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,7 +108,21 @@ impl Default for Frame {
     }
 }
 
+impl Functions<'_> {
+    pub fn forget_lowered(&mut self) {
+        self.lowered.clear();
+    }
+}
+
 impl Frame {
+    /// The frame of a lambda's body, which is visited within this one.
+    pub fn nested(&self) -> Frame {
+        Frame {
+            first_variable: self.first_variable,
+            ..Frame::default()
+        }
+    }
+
     pub fn owns(&self, variable: VariableId) -> bool {
         variable.index() >= self.first_variable
     }
@@ -161,12 +190,7 @@ impl<'a> Checker<'a> {
             self.check_attributes(&parameter.attributes, Site::Parameter)?;
             let modifiers = parameter.ty.modifiers;
             self.globals.is_precise |= modifiers.has(Modifier::Precise);
-            let direction = match (modifiers.has(Modifier::In), modifiers.has(Modifier::Out)) {
-                _ if modifiers.has(Modifier::InOut) => Direction::InOut,
-                (true, true) => Direction::InOut,
-                (false, true) => Direction::Out,
-                _ => Direction::In,
-            };
+            let direction = Direction::of(modifiers);
             let ty = self.value_type(&parameter.ty, &parameter.dimensions)?;
             let is_open = self.types.as_array(ty).is_some_and(|array| {
                 array.length.is_none() && self.types.as_resource(array.element).is_none()
@@ -182,6 +206,7 @@ impl<'a> Checker<'a> {
                 ty,
                 direction,
                 default: parameter.default,
+                is_reference: false,
             });
         }
         // The scope that binds a method template's parameters lies inside that of its struct.
@@ -193,9 +218,10 @@ impl<'a> Checker<'a> {
         let owner = if syntax.result.modifiers.has(Modifier::Static) {
             None
         } else {
-            owner
+            owner.map(Ty::Struct)
         };
         Ok(Function {
+            slang: None,
             syntax,
             context: self.at,
             owner,
@@ -283,7 +309,7 @@ impl<'a> Checker<'a> {
     pub fn plain_passing(&mut self, id: FunctionId) -> Vec<Passing> {
         let mut passing: Vec<Passing> = self.functions.all[id]
             .owner
-            .map(|owner| self.by_copy(Ty::Struct(owner)))
+            .map(|owner| self.by_copy(owner))
             .into_iter()
             .collect();
         for parameter in self.functions.all[id].parameters.clone() {
@@ -315,9 +341,32 @@ impl<'a> Checker<'a> {
         func
     }
 
+    /// When the queue is empty, the functions that switch on the types of an interface may have more to choose from.
+    fn next_job(&mut self) -> Option<(FuncId, Job)> {
+        if self.functions.queue.is_empty() {
+            let stale = self.stale_switches();
+            let Functions { lowered, queue, .. } = &mut self.functions;
+            let mut again: Vec<_> = lowered
+                .iter()
+                .filter(|(key, _)| stale.contains(&key.0))
+                .collect();
+            again.sort_unstable_by_key(|pair| pair.1);
+            queue.extend(
+                again
+                    .into_iter()
+                    .map(|((id, passing), &func)| (func, Job::Body(*id, passing.clone()))),
+            );
+        }
+        self.functions.queue.pop_front()
+    }
+
     pub fn drain_queue(&mut self) {
-        while let Some((func, job)) = self.functions.queue.pop_front() {
+        while let Some((func, job)) = self.next_job() {
             self.b.module.functions[func] = match job {
+                Job::Body(id, passing) if self.is_slang() => self
+                    .within(self.functions.all[id].context, |this| {
+                        this.slang_body(id, &passing)
+                    }),
                 Job::Body(id, passing) => {
                     self.find_definition_outside(id);
                     self.within(self.functions.all[id].context, |this| {
@@ -347,7 +396,8 @@ impl<'a> Checker<'a> {
             first_variable: self.variables.len(),
             ..Frame::default()
         };
-        _ = code(self);
+        let outcome = code(self);
+        _ = self.accounted_for(outcome, span);
         // Falling off the end of a function that has a result gives an undefined one.
         let result = self.b.func.result;
         let fallback = (result != ir::Type::VOID).then(|| self.b.module.undef(result).into());
@@ -387,7 +437,7 @@ impl<'a> Checker<'a> {
                 .iter()
                 .map(|parameter| parameter.ty);
             if passed
-                .chain(owner.map(Ty::Struct))
+                .chain(owner)
                 .chain([result])
                 .any(|ty| this.types.holds_resource(ty))
             {
@@ -396,11 +446,8 @@ impl<'a> Checker<'a> {
             this.at.scope = this.scopes.open_block(this.at.scope);
             let mut passing = passing.iter().copied();
             if let Some(owner) = owner {
-                this.frame.this = Some(this.receive(
-                    Ty::Struct(owner),
-                    None,
-                    passing.next().expect("`this` is passed"),
-                ));
+                this.frame.this =
+                    Some(this.receive(owner, None, passing.next().expect("`this` is passed")));
             }
             for (index, (parameter, passing)) in syntax.parameters.iter().zip(passing).enumerate() {
                 let ty = this.functions.all[id].parameters[index].ty;
@@ -432,7 +479,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A parameter, as the callee sees it.
-    fn receive(&mut self, ty: Ty, name: Option<Name>, passing: Passing) -> Term {
+    pub(super) fn receive(&mut self, ty: Ty, name: Option<Name>, passing: Passing) -> Term {
         let span = self.b.span;
         let lowered = match passing {
             Passing::Global(global) => return self.place_at(ty, Value::Global(global), span),
@@ -504,7 +551,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn report_recursion(&mut self) {
+    pub(super) fn report_recursion(&mut self) {
         let module = &*self.b.module;
         let mut is_done = module.functions.table(false);
         let mut cycle = None;

@@ -296,7 +296,9 @@ impl<'a> Checker<'a> {
     }
 
     fn queue_initializer(&mut self, id: VariableId, initializer: Option<ExprId>) {
-        if let Some(initializer) = initializer {
+        if let Some(initializer) = initializer
+            && !self.is_in_abstract_scope()
+        {
             let func = self.enqueue(Job::Initializer(id, initializer, self.at));
             self.globals.initializers.push(func);
         }
@@ -455,6 +457,9 @@ impl<'a> Checker<'a> {
     /// Fails unless a type can be laid out in a block.
     pub fn require_layout(&mut self, ty: Ty, major: syntax::Major, span: Span) -> Checked<()> {
         self.require_data(ty, span)?;
+        if self.is_slang() {
+            self.admit_all_variants(ty, span)?;
+        }
         if layout::holds_unplaceable_matrix(&self.types, ty, major) {
             return self.refuse(
                 span,

@@ -22,6 +22,9 @@ enum Supply {
 impl Checker<'_> {
     /// The first value of something of a type, which gives an array the length that it lacks.
     pub(super) fn initial_value(&mut self, ty: Ty, initializer: ExprId) -> Checked<Term> {
+        if self.is_slang() {
+            return self.slang_initial_value(ty, initializer);
+        }
         let expr = &self.tree.exprs[initializer];
         let open = self
             .types

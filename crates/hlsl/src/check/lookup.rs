@@ -198,11 +198,16 @@ impl<'a> Checker<'a> {
     }
 
     /// Declares a predeclared name at its first use.
-    fn predeclared(&mut self, symbol: Symbol) -> Option<Entity> {
+    pub(super) fn predeclared(&mut self, symbol: Symbol) -> Option<Entity> {
         let text = self.text(symbol);
+        let is_slang = self.is_slang();
         let entity = if let Some(numeric) =
-            predeclared::numeric(text, self.options.has_16_bit_types)
+            predeclared::numeric(text, self.options.has_16_bit_types || is_slang)
         {
+            Entity::Type(numeric.ty(), None)
+        } else if is_slang && let Some(generic) = predeclared::slang_generic(text) {
+            Entity::Generic(generic)
+        } else if is_slang && let Some(numeric) = predeclared::slang_numeric(text) {
             Entity::Type(numeric.ty(), None)
         } else if let Some(generic) = predeclared::generic(text) {
             Entity::Generic(generic)
@@ -214,6 +219,7 @@ impl<'a> Checker<'a> {
             match text {
                 "void" => Entity::Type(Ty::Void, None),
                 "string" => Entity::Type(Ty::String, None),
+                "String" if is_slang => Entity::Type(Ty::String, None),
                 "ResourceDescriptorHeap" | "SamplerDescriptorHeap" => {
                     let ty = self.types.object(&predeclared::HEAP, Ty::Void, 0);
                     Entity::Variable(
@@ -274,10 +280,7 @@ impl<'a> Checker<'a> {
             (_, None) | (Entity::Functions(_) | Entity::Faulty, _) => return Ok(entity),
             (&Entity::Template(template), _) => Some(template),
             // Within a template, its name alone stands for the instance.
-            (&Entity::Type(Ty::Struct(id), _), _) => self.types.structs[id]
-                .origin
-                .as_ref()
-                .map(|origin| origin.0),
+            (&Entity::Type(Ty::Struct(id), _), _) => self.types.structs[id].origin,
             _ => None,
         };
         let Some(template) = template else {
@@ -311,8 +314,41 @@ impl<'a> Checker<'a> {
         syntax: &'a [Argument],
         span: Span,
     ) -> Checked<Ty> {
-        use TemplateArgument::{Type, Value};
         let arguments = self.template_arguments(syntax)?;
+        if let (
+            Generic::Object(class),
+            &[TemplateArgument::Type(element)],
+            [Argument::Type(syntax)],
+        ) = (generic, &arguments[..], syntax)
+            && matches!(
+                class.kind,
+                ObjectKind::Structured(_) | ObjectKind::Append | ObjectKind::Consume
+            )
+            && matches!(
+                self.types.without_arrays(element),
+                Ty::Numeric(Numeric {
+                    shape: Shape::Matrix(..),
+                    ..
+                })
+            )
+        {
+            let (_, stated) = self.base_type(syntax)?;
+            return Ok(self.types.object(
+                class,
+                element,
+                self.major_or_default(stated, syntax) as u32,
+            ));
+        }
+        self.predeclared_type(generic, &arguments, span)
+    }
+
+    pub(super) fn predeclared_type(
+        &mut self,
+        generic: Generic,
+        arguments: &[TemplateArgument],
+        span: Span,
+    ) -> Checked<Ty> {
+        use TemplateArgument::{Type, Value};
         let base = |ty| {
             if let Ty::Numeric(Numeric {
                 base,
@@ -324,7 +360,7 @@ impl<'a> Checker<'a> {
                 None
             }
         };
-        let ty = match (generic, &arguments[..]) {
+        let ty = match (generic, arguments) {
             (Generic::Vector, []) => Some(Base::Float.vector(4).ty()),
             (Generic::Vector, &[Type(ty)]) => base(ty).map(|base| base.vector(4).ty()),
             (Generic::Vector, &[Type(ty), Value(count @ 1..=4)]) => {
@@ -342,29 +378,7 @@ impl<'a> Checker<'a> {
             | (Generic::SpirvType, [Value(opcode), Value(_), Value(_), operands @ ..]) => {
                 Some(self.spirv_type(Op(*opcode as u16 as u32), operands, span)?)
             }
-            (Generic::Object(class), &[Type(element)])
-                if matches!(
-                    class.kind,
-                    ObjectKind::Structured(_) | ObjectKind::Append | ObjectKind::Consume
-                ) && matches!(
-                    self.types.without_arrays(element),
-                    Ty::Numeric(Numeric {
-                        shape: Shape::Matrix(..),
-                        ..
-                    })
-                ) =>
-            {
-                let Argument::Type(syntax) = &syntax[0] else {
-                    unreachable!("the argument is a type")
-                };
-                let (_, stated) = self.base_type(syntax)?;
-                Some(self.types.object(
-                    class,
-                    element,
-                    self.major_or_default(stated, syntax) as u32,
-                ))
-            }
-            (Generic::Object(class), _) => self.object_type(class, &arguments, span)?,
+            (Generic::Object(class), _) => self.object_type(class, arguments, span)?,
             _ => None,
         };
         match ty {
@@ -372,7 +386,7 @@ impl<'a> Checker<'a> {
             None => {
                 let message = format!(
                     "this type does not take the arguments `{}`",
-                    self.types.spell_arguments(&arguments, &self.b.module.names)
+                    self.types.spell_arguments(arguments, &self.b.module.names)
                 );
                 self.fail(Code::Argument, span, message)
             }
@@ -474,6 +488,10 @@ impl<'a> Checker<'a> {
                 _ => Operand::Type(self.lower(ty)),
             });
         }
+        Ok(Ty::Spirv(self.type_of_instruction(op, operands)))
+    }
+
+    pub(super) fn type_of_instruction(&mut self, op: Op, operands: Vec<Operand>) -> ir::Type {
         let types = &mut self.b.module.types;
         let known = match (op, &operands[..]) {
             (Op::TypeInt, &[Operand::Literal(bits), Operand::Literal(sign)]) => ir::Scalar::of(
@@ -503,9 +521,7 @@ impl<'a> Checker<'a> {
             }
             _ => None,
         };
-        Ok(Ty::Spirv(
-            known.unwrap_or_else(|| types.other(op, operands)),
-        ))
+        known.unwrap_or_else(|| types.other(op, operands))
     }
 
     /// A type without its dimensions, and the order of its matrices if it or an alias states one. A struct or an enum
@@ -515,6 +531,8 @@ impl<'a> Checker<'a> {
             TypeKind::Struct(definition) => (self.declare_struct(definition)?, None),
             TypeKind::Enum(definition) => (self.declare_enum(definition)?, None),
             TypeKind::Named(path) => self.named_type(path)?,
+            &TypeKind::Expr(id) => (self.declared_type(id)?, None),
+            TypeKind::Inferred => unreachable!("the initializer has told the type"),
             &TypeKind::Of(value) => {
                 let term = self.without_code(|this| this.expression(value))?;
                 (self.concrete_type(&term), None)
@@ -608,6 +626,7 @@ impl<'a> Checker<'a> {
     fn array_length(&mut self, id: ExprId) -> Checked<u32> {
         match self.evaluate_integer(id)? {
             length @ 1..=0x7fff_ffff => Ok(length as u32),
+            0 if self.is_slang() => Ok(0),
             length => self.fail(
                 Code::ArraySize,
                 self.tree.exprs[id].span,

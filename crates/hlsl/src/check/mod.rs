@@ -18,6 +18,7 @@ mod lookup;
 mod operators;
 mod overload;
 mod resources;
+mod slang;
 mod statement;
 mod structs;
 mod template;
@@ -30,6 +31,8 @@ use glisten_base::{Arena, Code, Diagnostic, HashSet, Interner, Span, Symbol};
 use glisten_caps::Stage;
 use glisten_grammar::SourceLanguage;
 use glisten_ir::{self as ir, Builder, Module};
+pub(crate) use slang::{Capacities, DeclId, NodeId};
+pub use slang::{is_capability, platform_atoms};
 pub(crate) use term::{Form, Term, Texel};
 
 use crate::interface::Interface;
@@ -39,14 +42,26 @@ use crate::syntax::Tree;
 use crate::types::{Ty, Types};
 use crate::{Checked, Options, Reported};
 
+/// What a walk over a program has found.
+pub(crate) struct Outcome {
+    pub diagnostics: Vec<Diagnostic>,
+    /// Where a value was too large for its interface. The walk must be made again, with the capacities that it has left.
+    pub outgrown: Option<Span>,
+}
+
 pub(crate) fn check<'a>(
     tree: &'a Tree,
     names: &'a Interner,
     options: &'a Options,
     module: &'a mut Module,
-) -> Vec<Diagnostic> {
+    capacities: &mut Capacities,
+) -> Outcome {
     let version = u32::from(options.model.major) * 100 + u32::from(options.model.minor) * 10;
-    module.header.language = Some((SourceLanguage::HLSL, version));
+    module.header.language = Some(if options.slang.is_some() {
+        (SourceLanguage::Slang, 1)
+    } else {
+        (SourceLanguage::HLSL, version)
+    });
     let mut scopes = Scopes::default();
     let root = scopes.open(None);
     let mut checker = Checker {
@@ -72,16 +87,28 @@ pub(crate) fn check<'a>(
         },
         frame: Default::default(),
         reach: Reach::Unreached,
+        slang: Default::default(),
     };
-    checker.namespace_members(&tree.declarations);
-    checker.finish_loose_uniforms();
-    let entries = checker.lower_entry_points();
-    checker.check_unreached_functions();
+    checker.slang.existentials.capacities = std::mem::take(capacities);
+    let entries = if checker.is_slang() {
+        checker.check_slang()
+    } else {
+        checker.namespace_members(&tree.declarations);
+        checker.finish_loose_uniforms();
+        let entries = checker.lower_entry_points();
+        checker.check_unreached_functions();
+        entries
+    };
+    let entries = checker.accounted_for(entries, Span::NONE);
     if entries.is_ok() && !checker.messages.has_errors {
         checker.bind_resources();
         checker.forbid_contraction();
     }
-    checker.messages.list
+    *capacities = checker.slang.existentials.capacities;
+    Outcome {
+        diagnostics: checker.messages.list,
+        outgrown: checker.slang.existentials.outgrown,
+    }
 }
 
 pub(crate) struct Checker<'a> {
@@ -105,6 +132,7 @@ pub(crate) struct Checker<'a> {
     pub at: Context,
     pub frame: function::Frame,
     pub reach: Reach,
+    pub slang: slang::Slang<'a>,
 }
 
 /// From where names are seen.
@@ -132,10 +160,12 @@ pub(crate) struct Messages {
     pub has_errors: bool,
     /// An error only rules out a template.
     is_muted: bool,
+    muted_errors: u32,
 }
 
 impl<'a> Checker<'a> {
     pub fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
+        self.messages.muted_errors += u32::from(self.messages.is_muted);
         if !self.messages.is_muted
             && self
                 .messages

@@ -86,9 +86,12 @@ impl Checker<'_> {
             _ => Op::Not,
         };
         let value = self.implicit(operand, ty)?;
+        let keeps_enum =
+            self.is_slang() && punct == Punct::Tilde && matches!(operand.ty, Ty::Enum(_));
+        let result = self.by_rows(ty, &[value], |this, rows| this.alike(op, rows));
         Ok(Term::value(
-            ty.ty(),
-            self.by_rows(ty, &[value], |this, rows| this.alike(op, rows)),
+            if keeps_enum { operand.ty } else { ty.ty() },
+            result,
             span,
         ))
     }
@@ -115,7 +118,7 @@ impl Checker<'_> {
                 );
                 return self.fail(Code::TypeMismatch, span, message);
             };
-            common = common.base.join(own.base).shaped(shape);
+            common = self.join_bases(common.base, own.base).shaped(shape);
         }
         Ok(common)
     }
@@ -169,7 +172,18 @@ impl Checker<'_> {
                 };
             }
         }
-        let [float, signed, unsigned, logical] = ops_of(punct);
+        let [float, signed, unsigned, mut logical] = ops_of(punct);
+        if self.is_slang() {
+            if first.count() > 1 && second.count() > 1 && first.shape != second.shape {
+                return self.wrong_operands(punct, left, right, span);
+            }
+            logical = match punct {
+                Punct::And => Op::LogicalAnd,
+                Punct::Or => Op::LogicalOr,
+                Punct::Xor => Op::LogicalNotEqual,
+                _ => logical,
+            };
+        }
         let op = match ty.base {
             _ if signed == Op::Nop => {
                 ty.base = Base::Bool;
@@ -281,7 +295,11 @@ impl Checker<'_> {
         let is_and = punct == Punct::AndAnd;
         let advice = if is_and { "`and`" } else { "`or`" };
         let left = self.expression(left)?;
-        if matches!(left.ty, Ty::Struct(_)) && self.conversion_cost(left.ty, Ty::BOOL).is_none() {
+        let is_whole = self.is_slang() && self.types.leaf_count(left.ty) > 1;
+        if is_whole
+            || (matches!(left.ty, Ty::Struct(_))
+                && self.conversion_cost(left.ty, Ty::BOOL).is_none())
+        {
             let right = self.expression(right)?;
             return self.binary(punct, &left, &right, span);
         }
@@ -322,7 +340,11 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Term> {
         let condition = self.operand_before(condition, &[yes, no])?;
-        if self.options.edition < Edition::Hlsl2021 {
+        if self.options.edition < Edition::Hlsl2021
+            || (self.is_slang()
+                && self.types.leaf_count(condition.ty) > 1
+                && self.types.numeric(condition.ty).is_some())
+        {
             let yes = self.operand_before(yes, &[no])?;
             let no = self.expression(no)?;
             return self.choose(&condition, &yes, &no, span);
@@ -419,6 +441,13 @@ impl Checker<'_> {
     }
 
     fn type_of_choice(&mut self, yes: &Term, no: &Term, span: Span) -> Checked<Ty> {
+        if self.is_slang()
+            && [yes, no]
+                .iter()
+                .any(|term| self.types.numeric(term.ty).is_none())
+        {
+            return self.common_supertype(yes, no);
+        }
         if self.types.numeric(yes.ty).is_none() || matches!(yes.ty, Ty::Enum(_) if yes.ty == no.ty)
         {
             if self.conversion_cost(no.ty, yes.ty).is_none() {

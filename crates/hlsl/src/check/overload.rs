@@ -198,6 +198,9 @@ impl<'a> Checker<'a> {
         rest: &[Term],
         span: Span,
     ) -> Option<Checked<Term>> {
+        if self.is_slang() {
+            return self.slang_operator(operator, first, rest, span);
+        }
         if !rest
             .iter()
             .chain([first])

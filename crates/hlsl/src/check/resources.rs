@@ -19,7 +19,7 @@ use crate::{Checked, Slot};
 #[derive(Default)]
 pub(crate) struct Resources {
     /// Each with the variables that take its bindings.
-    requests: Vec<(Request, Vec<GlobalId>)>,
+    pub requests: Vec<(Request, Vec<GlobalId>)>,
     /// The counters that nothing has needed yet, by their buffers. They take bindings in the order of their first use.
     idle_counters: HashMap<GlobalId, Request>,
     /// The variables of the resources in structs and in flattened arrays.
@@ -27,7 +27,7 @@ pub(crate) struct Resources {
     blocks: HashMap<(Ty, u32, bool), ir::Type>,
     counter_block: Option<ir::Type>,
     heaps: HashMap<Ty, GlobalId>,
-    /// The variables of the resource heap, of the sampler heap, and of the counters.
+    /// The variables of the resource heap, of the sampler heap, and of the counters or, in Slang, the combined samplers.
     heap_variables: [Vec<GlobalId>; 3],
 }
 
@@ -106,29 +106,7 @@ impl<'a> Checker<'a> {
             &declarator.annotations,
             name.span,
         )?;
-        let counter_binding = self.attribute_number(attributes, "vk::counter_binding")?;
-        for &global in &variables {
-            if declared.modifiers.has(Modifier::Coherent) {
-                self.b.module.globals[global]
-                    .decorations
-                    .add(Decoration::Coherent, &[]);
-            }
-            if self.has_counter(global) {
-                let counter = Request {
-                    binding: counter_binding,
-                    set: request.set,
-                    span: name.span,
-                    ..Request::at(None)
-                };
-                self.resources.idle_counters.insert(global, counter);
-            }
-            if matches!(
-                self.types.object_kind(inner),
-                Some(ObjectKind::Append | ObjectKind::Consume)
-            ) {
-                self.need_counter(global);
-            }
-        }
+        self.offer_counters(&variables, request, declared.modifiers, attributes, inner)?;
         let value_type = self.types.without_buffers(ty);
         let form = match variables[..] {
             _ if is_scattered && are_blocks => Form::Blocks(first as u32),
@@ -137,6 +115,41 @@ impl<'a> Checker<'a> {
             _ => Form::Descriptor(variables[0], None),
         };
         Ok(Term::new(value_type, form, name.span))
+    }
+
+    /// Applies what a declaration says of all its variables. A counter waits for its first use, unless it must be there.
+    pub(super) fn offer_counters(
+        &mut self,
+        variables: &[GlobalId],
+        request: Request,
+        modifiers: crate::syntax::Modifiers,
+        attributes: &'a [Attribute],
+        ty: Ty,
+    ) -> Checked<()> {
+        let counter_binding = self.attribute_number(attributes, "vk::counter_binding")?;
+        for &global in variables {
+            if modifiers.has(Modifier::Coherent) {
+                self.b.module.globals[global]
+                    .decorations
+                    .add(Decoration::Coherent, &[]);
+            }
+            if self.has_counter(global) {
+                let counter = Request {
+                    binding: counter_binding,
+                    set: request.set,
+                    span: request.span,
+                    ..Request::at(None)
+                };
+                self.resources.idle_counters.insert(global, counter);
+            }
+            if matches!(
+                self.types.object_kind(ty),
+                Some(ObjectKind::Append | ObjectKind::Consume)
+            ) {
+                self.need_counter(global);
+            }
+        }
+        Ok(())
     }
 
     fn scatter(&mut self, ty: Ty, name: &str, declared: &Declared<'a>) -> Checked<()> {
@@ -170,7 +183,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The variable of a resource or of an array of them. That of its counter follows it.
-    fn resource_variable(
+    pub(super) fn resource_variable(
         &mut self,
         ty: Ty,
         name: &str,
@@ -241,7 +254,12 @@ impl<'a> Checker<'a> {
         let packing = self.options.packing;
         let kind = match (instance.class.kind, instance.element) {
             (ObjectKind::Texture(texture), texel) => {
-                ir::TypeKind::Image(self.image(texture, texel))
+                let image = ir::TypeKind::Image(self.image(texture, texel));
+                if texture.is_combined {
+                    ir::TypeKind::SampledImage(self.b.module.types.intern(image))
+                } else {
+                    image
+                }
             }
             (ObjectKind::Sampler | ObjectKind::ComparisonSampler, _) => ir::TypeKind::Sampler,
             (ObjectKind::AccelerationStructure, _) => {
@@ -275,7 +293,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn element_stride(&self, buffer: Instance) -> u32 {
-        let rules = Rules::for_storage(self.options.packing);
+        let rules = buffer.rules(Rules::for_storage(self.options.packing));
         rules.stride(layout::extent(
             &self.types,
             buffer.element,
@@ -295,7 +313,10 @@ impl<'a> Checker<'a> {
         }
         let (element, rules) = match instance.element {
             Ty::Void => (Ty::UINT, Rules::Natural),
-            element => (element, Rules::for_storage(self.options.packing)),
+            element => (
+                element,
+                instance.rules(Rules::for_storage(self.options.packing)),
+            ),
         };
         let elements = Member {
             major: instance.major(),
@@ -395,7 +416,10 @@ impl<'a> Checker<'a> {
             other => other,
         };
         let mut format = ImageFormat(0);
-        if texture.access != Access::Read || texture.dim == Dim::Buffer {
+        // slangc does so only for integers.
+        if (texture.access != Access::Read || texture.dim == Dim::Buffer)
+            && !(self.is_slang() && (base.is_float() || texture.access == Access::Read))
+        {
             let channels = ["", "R", "Rg", "Rgb", "Rgba"][self.types.leaf_count(texel) as usize];
             let bits = if base.is_minimum_precision() || base == Base::WideHalf {
                 16
@@ -550,11 +574,24 @@ impl<'a> Checker<'a> {
         let mut requests = std::mem::take(&mut self.resources.requests);
         let options = &self.options.bindings;
         let heaps = std::mem::take(&mut self.resources.heap_variables);
-        for (variables, slot) in heaps.into_iter().zip([
-            options.resource_heap,
-            options.sampler_heap,
-            options.counter_heap,
-        ]) {
+        let free_set = bindings::assign_sets(
+            requests.iter_mut().map(|pair| &mut pair.0).collect(),
+            options,
+        );
+        let heap_slots = match &self.options.slang {
+            Some(slang) => [2, 0, 1].map(|binding| {
+                Some(Slot {
+                    set: slang.bindless_set.unwrap_or(free_set),
+                    binding,
+                })
+            }),
+            None => [
+                options.resource_heap,
+                options.sampler_heap,
+                options.counter_heap,
+            ],
+        };
+        for (variables, slot) in heaps.into_iter().zip(heap_slots) {
             if !variables.is_empty() {
                 requests.push((Request::at(slot), variables));
             }
@@ -572,7 +609,7 @@ impl<'a> Checker<'a> {
         for ((request, variables), Slot { set, binding }) in requests.into_iter().zip(slots) {
             for (index, global) in (0..).zip(variables) {
                 // The views of a heap share one binding.
-                let binding = binding.saturating_add(index.min(request.count - 1));
+                let binding = binding.saturating_add(index.min(request.count.max(1) - 1));
                 let decorations = &mut self.b.module.globals[global].decorations;
                 decorations.add(Decoration::DescriptorSet, &[set]);
                 decorations.add(Decoration::Binding, &[binding]);
@@ -605,8 +642,14 @@ impl<'a> Checker<'a> {
                     "ResourceDescriptorHeap"
                 };
                 let global = self.resource_variable(heap, name, &[], element.span)?;
-                self.resources.heap_variables[usize::from(is_sampler)].push(global);
-                if self.has_counter(global) {
+                let is_combined = matches!(self.types.object_kind(ty), Some(ObjectKind::Texture(texture)) if texture.is_combined);
+                self.resources.heap_variables[if is_combined {
+                    2
+                } else {
+                    usize::from(is_sampler)
+                }]
+                .push(global);
+                if self.has_counter(global) && !self.is_slang() {
                     self.resources.heap_variables[2].push(ir::passes::counter_of(global));
                 }
                 self.resources.heaps.insert(ty, global);
@@ -660,7 +703,11 @@ impl<'a> Checker<'a> {
             let lowered = self.lower(ty);
             return self.construct(lowered, &parts);
         }
-        if self.reach != Reach::Unreached {
+        let may_count = !self.is_slang()
+            || ["IncrementCounter", "DecrementCounter"]
+                .iter()
+                .any(|name| self.names.get(name).is_some());
+        if self.reach != Reach::Unreached && may_count {
             self.need_counter(global);
         }
         let id = self
@@ -743,10 +790,11 @@ impl<'a> Checker<'a> {
                     Some(whole)
                 };
                 if element.is_some_and(|element| {
-                    !matches!(
-                        module.types.kind(element),
-                        ir::TypeKind::Array { .. } | ir::TypeKind::SampledImage(_)
-                    )
+                    element == ty
+                        || !matches!(
+                            module.types.kind(element),
+                            ir::TypeKind::Array { .. } | ir::TypeKind::SampledImage(_)
+                        )
                 }) {
                     return Ok(self.b.access(Value::Global(global), index.as_slice()));
                 }

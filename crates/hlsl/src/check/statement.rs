@@ -14,16 +14,20 @@ impl<'a> Checker<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Statement]) {
         for statement in statements {
             // The error has been reported, and the next statement may well be right.
-            _ = self.statement(statement);
+            let outcome = self.statement(statement);
+            _ = self.accounted_for(outcome, statement.span);
         }
     }
 
-    fn in_new_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn in_new_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let scope = self.scopes.open_block(self.at.scope);
-        self.in_scope(scope, check)
+        let deferred = self.deferred_count();
+        let result = self.in_scope(scope, check);
+        self.run_deferred(deferred);
+        result
     }
 
-    fn nested(&mut self, statement: &'a Statement) {
+    pub(super) fn nested(&mut self, statement: &'a Statement) {
         self.in_new_scope(|this| this.statements(std::slice::from_ref(statement)));
     }
 
@@ -72,8 +76,13 @@ impl<'a> Checker<'a> {
             StatementKind::Continue => {
                 self.jump(self.frame.continue_to, "`continue` is not in a loop", span)?
             }
-            StatementKind::Discard => self.discard("`discard`", span)?,
+            StatementKind::Discard => {
+                self.note_built_in("discard", span);
+                self.discard("`discard`", span)?
+            }
+            StatementKind::Return(value) if self.is_slang() => self.slang_return(*value, span)?,
             StatementKind::Return(value) => self.leave(*value, span)?,
+            StatementKind::Slang(control) => self.control(control, span)?,
         }
         Ok(())
     }
@@ -90,10 +99,16 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn jump(&mut self, target: Option<Target>, complaint: &str, span: Span) -> Checked<()> {
+    pub(super) fn jump(
+        &mut self,
+        target: Option<Target>,
+        complaint: &str,
+        span: Span,
+    ) -> Checked<()> {
         let Some(target) = target else {
             return self.fail(Code::ControlFlow, span, complaint);
         };
+        self.unwind(target, span)?;
         self.b.exit(target, &[]);
         Ok(())
     }
@@ -129,7 +144,8 @@ impl<'a> Checker<'a> {
         let value = self
             .tested(condition)
             .and_then(|term| self.truth(&term, "`any` or `all`"));
-        value.unwrap_or_else(|_| self.b.module.undef(ir::Type::BOOL).into())
+        self.accounted_for(value, self.tree.exprs[condition.value].span)
+            .unwrap_or_else(|_| self.b.module.undef(ir::Type::BOOL).into())
     }
 
     fn hint(&mut self, construct: ConstructId, attributes: &'a [Attribute], hints: &[(&str, u32)]) {
@@ -157,15 +173,32 @@ impl<'a> Checker<'a> {
     fn branch(&mut self, branch: &'a If, attributes: &'a [Attribute]) {
         let condition = self.condition(&branch.condition);
         self.frame.has_hidden_exits |= condition.as_const().is_some();
-        let construct = self.open_selection(ConstructKind::If(condition), attributes);
-        for (index, arm) in [Some(&branch.then), branch.otherwise.as_ref()]
-            .into_iter()
-            .enumerate()
-        {
-            self.b.enter(index);
-            if let Some(arm) = arm {
-                self.nested(arm);
+        // An instance of Slang's generics may have an arm that means nothing for its arguments.
+        let known = self
+            .b
+            .module
+            .as_u32(condition)
+            .filter(|_| self.is_slang() && self.is_in_instance());
+        self.arms_of_if(condition, attributes, |this, index| {
+            let is_dead = known.is_some_and(|known| (known == 0) == (index == 0));
+            if let Some(arm) = [Some(&branch.then), branch.otherwise.as_ref()][index]
+                && !is_dead
+            {
+                this.nested(arm);
             }
+        });
+    }
+
+    pub(super) fn arms_of_if(
+        &mut self,
+        condition: Value,
+        attributes: &'a [Attribute],
+        mut arm: impl FnMut(&mut Self, usize),
+    ) {
+        let construct = self.open_selection(ConstructKind::If(condition), attributes);
+        for index in 0..2 {
+            self.b.enter(index);
+            arm(self, index);
             self.b.exit(Target::After(construct), &[]);
         }
         self.b.close();
@@ -178,6 +211,7 @@ impl<'a> Checker<'a> {
         let construct = self.b.open(ConstructKind::Loop);
         let hints = [
             ("unroll", LoopControl::Unroll.0),
+            ("ForceUnroll", LoopControl::Unroll.0),
             ("loop", LoopControl::DontUnroll.0),
             ("fastopt", LoopControl::DontUnroll.0),
         ];
@@ -271,7 +305,7 @@ impl<'a> Checker<'a> {
             self.b.enter(index);
             for &statement in arms.get(index).copied().unwrap_or_default() {
                 if !is_label(&statement) {
-                    _ = self.statement(statement);
+                    self.statements(std::slice::from_ref(statement));
                 }
             }
             let next = if index + 1 < arms.len() {

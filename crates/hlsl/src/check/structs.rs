@@ -47,6 +47,7 @@ impl<'a> Checker<'a> {
             members: Vec::new(),
             state: Definition::Pending,
             origin: None,
+            arguments: Vec::new(),
             is_interface: false,
             used_bits: 0,
         };
@@ -116,7 +117,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn add_field(&mut self, id: StructId, declared: &Declared<'a>) -> Checked<()> {
+    pub(super) fn add_field(&mut self, id: StructId, declared: &Declared<'a>) -> Checked<()> {
         let Declared {
             name,
             major,
@@ -126,9 +127,12 @@ impl<'a> Checker<'a> {
             ..
         } = *declared;
         let ty = self.types.without_buffers(declared.ty);
-        self.require_storable(ty, name)?;
+        // In Slang a struct in a buffer may end in an array without a length.
+        if !self.is_slang() || ty == Ty::Void {
+            self.require_storable(ty, name)?;
+        }
         self.check_attributes(attributes, Site::Member)?;
-        if declarator.initializer.is_some() {
+        if declarator.initializer.is_some() && !self.is_slang() {
             return self.fail(
                 Code::Declaration,
                 name.span,
@@ -138,7 +142,12 @@ impl<'a> Checker<'a> {
         if !limits::TYPE_MEMBERS.allows(self.types.structs[id].fields.len()) {
             return self.fail(Code::TooLarge, name.span, limits::TYPE_MEMBERS);
         }
-        let offset = self.attribute_number(attributes, "vk::offset")?;
+        let offset = self
+            .attribute_number(attributes, "vk::offset")?
+            .or(declarator
+                .annotations
+                .pack_offset
+                .filter(|_| self.is_slang()));
         let semantic = declarator.annotations.semantic;
         let member = Member {
             name: Some(name),
@@ -319,7 +328,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn push_member<'a>(definition: &mut Struct<'a>, member: Member<'a>, bits: Option<Bits>) {
+pub(super) fn push_member<'a>(definition: &mut Struct<'a>, member: Member<'a>, bits: Option<Bits>) {
     definition.fields.push(Field {
         ty: member.ty,
         member: definition.members.len() as u32,

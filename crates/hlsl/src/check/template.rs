@@ -38,7 +38,7 @@ pub(crate) struct Template<'a> {
 }
 
 struct Instantiation {
-    template: TemplateId,
+    name: Name,
     arguments: Vec<TemplateArgument>,
     span: Span,
     parent: Option<InstantiationId>,
@@ -172,12 +172,12 @@ impl<'a> Checker<'a> {
             .filter(|(index, _)| *index < SHOWN_LINKS || index + SHOWN_LINKS >= chain.len());
         let note = |(_, &id): (usize, &InstantiationId)| {
             let Instantiation {
-                template,
+                name,
                 ref arguments,
                 span,
                 ..
             } = instantiations[id];
-            let name = self.text(self.templates.all[template].name.symbol);
+            let name = self.text(name.symbol);
             Note {
                 span,
                 message: format!(
@@ -203,6 +203,17 @@ impl<'a> Checker<'a> {
         arguments: &[TemplateArgument],
         span: Span,
     ) -> Checked<Context> {
+        let Template { name, scope, .. } = self.templates.all[template];
+        self.enter_instance(name, scope, arguments, span)
+    }
+
+    pub(super) fn enter_instance(
+        &mut self,
+        name: Name,
+        scope: ScopeId,
+        arguments: &[TemplateArgument],
+        span: Span,
+    ) -> Checked<Context> {
         let parent = self.at.instantiation;
         let depth = parent.map_or(1, |parent| self.templates.instantiations[parent].depth + 1);
         if self.templates.is_exhausted {
@@ -216,14 +227,14 @@ impl<'a> Checker<'a> {
             return self.muted(false, |this| this.fail(Code::TooLarge, span, message));
         }
         let instantiation = self.templates.instantiations.push(Instantiation {
-            template,
+            name,
             arguments: arguments.to_vec(),
             span,
             parent,
             depth,
         });
         Ok(Context {
-            scope: self.templates.all[template].scope,
+            scope,
             horizon: u32::MAX,
             instantiation: Some(instantiation),
         })
@@ -327,20 +338,31 @@ impl<'a> Checker<'a> {
             return Ok(given.iter().flatten().copied().collect());
         }
         // A default may name the template itself.
+        let context = Context {
+            scope,
+            horizon: u32::MAX,
+            ..self.at
+        };
+        self.deeper(span, |this| {
+            this.within(context, |this| {
+                this.bind(&syntax.parameters, &first.parameters, given, span)
+            })
+        })
+    }
+
+    /// Does something that may ask for itself again before any instance is made.
+    pub(super) fn deeper<T>(
+        &mut self,
+        span: Span,
+        check: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> Checked<T> {
         self.templates.completing += 1;
-        let completed = match limits::INSTANTIATION_DEPTH.check(self.templates.completing) {
-            Ok(()) => self.within(
-                Context {
-                    scope,
-                    horizon: u32::MAX,
-                    ..self.at
-                },
-                |this| this.bind(&syntax.parameters, &first.parameters, given, span),
-            ),
+        let outcome = match limits::INSTANTIATION_DEPTH.check(self.templates.completing) {
+            Ok(()) => check(self),
             Err(message) => self.fail(Code::TooLarge, span, message),
         };
         self.templates.completing -= 1;
-        completed
+        outcome
     }
 
     /// An instance of the template of a struct, an alias or a variable.
@@ -367,7 +389,8 @@ impl<'a> Checker<'a> {
                     };
                     let instance = this.new_struct(Some(name.symbol), definition.span);
                     let entity = Entity::Type(Ty::Struct(instance), None);
-                    this.types.structs[instance].origin = Some(key.clone());
+                    this.types.structs[instance].origin = Some(id);
+                    this.types.structs[instance].arguments = key.1.clone();
                     this.declare(name, entity.clone())?;
                     if definition.members.is_some() {
                         this.templates.instances.insert(key, entity.clone());
@@ -549,10 +572,12 @@ impl<'a> Checker<'a> {
         scope: ScopeId,
         name: Name,
     ) -> Vec<(&'a Declaration, Context)> {
-        let Some((id, arguments)) = self.scopes.0[scope]
-            .owner
-            .and_then(|owner| self.types.structs[owner].origin.clone())
-        else {
+        let Some((id, arguments)) = self.scopes.0[scope].owner.and_then(|owner| {
+            Some((
+                self.types.structs[owner].origin?,
+                self.types.structs[owner].arguments.clone(),
+            ))
+        }) else {
             return Vec::new();
         };
         let arguments: Deduced = arguments.into_iter().map(Some).collect();
@@ -653,7 +678,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The template arguments that a type was made from.
-    fn arguments_of(&self, ty: Ty) -> Vec<TemplateArgument> {
+    pub(super) fn arguments_of(&self, ty: Ty) -> Vec<TemplateArgument> {
         use TemplateArgument::{Type, Value};
         match ty {
             Ty::Numeric(Numeric {
@@ -664,10 +689,7 @@ impl<'a> Checker<'a> {
                 base,
                 shape: Shape::Matrix(rows, columns),
             }) => vec![Type(base.ty()), Value(rows.into()), Value(columns.into())],
-            Ty::Struct(id) => self.types.structs[id]
-                .origin
-                .as_ref()
-                .map_or_else(Vec::new, |origin| origin.1.clone()),
+            Ty::Struct(id) => self.types.structs[id].arguments.clone(),
             Ty::Object(id) => match self.types.objects[id] {
                 Instance { class, number, .. } if class.kind == ObjectKind::RayQuery => {
                     vec![Value(number.into())]

@@ -1,10 +1,13 @@
 //! What an expression yields, and how that is read and written.
 
+use std::rc::Rc;
+
 use glisten_base::{Code, Span, Symbol};
 use glisten_grammar::{MemoryAccess, StorageClass};
 use glisten_ir::{self as ir, ConstId, GlobalId, Op, Operand, SmallVec, Value};
 
 use super::Checker;
+use super::slang::{Indirect, Named};
 use crate::Checked;
 use crate::interface::VaryingId;
 use crate::types::*;
@@ -44,6 +47,8 @@ pub(crate) enum Form {
     /// `condition ? a : b` of two literals, which have yet to learn their type.
     Choice(Value, ConstId, ConstId),
     Text(Symbol),
+    Named(Rc<Named>),
+    Indirect(Rc<Indirect>),
 }
 
 #[derive(Clone, Debug)]
@@ -146,6 +151,8 @@ impl Checker<'_> {
             Form::Vertices(varying) => self.read_vertices(varying, term.ty)?,
             Form::Varying(varying, vertex) => self.read_varying(varying, term.ty, Some(vertex))?,
             Form::Choice(condition, yes, no) => self.select(condition, yes.into(), no.into()),
+            Form::Named(_) => return self.not_a_value(term),
+            Form::Indirect(ref indirect) => self.load_indirect(term, indirect)?,
             Form::Blocks(_) => {
                 return self.refuse(
                     term.span,
@@ -237,6 +244,7 @@ impl Checker<'_> {
                 self.store(word, new)
             }
             Form::Texel(ref texel) => self.write_texel(texel, value),
+            Form::Indirect(ref indirect) => self.store_indirect(term, indirect, value),
             Form::Vertices(varying) => self.write_vertices(varying, term.ty, value),
             Form::Varying(varying, vertex) => self.write_varying(
                 varying,
@@ -248,7 +256,7 @@ impl Checker<'_> {
     }
 
     /// Changes a part of a place, in a copy if the place has no pointer.
-    fn through_pointer(
+    pub(super) fn through_pointer(
         &mut self,
         place: &Term,
         change: impl FnOnce(&mut Self, &Term) -> Checked<()>,

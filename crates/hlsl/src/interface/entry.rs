@@ -27,6 +27,8 @@ enum Source {
     Copy(Value),
     /// With its number.
     Stream(u32),
+    /// It is a shader parameter of Slang's.
+    Uniform(crate::check::NodeId),
 }
 
 /// A function that the stage calls.
@@ -72,8 +74,11 @@ impl<'a> Checker<'a> {
                     continue;
                 }
                 if self.attribute(&syntax.attributes, "shader").is_some() {
-                    outcome = outcome
-                        .and(self.lower_entry_point(id, self.text(syntax.path.last.name.symbol)));
+                    outcome = outcome.and(self.lower_entry_point(
+                        id,
+                        self.text(syntax.path.last.name.symbol),
+                        None,
+                    ));
                 } else if syntax.result.modifiers.has(Modifier::Export) {
                     exports.push(id);
                 }
@@ -81,12 +86,20 @@ impl<'a> Checker<'a> {
         } else {
             let name = self.options.entry.as_deref().unwrap_or("main");
             let id = self.function_named(name, Span::NONE)?;
-            outcome =
-                self.lower_entry_point(id, self.options.entry_name.as_deref().unwrap_or(name));
+            outcome = self.lower_entry_point(
+                id,
+                self.options.entry_name.as_deref().unwrap_or(name),
+                None,
+            );
         }
         for id in exports {
             outcome = outcome.and(self.export(id));
         }
+        self.call_initializers();
+        outcome
+    }
+
+    pub fn call_initializers(&mut self) {
         for entry in self.b.module.entry_points.clone() {
             for func in self.globals.initializers.clone().into_iter().rev() {
                 self.surround(
@@ -96,11 +109,13 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        outcome
     }
 
     /// The function that a flag or an attribute names, perhaps through namespaces.
     fn function_named(&mut self, name: &str, span: Span) -> Checked<FunctionId> {
+        if self.is_slang() {
+            return self.slang_function_named(name, span);
+        }
         let mut entity = Some(Entity::Namespace(self.root));
         for part in name.split("::") {
             entity = match (entity, self.names.get(part)) {
@@ -177,10 +192,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn lower_entry_point(&mut self, id: FunctionId, name: &str) -> Checked<()> {
+    pub fn lower_entry_point(
+        &mut self,
+        id: FunctionId,
+        name: &str,
+        stage: Option<Stage>,
+    ) -> Checked<()> {
         let syntax = self.functions.all[id].syntax;
         self.within(self.functions.all[id].context, |this| {
-            let stage = this.stage_of(syntax)?;
+            let stage = stage.map_or_else(|| this.stage_of(syntax), Ok)?;
             this.reach = Reach::Entry(stage);
             let is_grouped = matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh);
             // DXC gives a lone compute shader without the attribute one thread.
@@ -195,6 +215,7 @@ impl<'a> Checker<'a> {
             };
             let mut ports = Ports::default();
             this.interface.streams.clear();
+            this.interface.workgroup_size = size;
             this.add_stated_modes(syntax, stage, &mut ports.signature.modes)?;
             let plans = this.plan_entry_point(id, stage, &mut ports)?;
             let mut caller = this.define(syntax.path.span, |this| this.call_plans(&plans));
@@ -306,7 +327,10 @@ impl<'a> Checker<'a> {
         };
         let mut plans = vec![self.plan(id, output_of(stage), count, ports)?];
         if stage == Stage::TessControl {
-            if !ports.signature.has(BuiltIn::InvocationId) && plans[0].result.is_some() {
+            if !ports.signature.has(BuiltIn::InvocationId)
+                && plans[0].result.is_some()
+                && !self.is_slang()
+            {
                 return self.fail(
                     Code::Function,
                     syntax.path.span,
@@ -359,6 +383,11 @@ impl<'a> Checker<'a> {
                 self.add_varying(&mut ports.signature, item).map(Some)
             }
         };
+        let uniforms = if self.is_slang() {
+            self.entry_uniforms(function, stage)?
+        } else {
+            Vec::new()
+        };
         let mut sources = Vec::new();
         for (index, (parameter, declared)) in self.functions.all[function]
             .parameters
@@ -376,8 +405,15 @@ impl<'a> Checker<'a> {
                 point: input_of(stage),
                 count: None,
             };
-            sources.push(if stage >= Stage::Raygen {
-                self.ray_source(stage, index, item, ports)
+            sources.push(if let Some(&Some(node)) = uniforms.get(index) {
+                Ok(Source::Uniform(node))
+            } else if stage >= Stage::Raygen {
+                self.ray_source(
+                    stage,
+                    index - uniforms.iter().take(index).flatten().count(),
+                    item,
+                    ports,
+                )
             } else if let Some(source) = self
                 .special_source(stage, item, parameter.direction, declared.ty.span, ports)
                 .transpose()
@@ -766,6 +802,7 @@ impl<'a> Checker<'a> {
                 _ => None,
             };
             arguments.push(match (source, first) {
+                (&Source::Uniform(node), _) => self.bound_term(node, ty, None, None, span),
                 (Source::Place(form), _) => Term {
                     ty,
                     form: form.clone(),

@@ -35,6 +35,7 @@ pub(crate) struct Interface {
     /// The vertices that the current geometry shader puts out, by stream. A stream's value is its number.
     pub streams: Vec<(Ty, VaryingId)>,
     pub needs: Needs,
+    pub workgroup_size: Option<[ir::ConstId; 3]>,
 }
 
 /// What the code that has been reached asks of its entry point.
@@ -48,6 +49,8 @@ pub(crate) struct Needs {
 enum Varying {
     Struct(Vec<VaryingId>),
     Leaf(Leaf),
+    /// It has no scalars.
+    Empty,
     /// It gets its variable when the whole signature is known.
     Pending,
 }
@@ -72,7 +75,7 @@ enum Storage {
 }
 
 impl Checker<'_> {
-    fn built_in_variable(
+    pub fn built_in_variable(
         &mut self,
         built_in: BuiltIn,
         class: StorageClass,
@@ -268,6 +271,7 @@ impl Checker<'_> {
         let lowered = self.lower(ty);
         let leaf = match (self.interface.varyings[varying].clone(), ty) {
             (Varying::Leaf(leaf), _) => leaf,
+            (Varying::Empty, _) => return Ok(self.b.module.zero(lowered).into()),
             (Varying::Struct(members), Ty::Struct(id)) => {
                 let mut parts = Vec::new();
                 for (index, member) in members.into_iter().enumerate() {
@@ -333,6 +337,7 @@ impl Checker<'_> {
                 }
                 return Ok(());
             }
+            Varying::Empty => return Ok(()),
             Varying::Pending => return Err(crate::Reported),
         };
         let stored = match leaf.storage {

@@ -99,10 +99,7 @@ pub(crate) fn stated_stage(function: &Function, tree: &Tree, names: &Interner) -
     let ExprKind::String(name) = tree.exprs[*shader.arguments.first()?].kind else {
         return None;
     };
-    crate::options::STAGES
-        .iter()
-        .find(|entry| entry.2 == &names[name])
-        .map(|entry| entry.0)
+    crate::stage_named(&names[name])
 }
 
 impl<'a> Checker<'a> {
@@ -138,6 +135,9 @@ impl<'a> Checker<'a> {
         self.b.module.header.workgroup_span = attribute.name.span;
         let mut size = [self.b.module.u32(1); 3];
         for (index, side) in size.iter_mut().enumerate() {
+            if self.is_slang() && index >= attribute.arguments.len() {
+                break;
+            }
             let argument = self.attribute_argument(attribute, index)?;
             let term = self.without_code(|this| this.expression(argument))?;
             *side = match term.as_const() {

@@ -102,6 +102,7 @@ const fn depth(name: &'static str, modes: &'static [ExecutionMode]) -> SystemVal
 const UINT: Holds = Holds::One(Base::Uint, Shape::Scalar);
 const UINT3: Holds = Holds::One(Base::Uint, Shape::Vector(3));
 const FLOAT: Holds = Holds::One(Base::Float, Shape::Scalar);
+const FLOAT2: Holds = Holds::One(Base::Float, Shape::Vector(2));
 const FLOAT3: Holds = Holds::One(Base::Float, Shape::Vector(3));
 const FLOAT4: Holds = Holds::One(Base::Float, Shape::Vector(4));
 const BOOL: Holds = Holds::One(Base::Bool, Shape::Scalar);
@@ -251,6 +252,57 @@ pub static SYSTEM_VALUES: &[SystemValue] = &[
         MS_PRIMITIVE_OUT,
         0,
     ),
+];
+
+/// These come first in Slang.
+pub static SLANG_SYSTEM_VALUES: &[SystemValue] = &[
+    value("VulkanVertexID", BuiltIn::VertexIndex, UINT, VS_IN, 0),
+    value("VulkanInstanceID", BuiltIn::InstanceIndex, UINT, VS_IN, 0),
+    value(
+        "PointSize",
+        BuiltIn::PointSize,
+        FLOAT,
+        VERTEX_IN | VERTEX_OUT,
+        0,
+    ),
+    value("PointCoord", BuiltIn::PointCoord, FLOAT2, PS_IN, 0),
+    value(
+        "VulkanSamplePosition",
+        BuiltIn::SamplePosition,
+        FLOAT2,
+        PS_IN,
+        0,
+    ),
+    value(
+        "DrawIndex",
+        BuiltIn::DrawIndex,
+        UINT,
+        VS_IN | AS_IN | MS_IN,
+        0,
+    ),
+    value("DeviceIndex", BuiltIn::DeviceIndex, UINT, INPUTS, 0),
+    value(
+        "FragInvocationCount",
+        BuiltIn::FragInvocationCountEXT,
+        UINT,
+        PS_IN,
+        0,
+    ),
+    value(
+        "FragSize",
+        BuiltIn::FragSizeEXT,
+        Holds::One(Base::Uint, Shape::Vector(2)),
+        PS_IN,
+        0,
+    ),
+    value(
+        "WaveLaneIndex",
+        BuiltIn::SubgroupLocalInvocationId,
+        UINT,
+        INPUTS,
+        0,
+    ),
+    value("WaveLaneCount", BuiltIn::SubgroupSize, UINT, INPUTS, 0),
 ];
 
 pub static VULKAN_BUILT_INS: &[SystemValue] = &[

@@ -106,6 +106,9 @@ impl<'a> Checker<'a> {
         } else {
             &mut own
         };
+        if self.is_slang() && self.types.leaf_count(item.ty) == 0 {
+            return Ok(self.interface.varyings.push(Varying::Empty));
+        }
         if let Ty::Struct(id) = item.ty {
             let mut members = Vec::new();
             for member in self.types.structs[id].members.clone() {
@@ -132,14 +135,21 @@ impl<'a> Checker<'a> {
             .inline_decorations(item.attributes)?
             .has(Decoration::BuiltIn);
         let built_in = self.vulkan_built_in(&item)?;
-        let Some(Semantic { name, index, span }) = *semantic else {
+        // Slang matches varyings by their order alone.
+        let is_unnamed = semantic.is_none() && self.is_slang();
+        let unnamed = is_unnamed.then_some(Semantic {
+            name: "",
+            index: signature.found.len() as u32,
+            span: item.span,
+        });
+        let Some(Semantic { name, index, span }) = semantic.or(unnamed) else {
             return self.fail(
                 Code::Declaration,
                 item.span,
                 "an input or output of a stage needs a semantic",
             );
         };
-        *semantic = Some(Semantic {
+        *semantic = (!is_unnamed).then(|| Semantic {
             name,
             index: index.saturating_add(self.location_count(item.ty)),
             span,
@@ -157,7 +167,10 @@ impl<'a> Checker<'a> {
         };
         let is_target = item.point == PS_OUT && system.is_none();
         let mut location = self.attribute_number(item.attributes, "vk::location")?;
-        if is_target && location.is_none() {
+        if is_target
+            && location.is_none()
+            && !(self.is_slang() && !name.to_ascii_uppercase().starts_with("SV_"))
+        {
             location = Some(index);
         }
         // The patch constant function may ask for the same inputs as the entry point.
@@ -171,6 +184,7 @@ impl<'a> Checker<'a> {
             [index, stream],
         )) && item.point != HS_IN
             && !is_target
+            && !self.is_slang()
         {
             return self.fail(
                 Code::Redeclared,
@@ -235,10 +249,22 @@ impl<'a> Checker<'a> {
             .get(..3)
             .filter(|prefix| prefix.eq_ignore_ascii_case("SV_"))
             .map(|prefix| &name[prefix.len()..]);
-        let mut plain_at = if own.is_some() { 0 } else { USER };
+        let mut plain_at = if own.is_some() {
+            0
+        } else if self.is_slang() {
+            USER | PS_OUT | HS_IN | GS_IN
+        } else {
+            USER
+        };
+        let more = if self.is_slang() {
+            SLANG_SYSTEM_VALUES
+        } else {
+            &[]
+        };
         let mut is_known = own.is_none();
-        for system in SYSTEM_VALUES
+        for system in more
             .iter()
+            .chain(SYSTEM_VALUES)
             .filter(|system| own.is_some_and(|own| own.eq_ignore_ascii_case(system.name)))
         {
             if system.points & item.point != 0 {
@@ -333,6 +359,10 @@ impl<'a> Checker<'a> {
                 plain.push(found);
             }
         }
+        if self.is_slang() {
+            self.fill_locations(plain);
+            return Ok(());
+        }
         if plain.iter().all(|found| found.location.is_none()) {
             let is_tessellated = plain.iter().any(|found| {
                 found.item.point & (HS_VERTEX_OUT | PATCH_OUT | DS_IN | DS_VERTEX_IN) != 0
@@ -379,6 +409,28 @@ impl<'a> Checker<'a> {
             taken.push((range, index));
         }
         Ok(())
+    }
+
+    /// As in slangc, each varying without a location takes the first that are free.
+    fn fill_locations(&self, plain: Vec<&mut Found>) {
+        let range = |found: &Found, first: u32| {
+            first..first.saturating_add(self.location_count(found.item.ty))
+        };
+        let mut taken: Vec<_> = plain
+            .iter()
+            .filter_map(|found| Some(range(found, found.location?)))
+            .collect();
+        for found in plain.into_iter().filter(|found| found.location.is_none()) {
+            let mut wanted = range(found, 0);
+            while let Some(other) = taken
+                .iter()
+                .find(|other| other.start < wanted.end && wanted.start < other.end)
+            {
+                wanted = range(found, other.end);
+            }
+            found.location = Some(wanted.start);
+            taken.push(wanted);
+        }
     }
 
     fn for_each_vertex(&mut self, ty: Ty, item: &Item) -> ir::Type {
@@ -516,6 +568,9 @@ impl<'a> Checker<'a> {
         }
         let is_adjusted = match built_in {
             BuiltIn::FragCoord => self.options.inverts_w,
+            BuiltIn::InstanceIndex | BuiltIn::VertexIndex if self.is_slang() => {
+                !system.name.starts_with("Vulkan")
+            }
             BuiltIn::InstanceIndex => self.options.subtracts_base_instance,
             BuiltIn::VertexIndex => self.options.subtracts_base_vertex,
             _ => false,

@@ -45,12 +45,12 @@ pub(super) static TABLE: &[Intrinsic] = &[
 pub(super) fn atomic_ops(operation: &str) -> Option<[Op; 3]> {
     let integer = |op| [Op::Nop, op, op];
     Some(match operation {
-        "Add" => integer(Op::AtomicIAdd),
+        "Add" => [Op::AtomicFAddEXT, Op::AtomicIAdd, Op::AtomicIAdd],
         "And" => integer(Op::AtomicAnd),
         "Or" => integer(Op::AtomicOr),
         "Xor" => integer(Op::AtomicXor),
-        "Min" => [Op::Nop, Op::AtomicSMin, Op::AtomicUMin],
-        "Max" => [Op::Nop, Op::AtomicSMax, Op::AtomicUMax],
+        "Min" => [Op::AtomicFMinEXT, Op::AtomicSMin, Op::AtomicUMin],
+        "Max" => [Op::AtomicFMaxEXT, Op::AtomicSMax, Op::AtomicUMax],
         "Exchange" => [Op::AtomicExchange; 3],
         "CompareStore" | "CompareExchange" => integer(Op::AtomicCompareExchange),
         _ => return None,
@@ -78,14 +78,18 @@ impl Checker<'_> {
         }
     }
 
-    /// An atomic op that orders nothing else. The operands are in HLSL's order: any comparand first.
-    pub(super) fn atomic(&mut self, op: Op, pointer: Value, operands: &[Value]) -> Value {
-        let (class, ty) = self.b.pointee(pointer);
-        let scope = self.uint(if class == StorageClass::Workgroup {
+    pub(super) fn atomic_scope(&mut self, pointer: Value) -> Value {
+        self.uint(if self.b.pointee(pointer).0 == StorageClass::Workgroup {
             Scope::Workgroup.0
         } else {
             Scope::Device.0
-        });
+        })
+    }
+
+    /// An atomic op that orders nothing else. The operands are in HLSL's order: any comparand first.
+    pub(super) fn atomic(&mut self, op: Op, pointer: Value, operands: &[Value]) -> Value {
+        let ty = self.b.pointee(pointer).1;
+        let scope = self.atomic_scope(pointer);
         let relaxed = self.uint(0);
         match *operands {
             [comparand, value] => self.b.op(
@@ -118,7 +122,7 @@ fn interlocked(c: &mut Checker, call: &Call) -> Checked<Term> {
         return c.no_overload(call.given);
     };
     let op = op_for(ops, ty.base);
-    if op == Op::Nop {
+    if op == Op::Nop || (ty.base.is_float() && op != Op::AtomicExchange && !c.is_slang()) {
         return c.no_overload(call.given);
     }
     c.require_writable(place)?;

@@ -165,6 +165,16 @@ pub(super) static TABLE: &[Intrinsic] = &[
     missing("noise"),
 ];
 
+/// Whether Vulkan has a function only for floats of up to 32 bits.
+pub(super) fn lacks_double(name: &str) -> bool {
+    [
+        "sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "pow", "ldexp", "radians",
+        "degrees", "dd", "fwidth", "Evaluate",
+    ]
+    .iter()
+    .any(|start| name.starts_with(start))
+}
+
 fn is_float(c: &Checker, value: Value) -> bool {
     c.b.type_of(value)
         .component()

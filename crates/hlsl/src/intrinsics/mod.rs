@@ -10,6 +10,7 @@ mod buffer;
 mod math;
 mod ray;
 mod sample;
+mod slang;
 mod spirv;
 mod stage;
 mod texture;
@@ -192,6 +193,13 @@ pub(crate) fn find(name: &str, is_vulkan: bool) -> Option<&'static Intrinsic> {
     }
 }
 
+pub(crate) fn find_in_slang(name: &str) -> Option<&'static Intrinsic> {
+    slang::TABLE
+        .iter()
+        .find(|intrinsic| intrinsic.name == name)
+        .or_else(|| find(name, false))
+}
+
 fn letters(pattern: &str) -> impl Iterator<Item = char> {
     pattern
         .chars()
@@ -213,6 +221,11 @@ fn op_for(ops: [Op; 3], base: Base) -> Op {
 }
 
 impl Intrinsic {
+    /// Whether no argument must be a number.
+    pub fn takes_anything(&self) -> bool {
+        slang::TABLE.iter().any(|own| own.name == self.name)
+    }
+
     pub fn only_reads(&self, index: usize) -> bool {
         letters(self.pattern).nth(index) != Some('&')
     }
@@ -283,7 +296,9 @@ impl Checker<'_> {
             (Class::Only(base), _) => base,
             (Class::Integer, base) if base.is_float() => Base::Int,
             (Class::Number | Class::Integer, Base::Bool) => Base::Int,
-            (Class::Float, Base::Double) => Base::Float,
+            (Class::Float, Base::Double) if !self.is_slang() || math::lacks_double(given.name) => {
+                Base::Float
+            }
             (Class::Float | Class::Real, base) if !base.is_float() => Base::Float,
             (_, base) => base,
         };

@@ -69,7 +69,11 @@ impl Checker<'_> {
                 "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped"
             ) =>
             {
-                self.fit("**", Class::Any, given)?;
+                self.fit(
+                    if texture.is_combined { "*" } else { "**" },
+                    Class::Any,
+                    given,
+                )?;
                 self.require_derivatives(given)?;
                 let lookup = self.begin_lookup(object, texture, texture.axes(), false, given)?;
                 let levels = self.b.op(
@@ -95,11 +99,36 @@ impl Checker<'_> {
         compares: bool,
         given: &'c Arguments,
     ) -> Checked<Lookup<'c>> {
-        let Some((first, rest)) = given.terms.split_at_checked(2 + usize::from(compares)) else {
+        let samplers = usize::from(!texture.is_combined);
+        let Some((first, rest)) = given
+            .terms
+            .split_at_checked(samplers + 1 + usize::from(compares))
+        else {
             return self.no_overload(given);
         };
-        let mut sampler = first[0].clone();
-        if self.types.object_kind(sampler.ty) == Some(ObjectKind::HeapElement)
+        let mut operands = vec![self.implicit(&first[samplers], Base::Float.vector(coordinates))?];
+        if compares {
+            operands.push(self.implicit(&first[samplers + 1], Base::Float.vector(1))?);
+        }
+        let sampled = if texture.is_combined {
+            self.load_whole_descriptor(object)?
+        } else {
+            self.combine(object, &first[0], given)?
+        };
+        operands.insert(0, sampled);
+        Ok(Lookup {
+            given,
+            texture,
+            operands,
+            rest: rest.iter(),
+        })
+    }
+
+    fn combine(&mut self, texture: &Term, sampler: &Term, given: &Arguments) -> Checked<Value> {
+        let mut sampler = sampler.clone();
+        let is_indirect = self.types.object_kind(sampler.ty) == Some(ObjectKind::HeapElement)
+            || (self.is_slang() && matches!(sampler.ty, Ty::Struct(_)));
+        if is_indirect
             && let Some(crate::predeclared::Generic::Object(class)) =
                 crate::predeclared::generic("SamplerState")
         {
@@ -113,12 +142,8 @@ impl Checker<'_> {
         {
             return self.no_overload(given);
         }
-        let mut operands = vec![self.implicit(&first[1], Base::Float.vector(coordinates))?];
-        if compares {
-            operands.push(self.implicit(&first[2], Base::Float.vector(1))?);
-        }
         let halves = [
-            self.load_descriptor(object)?,
+            self.load_descriptor(texture)?,
             self.load_descriptor(&sampler)?,
         ];
         let ty = self
@@ -126,13 +151,7 @@ impl Checker<'_> {
             .module
             .types
             .intern(ir::TypeKind::SampledImage(self.b.type_of(halves[0])));
-        operands.insert(0, self.b.op(Op::SampledImage, ty, &halves));
-        Ok(Lookup {
-            given,
-            texture,
-            operands,
-            rest: rest.iter(),
-        })
+        Ok(self.b.op(Op::SampledImage, ty, &halves))
     }
 
     fn next_floats(&mut self, lookup: &mut Lookup, count: u8) -> Checked<Value> {

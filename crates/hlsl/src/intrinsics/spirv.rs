@@ -76,14 +76,26 @@ fn execution_mode(c: &mut Checker, call: &Call, takes_ids: bool) -> Checked<Term
 }
 
 impl Checker<'_> {
-    pub(super) fn at_address(&mut self, address: Value, ty: Ty, span: Span) -> Checked<Term> {
-        self.require_layout(ty, crate::syntax::Major::Column, span)?;
+    pub fn at_address(&mut self, address: Value, ty: Ty, span: Span) -> Checked<Term> {
+        let major = if self.is_slang() {
+            self.default_major()
+        } else {
+            crate::syntax::Major::Column
+        };
+        self.require_layout(ty, major, span)?;
         // Only a member of a struct can say how its matrices are laid out.
-        let rules = Rules::for_storage(self.options.packing);
+        let rules = if self.is_slang() {
+            Rules::Scalar
+        } else {
+            Rules::for_storage(self.options.packing)
+        };
         let mut member = self.layouts.member(
             &mut self.types,
             self.b.module,
-            &Member::plain(None, ty),
+            &Member {
+                major,
+                ..Member::plain(None, ty)
+            },
             rules,
         );
         let is_wrapped = !member.decorations.0.is_empty();

@@ -69,7 +69,16 @@ impl Checker<'_> {
         Some((texture, instance.element))
     }
 
+    /// For a combined sampler, its image.
     pub(super) fn load_descriptor(&mut self, resource: &Term) -> Checked<Value> {
+        let whole = self.load_whole_descriptor(resource)?;
+        Ok(match self.b.module.types.kind(self.b.type_of(whole)) {
+            ir::TypeKind::SampledImage(image) => self.b.op(Op::Image, image, &[whole]),
+            _ => whole,
+        })
+    }
+
+    pub fn load_whole_descriptor(&mut self, resource: &Term) -> Checked<Value> {
         let pointer = self.descriptor(resource)?;
         Ok(self.b.load(pointer))
     }

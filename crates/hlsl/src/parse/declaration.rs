@@ -155,6 +155,7 @@ impl Parser<'_> {
                     Role {
                         is_type: false,
                         is_template: true,
+                        is_local: false,
                     },
                 );
             }
@@ -274,7 +275,7 @@ impl Parser<'_> {
         })
     }
 
-    fn annotations(&mut self, place: Place) -> Parsed<Annotations> {
+    pub(super) fn annotations(&mut self, place: Place) -> Parsed<Annotations> {
         let mut annotations = Annotations::default();
         while self.eat(Punct::Colon) {
             match self.word() {

@@ -4,6 +4,9 @@ use super::*;
 
 impl Parser<'_> {
     pub(super) fn add(&mut self, kind: ExprKind, span: Span) -> ExprId {
+        if self.is_slang() {
+            self.note_changes(&kind);
+        }
         let any = |ids: &[ExprId]| ids.iter().any(|&id| self.exprs[id].has_effects);
         let has_effects = match kind {
             ExprKind::Assign(..) | ExprKind::Postfix(..) | ExprKind::Call(..) => true,
@@ -14,6 +17,7 @@ impl Parser<'_> {
             }
             ExprKind::Conditional(a, b, c) => any(&[a, b, c]),
             ExprKind::List(ref items) => any(items),
+            ExprKind::Slang(ref operation) => operation.has_effects(any),
             _ => false,
         };
         self.exprs.push(Expr {
@@ -24,7 +28,7 @@ impl Parser<'_> {
     }
 
     /// Adds an expression that starts with `first` and ends at the latest token.
-    fn extend(&mut self, first: ExprId, kind: ExprKind) -> ExprId {
+    pub(super) fn extend(&mut self, first: ExprId, kind: ExprKind) -> ExprId {
         self.add(kind, self.since(self.exprs[first].span))
     }
 
@@ -58,13 +62,20 @@ impl Parser<'_> {
     }
 
     pub(super) fn assignment(&mut self) -> Parsed<ExprId> {
+        if self.is_slang() && self.word() == "expand" {
+            return self.expansion(Self::assignment);
+        }
         let target = self.conditional()?;
         match self.token().kind {
             TokenKind::Punct(punct)
                 if punct == Punct::Assign || applied_operator(punct).is_some() =>
             {
                 self.advance();
-                let value = self.nested(Self::assignment)?;
+                let value = self.nested(if self.is_slang() {
+                    Self::initializer
+                } else {
+                    Self::assignment
+                })?;
                 Ok(self.extend(target, ExprKind::Assign(punct, target, value)))
             }
             _ => Ok(target),
@@ -85,11 +96,15 @@ impl Parser<'_> {
     fn binary(&mut self, least: u8) -> Parsed<ExprId> {
         let depth = self.depth;
         let mut left = self.unary()?;
+        if self.is_slang() {
+            left = self.type_tests(left)?;
+        }
         while let TokenKind::Punct(punct) = self.token().kind
             && let Some(precedence) = punct.precedence()
             && precedence >= least
             && punct != Punct::XorXor
-            && !(self.ends_at_greater && matches!(punct, Punct::Greater | Punct::Shr))
+            && !(self.ends_at_greater
+                && matches!(punct, Punct::Greater | Punct::Shr | Punct::GreaterEqual))
         {
             self.deepen()?;
             self.advance();
@@ -100,8 +115,11 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    fn unary(&mut self) -> Parsed<ExprId> {
+    pub(super) fn unary(&mut self) -> Parsed<ExprId> {
         use Punct::*;
+        if self.is_slang() {
+            return self.slang_unary();
+        }
         let start = self.span();
         let token = self.token().kind;
         let kind = match token {
@@ -199,7 +217,7 @@ impl Parser<'_> {
         Ok(value)
     }
 
-    fn primary(&mut self) -> Parsed<ExprId> {
+    pub(super) fn primary(&mut self) -> Parsed<ExprId> {
         let start = self.span();
         let token = self.token().kind;
         let kind = match token {

@@ -11,7 +11,10 @@ impl Parser<'_> {
             self.at += 2;
             return Ok(ExprKind::Literal(Literal::Float(f64::INFINITY, None)));
         }
-        let text = self.names[symbol].to_ascii_lowercase();
+        let mut text = self.names[symbol].to_ascii_lowercase();
+        if self.is_slang() {
+            text = with_hlsl_suffix(text);
+        }
         if let Some(literal) = literal(&text) {
             return Ok(ExprKind::Literal(literal));
         }
@@ -80,6 +83,31 @@ impl Parser<'_> {
             self.advance();
         }
         ExprKind::String(self.names.intern(&text))
+    }
+}
+
+/// Respells the suffixes that only Slang has.
+fn with_hlsl_suffix(text: String) -> String {
+    let is_hexadecimal = text.starts_with("0x");
+    for (own, usual) in [
+        ("uz", "ull"),
+        ("zu", "ull"),
+        ("z", "ll"),
+        ("lf", "l"),
+        ("hf", "h"),
+        ("fh", "h"),
+    ] {
+        if let Some(digits) = text.strip_suffix(own)
+            && !(is_hexadecimal && own.contains('f'))
+        {
+            return format!("{digits}{usual}");
+        }
+    }
+    match text.strip_suffix(['f', 'h']) {
+        Some(digits) if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+            format!("{digits}.{}", &text[digits.len()..])
+        }
+        _ => text,
     }
 }
 

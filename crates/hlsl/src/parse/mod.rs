@@ -6,6 +6,7 @@
 mod declaration;
 mod expression;
 mod literal;
+mod slang;
 mod statement;
 mod types;
 
@@ -18,26 +19,21 @@ use crate::{Edition, predeclared};
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
+pub(crate) use slang::parse_slang;
+
 pub(crate) fn parse(unit: &Unit, names: &mut Interner) -> Parsed<Tree> {
-    let mut parser = Parser {
-        unit,
-        names,
-        at: 0,
-        is_shift_split: false,
-        ends_at_greater: false,
-        depth: 0,
-        exprs: Arena::with_capacity(unit.tokens.len() / 2),
-        roles: SideTable::new(None),
-        shadowed: Vec::new(),
+    let mut tree = Tree {
+        allows_truncation: unit.allows_truncation,
+        ..Tree::default()
     };
+    let mut parser = Parser::new(unit, names, &mut tree);
     let mut declarations = Vec::new();
     while parser.token().kind != TokenKind::End {
         declarations.push(parser.declaration(declaration::Place::Namespace)?);
     }
     Ok(Tree {
         declarations,
-        exprs: parser.exprs,
-        allows_truncation: unit.allows_truncation,
+        ..tree
     })
 }
 
@@ -46,16 +42,20 @@ pub(crate) fn parse(unit: &Unit, names: &mut Interner) -> Parsed<Tree> {
 pub(crate) struct Role {
     pub is_type: bool,
     pub is_template: bool,
+    /// It is a variable of the function that is being read.
+    pub is_local: bool,
 }
 
 impl Role {
     pub const VALUE: Role = Role {
         is_type: false,
         is_template: false,
+        is_local: true,
     };
     pub const TYPE: Role = Role {
         is_type: true,
         is_template: false,
+        is_local: false,
     };
 }
 
@@ -68,7 +68,10 @@ struct Parser<'a> {
     /// A `>` would close a list of template arguments.
     ends_at_greater: bool,
     depth: u32,
-    exprs: Arena<ExprId, Expr>,
+    exprs: &'a mut Arena<ExprId, Expr>,
+    program: &'a mut crate::syntax::slang::Program,
+    /// The operands of `each` that no `expand` has claimed yet.
+    packs: Vec<ExprId>,
     roles: SideTable<Symbol, Option<Role>>,
     /// The roles to restore at the ends of the open blocks.
     shadowed: Vec<(Symbol, Role)>,
@@ -107,7 +110,27 @@ fn is_reserved(word: &str) -> bool {
     ) || Modifier::from_word(word).is_some_and(|modifier| !modifier.is_contextual())
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(unit: &'a Unit, names: &'a mut Interner, tree: &'a mut Tree) -> Parser<'a> {
+        Parser {
+            unit,
+            names,
+            at: 0,
+            is_shift_split: false,
+            ends_at_greater: false,
+            depth: 0,
+            exprs: &mut tree.exprs,
+            program: &mut tree.program,
+            packs: Vec::new(),
+            roles: SideTable::new(None),
+            shadowed: Vec::new(),
+        }
+    }
+
+    fn is_slang(&self) -> bool {
+        self.unit.slang_version.is_some()
+    }
+
     fn peek(&self, ahead: usize) -> &Token {
         let tokens = &self.unit.tokens;
         &tokens[(self.at + ahead).min(tokens.len() - 1)]
@@ -187,7 +210,10 @@ impl Parser<'_> {
     }
 
     fn is_name(&self) -> bool {
-        self.token().word().is_some() && !is_reserved(self.word())
+        let word = self.word();
+        let is_free =
+            self.is_slang() && matches!(word, "sizeof" | "template" | "register" | "default");
+        self.token().word().is_some() && (is_free || !is_reserved(word))
     }
 
     fn name(&mut self) -> Parsed<Name> {
@@ -299,6 +325,7 @@ impl Parser<'_> {
         self.roles[name.symbol] = Some(Role {
             is_type: known.is_type || role.is_type,
             is_template: known.is_template || role.is_template,
+            is_local: false,
         });
     }
 
@@ -340,6 +367,9 @@ impl Parser<'_> {
                 symbol: inner.symbol,
                 span: self.since(name.span),
             };
+        }
+        if self.is_slang() {
+            self.respell_attribute(&mut namespace, &mut name);
         }
         let mut arguments = Vec::new();
         if self.eat(Punct::LeftParen) {

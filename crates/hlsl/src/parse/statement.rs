@@ -20,10 +20,18 @@ impl Parser<'_> {
         })
     }
 
-    fn statement(&mut self) -> Parsed<Statement> {
+    pub(super) fn statement(&mut self) -> Parsed<Statement> {
         let mut attributes = self.attributes()?;
         let span = self.span();
-        let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
+        if let Some(kind) = self.slang_statement(&mut attributes)? {
+            return Ok(Statement {
+                kind,
+                attributes,
+                span,
+            });
+        }
+        let is_declaration =
+            self.is(Punct::Semicolon) || (!self.is_slang() && self.starts_declaration());
         let kind = match self.word() {
             "if" => self.scoped(Self::branch)?,
             "for" => self.scoped(Self::for_loop)?,
@@ -70,6 +78,8 @@ impl Parser<'_> {
                 self.advance();
                 let value = if self.is(Punct::Semicolon) {
                     None
+                } else if self.is_slang() && self.is(Punct::LeftBrace) {
+                    Some(self.initializer()?)
                 } else {
                     Some(self.expression()?)
                 };
@@ -118,7 +128,7 @@ impl Parser<'_> {
     }
 
     fn condition(&mut self) -> Parsed<Condition> {
-        if !self.starts_declaration() {
+        if self.is_slang() || !self.starts_declaration() {
             return Ok(Condition {
                 declaration: None,
                 value: self.expression()?,
@@ -198,6 +208,9 @@ impl Parser<'_> {
     fn do_loop(&mut self) -> Parsed<StatementKind> {
         self.advance();
         let body = self.statement()?;
+        if self.is_slang() && self.word() == "catch" {
+            return self.handlers(body);
+        }
         if !self.eat_word("while") {
             return Err(self.unexpected("`while`"));
         }

@@ -46,7 +46,7 @@ impl Parser<'_> {
         Ok(Segment { name, arguments })
     }
 
-    fn operator_name(&mut self) -> Parsed<Name> {
+    pub(super) fn operator_name(&mut self) -> Parsed<Name> {
         self.require_2021("overloaded operators")?;
         let start = self.advance();
         let TokenKind::Punct(punct) = self.token().kind else {
@@ -176,7 +176,8 @@ impl Parser<'_> {
     }
 
     fn modifier_at(&self, ahead: usize) -> Option<Modifier> {
-        let modifier = Modifier::from_word(self.word_at(ahead))?;
+        let modifier =
+            Modifier::from_word(self.word_at(ahead)).filter(|&known| known < Modifier::Public)?;
         if !modifier.is_contextual() {
             return Some(modifier);
         }

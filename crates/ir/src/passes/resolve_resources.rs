@@ -260,6 +260,7 @@ impl Resolver<'_> {
             }
         }
         let first = self.module.type_of(self.func, inst.value(0));
+        let wants_image = self.module.types.as_image(inst.ty).is_some();
         match (inst.op, self.module.types.as_pointer(first)) {
             (Op::Load, Some((_, pointee))) => inst.ty = pointee,
             (Op::SampledImage, _) => match self.already_combined(&inst) {
@@ -271,7 +272,7 @@ impl Resolver<'_> {
         let Inst { op, ty, span, .. } = inst;
         let value = self.push(region, inst);
         match (op, self.module.types.kind(ty)) {
-            (Op::Load, TypeKind::SampledImage(image)) => self.push(
+            (Op::Load, TypeKind::SampledImage(image)) if wants_image => self.push(
                 region,
                 Inst::new(Op::Image, image, operands(&[value]), span),
             ),

@@ -1,5 +1,7 @@
 //! The syntax tree. It says what was written, and holds no types and no meanings of names.
 
+pub mod slang;
+
 use glisten_base::{Arena, Span, Symbol, id_type};
 use glisten_ir::SmallVec;
 use glisten_preprocess::Punct;
@@ -8,11 +10,14 @@ id_type! {
     pub struct ExprId;
 }
 
+#[derive(Default)]
 pub struct Tree {
     pub declarations: Vec<Declaration>,
     pub exprs: Arena<ExprId, Expr>,
     /// A pragma turns off the warning for an implicit truncation.
     pub allows_truncation: bool,
+    /// Slang has these in place of `declarations`.
+    pub program: slang::Program,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,7 +77,7 @@ pub enum Major {
 
 macro_rules! modifiers {
     ($($modifier:ident $word:literal $($is_contextual:ident)?;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
         pub enum Modifier { $($modifier),* }
 
         impl Modifier {
@@ -101,6 +106,18 @@ modifiers! {
     Point "point" contextual; Line "line" contextual; Triangle "triangle" contextual; LineAdj "lineadj" contextual;
     TriangleAdj "triangleadj" contextual; Vertices "vertices" contextual; Indices "indices" contextual;
     Primitives "primitives" contextual; Payload "payload" contextual;
+    // These are Slang's alone.
+    Public "public" contextual;
+    Internal "internal" contextual;
+    Private "private" contextual;
+    Override "override" contextual;
+    Exported "__exported" contextual;
+    Reference "__ref" contextual;
+    ConstReference "__constref" contextual;
+    NoDiff "no_diff" contextual;
+    Constexpr "constexpr" contextual;
+    Dyn "dyn" contextual;
+    PerVertex "pervertex" contextual;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -137,12 +154,28 @@ pub struct TypeSyntax {
     pub span: Span,
 }
 
+impl TypeSyntax {
+    pub fn new(kind: TypeKind, modifiers: Modifiers, span: Span) -> TypeSyntax {
+        TypeSyntax {
+            modifiers,
+            kind,
+            dimensions: Dimensions::new(),
+            default_major: None,
+            span,
+        }
+    }
+}
+
 pub enum TypeKind {
     Named(Path),
     Struct(Box<Struct>),
     Enum(Box<Enum>),
     /// `__decltype(value)`
     Of(ExprId),
+    /// In Slang a type is an expression.
+    Expr(ExprId),
+    /// That of the initializer.
+    Inferred,
 }
 
 pub struct Struct {
@@ -162,6 +195,7 @@ pub struct Enum {
 }
 
 /// `[name(arguments)]` or `[[vk::name(arguments)]]`.
+#[derive(Clone)]
 pub struct Attribute {
     pub namespace: Option<Symbol>,
     pub name: Name,
@@ -266,6 +300,7 @@ pub enum Declaration {
     UsingNamespace(Path),
     Using(Path),
     StaticAssert(ExprId, Option<ExprId>),
+    Slang(Vec<slang::Item>),
     Empty,
 }
 
@@ -293,6 +328,7 @@ pub enum StatementKind {
     Continue,
     Discard,
     Return(Option<ExprId>),
+    Slang(Box<slang::Control>),
 }
 
 /// An expression that is tested. In `if (int i = f())` it names the variable that is declared.
@@ -358,6 +394,7 @@ pub enum ExprKind {
     SizeOf(Box<Argument>),
     /// In braces.
     List(Vec<ExprId>),
+    Slang(slang::Operation),
 }
 
 /// The operator that a compound assignment applies.

@@ -1,0 +1,24 @@
+// For: Array IArray IRWArray getCount
+
+typealias Array<T, let N : int> = T[N];
+
+interface IArray<T> {
+    int getCount();
+    __subscript(int index) -> T { get; }
+}
+
+interface IRWArray<T> : IArray<T> {
+    __subscript(int index) -> T { get; set; }
+}
+
+extension<T, let N : int> T[N] : IRWArray<T> {}
+extension<T, let N : int> vector<T, N> : IRWArray<T> {}
+extension<T, let R : int, let C : int> matrix<T, R, C> : IRWArray<vector<T, C>> {}
+
+extension<T> StructuredBuffer<T> : IArray<T> {
+    int getCount() { uint count, stride; this.GetDimensions(count, stride); return count; }
+}
+
+extension<T> RWStructuredBuffer<T> : IRWArray<T> {
+    int getCount() { uint count, stride; this.GetDimensions(count, stride); return count; }
+}

@@ -1,0 +1,449 @@
+//! The first walk: checks each definition once, whether or not anything uses it.
+
+use super::function::Role;
+use super::names::Visibility;
+use super::nominal::Kind;
+use super::*;
+use crate::syntax::slang::Generics;
+
+impl<'a> Checker<'a> {
+    pub(super) fn check_definitions(&mut self) {
+        let mut next = 0;
+        while let Some(&decl) = self.slang.unchecked.get(next) {
+            next += 1;
+            let context = self.slang.decls[decl].context;
+            // An error has been reported, and the next definition may well be right.
+            _ = self.within(context, |this| this.check_definition(decl));
+            while let Some((generic, context, span)) = self.slang.conformances.postponed.pop() {
+                _ = self.aside(context, |this| {
+                    this.hold_to_constraints(this.slang.decls[generic].item, span)
+                });
+            }
+        }
+    }
+
+    fn check_definition(&mut self, decl: DeclId) -> Checked<()> {
+        let Decl {
+            item,
+            owner,
+            interface,
+            ..
+        } = self.slang.decls[decl];
+        let span = item.name.span;
+        self.check_modifiers(decl)?;
+        match &item.kind {
+            ItemKind::Namespace(_)
+            | ItemKind::Using(_)
+            | ItemKind::Shorthand(_)
+            | ItemKind::Link(..) => return Ok(()),
+            &ItemKind::Assertion(call) => {
+                return self.without_code(|this| this.expression(call)).map(drop);
+            }
+            ItemKind::Associated(_) if self.text(item.name.symbol).is_empty() => return Ok(()),
+            ItemKind::Associated(_) => return self.meaning(decl, &[], span).map(drop),
+            _ => {}
+        }
+        self.check_parameter_list(&item.generics)?;
+        let arguments = self.archetypes(decl)?;
+        if let &ItemKind::Extension(target, _) = &item.kind {
+            let context = self.instance_context(decl, &arguments, span)?;
+            let ty = self.aside(context, |this| this.declared_type(target))?;
+            let applied = self.apply_extension(decl, ty, context);
+            self.slang.unchecked.extend(applied.members.iter());
+            return self.check_conformances(ty, &applied.interfaces);
+        }
+        match (self.meaning(decl, &arguments, span)?, &item.kind) {
+            (Meaning::Type(ty @ Ty::Struct(id)), ItemKind::Interface(_)) => {
+                let name = Name {
+                    symbol: self.b.module.names.intern("This"),
+                    span,
+                };
+                let this = self.archetype(name);
+                self.add_interface(this, id, span);
+                let (_, members) = self.view(id, this);
+                self.slang.unchecked.extend(members.iter());
+                self.note_inheritance(ty);
+            }
+            (Meaning::Type(ty), ItemKind::Struct(_) | ItemKind::Enum(..))
+                if self.decl_of(ty) == Some(decl) =>
+            {
+                let nominal = self.nominal_mut(ty).clone();
+                self.slang.unchecked.extend(nominal.members);
+                self.note_inheritance(ty);
+                if !item.modifiers.has(Modifier::Extern) {
+                    self.check_conformances(ty, &nominal.interfaces)?;
+                }
+            }
+            (Meaning::Type(ty), ItemKind::Alias(_, bases)) => {
+                for (base, span) in self.base_types(bases) {
+                    if !self.is_subtype(ty, base) {
+                        return self.fail(
+                            Code::TypeMismatch,
+                            span,
+                            format!(
+                                "`{}` does not conform to `{}`",
+                                self.spell(ty),
+                                self.spell(base)
+                            ),
+                        );
+                    }
+                }
+                self.require_as_visible(decl, ty)?;
+            }
+            (Meaning::Function(header), ItemKind::Property(_, accessors)) => {
+                for accessor in accessors {
+                    let function = self
+                        .accessor(header, self.text(accessor.path.last.name.symbol))?
+                        .expect("the accessor is there");
+                    self.check_body(function);
+                }
+            }
+            (Meaning::Function(function), _) => {
+                self.check_overloads(decl, function)?;
+                let signature = &self.functions.all[function];
+                for ty in signature
+                    .parameters
+                    .iter()
+                    .map(|parameter| parameter.ty)
+                    .chain([signature.result])
+                    .collect::<Vec<_>>()
+                {
+                    self.require_as_visible(decl, ty)?;
+                }
+                self.check_body(function);
+            }
+            (Meaning::Field(id, index, None), ItemKind::Variable(variables)) => {
+                let ty = self.types.structs[id].fields[index].ty;
+                self.require_as_visible(decl, ty)?;
+                if variables.declarators[0].initializer.is_some()
+                    && owner.is_some()
+                    && interface.is_none()
+                {
+                    self.define(span, |this| {
+                        this.initial_fields(id, &[], false, span).map(drop)
+                    });
+                }
+            }
+            (Meaning::Bound(_, ty), _) => self.require_as_visible(decl, ty)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_body(&mut self, function: FunctionId) {
+        if self.functions.all[function].syntax.body.is_none() {
+            return;
+        }
+        let passing = self.plain_slang_passing(function);
+        self.begin_uses();
+        self.within(self.functions.all[function].context, |this| {
+            this.slang_body(function, &passing)
+        });
+        self.end_uses(self.slang.decls[self.callable(function).decl].item);
+    }
+
+    fn check_modifiers(&mut self, decl: DeclId) -> Checked<()> {
+        let Decl {
+            item,
+            owner,
+            interface,
+            ..
+        } = self.slang.decls[decl];
+        let outer = owner
+            .filter(|_| interface.is_none())
+            .and_then(|owner| self.decl_of(owner));
+        let is_in_type = matches!(owner, Some(Ty::Struct(id)) if self.types.structs[id].scope == self.slang.decls[decl].context.scope);
+        let complaint = match &item.kind {
+            _ if item.modifiers.has(Modifier::Private)
+                && (owner.is_none() || interface.is_some()) =>
+            {
+                "only a member of a struct can be private"
+            }
+            _ if item.modifiers.has(Modifier::Public)
+                && is_in_type
+                && outer.is_some_and(|outer| self.visibility(outer) < Visibility::Public) =>
+            {
+                "a member cannot be more visible than its type"
+            }
+            ItemKind::Variable(_)
+                if interface.is_some()
+                    && !(item.modifiers.has(Modifier::Static)
+                        && item.modifiers.has(Modifier::Const)) =>
+            {
+                "an interface can require a `static const` or a `property`, but no variable"
+            }
+            ItemKind::Struct(_) | ItemKind::Enum(..) | ItemKind::Interface(_)
+                if interface.is_some() =>
+            {
+                "an interface cannot define a type; require an `associatedtype`"
+            }
+            ItemKind::Extension(..) if owner.is_some() => "an extension cannot be a member",
+            _ => return Ok(()),
+        };
+        self.fail(Code::Declaration, item.name.span, complaint)
+    }
+
+    fn check_parameter_list(&mut self, generics: &Generics) -> Checked<()> {
+        for (index, parameter) in generics.parameters.iter().enumerate() {
+            let earlier = &generics.parameters[..index];
+            let complaint = if earlier
+                .iter()
+                .any(|other| other.name.symbol == parameter.name.symbol)
+            {
+                "is already declared"
+            } else if !parameter.is_pack && earlier.iter().any(|other| other.is_pack) {
+                "cannot follow a pack"
+            } else {
+                continue;
+            };
+            return self.fail(
+                Code::Declaration,
+                parameter.name.span,
+                format!("`{}` {complaint}", self.text(parameter.name.symbol)),
+            );
+        }
+        Ok(())
+    }
+
+    /// What is public cannot mention a type that is not.
+    fn require_as_visible(&mut self, decl: DeclId, ty: Ty) -> Checked<()> {
+        let Decl { item, .. } = self.slang.decls[decl];
+        let leaf = self.types.without_arrays(ty);
+        let is_hidden = self.decl_of(leaf).is_some_and(|other| {
+            self.visibility(other) < Visibility::Public && !self.is_kind(leaf, Kind::Closure)
+        });
+        if is_hidden && item.modifiers.has(Modifier::Public) {
+            return self.fail(
+                Code::Declaration,
+                item.name.span,
+                format!(
+                    "`{}` is public, but `{}` is not",
+                    self.text(item.name.symbol),
+                    self.spell(leaf)
+                ),
+            );
+        }
+        Ok(())
+    }
+
+    fn check_overloads(&mut self, decl: DeclId, function: FunctionId) -> Checked<()> {
+        let Decl { item, context, .. } = self.slang.decls[decl];
+        let is_definition = |item: &'a Item| {
+            matches!(&item.kind, ItemKind::Function(syntax, _) if syntax.body.is_some())
+                && item.generics.parameters.is_empty()
+                && item.generics.constraints.is_empty()
+                && item.attributes.is_empty()
+                && !item.modifiers.has(Modifier::Extern)
+        };
+        let rivals: Vec<DeclId> = self
+            .entered(context.scope, item.name.symbol, 0)
+            .map(|hit| hit.decl)
+            .filter(|&other| {
+                other < decl && is_definition(item) && is_definition(self.slang.decls[other].item)
+            })
+            .collect();
+        for rival in rivals {
+            if let Ok(Meaning::Function(other)) = self.meaning(rival, &[], item.name.span)
+                && super::super::function::have_same_parameters(
+                    &self.functions.all[other],
+                    &self.functions.all[function],
+                )
+                && self.functions.all[other].owner == self.functions.all[function].owner
+            {
+                let error = Code::Redeclared.error(
+                    item.name.span,
+                    format!("`{}` is already defined", self.text(item.name.symbol)),
+                );
+                return Err(self.report(error.note(
+                    self.slang.decls[rival].item.name.span,
+                    "the earlier definition",
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_conformances(&mut self, ty: Ty, interfaces: &[(StructId, Span)]) -> Checked<()> {
+        let mut outcome = Ok(());
+        for &(named, span) in interfaces {
+            let mut requirements = Vec::new();
+            for interface in self.inherited(named) {
+                requirements.extend(self.view(interface, ty).1.iter().copied());
+            }
+            // The signatures of the others mention the associated types.
+            let (types, others): (Vec<DeclId>, Vec<DeclId>) =
+                requirements.into_iter().partition(|&decl| {
+                    matches!(self.slang.decls[decl].item.kind, ItemKind::Associated(_))
+                });
+            for group in [types, others] {
+                let mut is_met = true;
+                for requirement in group {
+                    is_met &= self.check_requirement(requirement, span).is_ok();
+                }
+                if !is_met {
+                    outcome = Err(Reported);
+                    break;
+                }
+            }
+        }
+        outcome
+    }
+
+    fn check_requirement(&mut self, requirement: DeclId, span: Span) -> Checked<()> {
+        let Decl {
+            item,
+            owner,
+            interface,
+            context,
+            ..
+        } = self.slang.decls[requirement];
+        let (Some(ty), Some(interface)) = (owner, interface) else {
+            return Ok(());
+        };
+        let own: Vec<Hit> = self
+            .all_members(ty, item.name.symbol)
+            .into_iter()
+            .filter(|hit| self.slang.decls[hit.decl].interface.is_none())
+            .collect();
+        let is_met = match &item.kind {
+            ItemKind::Associated(default)
+                if own.is_empty()
+                    && default.is_none()
+                    && !self.text(item.name.symbol).is_empty() =>
+            {
+                false
+            }
+            ItemKind::Associated(_) => {
+                let place = own
+                    .first()
+                    .map_or(span, |hit| self.slang.decls[hit.decl].item.name.span);
+                return self.aside(context, |this| this.hold_to_constraints(item, place));
+            }
+            ItemKind::Variable(variables) => {
+                self.has_default(item)
+                    || self.within(context, |this| this.has_constant(&own, variables))?
+            }
+            ItemKind::Function(..) | ItemKind::Property(..) => self.can_forward(requirement)?,
+            _ => true,
+        };
+        if is_met {
+            return Ok(());
+        }
+        let error = Code::TypeMismatch.error(
+            span,
+            format!(
+                "`{}` does not conform to `{}`: it lacks a fitting `{}`",
+                self.spell(ty),
+                self.spell(Ty::Struct(interface)),
+                self.text(item.name.symbol)
+            ),
+        );
+        let mut error = error.note(item.name.span, "the requirement");
+        for hit in own {
+            error = error.note(
+                self.slang.decls[hit.decl].item.name.span,
+                "this does not fit",
+            );
+        }
+        Err(self.report(error))
+    }
+
+    fn has_constant(&mut self, own: &[Hit], variables: &'a syntax::Variables) -> Checked<bool> {
+        let Some(hit) = own.first() else {
+            return Ok(false);
+        };
+        let wanted = self.declared_variable(variables)?.ty;
+        Ok(
+            matches!(self.meaning(hit.decl, &[], variables.ty.span)?, Meaning::Variable(id) if self.variables[id].ty == wanted && !self.variables[id].is_writable),
+        )
+    }
+
+    fn can_forward(&mut self, requirement: DeclId) -> Checked<bool> {
+        let item = self.slang.decls[requirement].item;
+        let arguments = self.archetypes(requirement)?;
+        let Meaning::Function(header) = self.meaning(requirement, &arguments, item.name.span)?
+        else {
+            return Ok(true);
+        };
+        let mut functions = vec![header];
+        if let ItemKind::Property(_, accessors) = &item.kind {
+            functions.clear();
+            for accessor in accessors {
+                functions.extend(self.accessor(header, self.text(accessor.path.last.name.symbol))?);
+            }
+        }
+        for function in functions {
+            let signature = &self.functions.all[function];
+            let has_default = signature.syntax.body.is_some();
+            let context = signature.context;
+            let forwarded = self.within(context, |this| {
+                this.attempt(|this| {
+                    let (receiver, arguments) = this.stand_in_arguments(function);
+                    this.forward(function, receiver.as_ref(), &arguments)
+                })
+            })?;
+            match forwarded {
+                Some(Some(forwarded)) => {
+                    self.check_witness(requirement, function, forwarded.witness)?
+                }
+                Some(None) if has_default => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    fn stand_in_arguments(&mut self, function: FunctionId) -> (Option<Term>, Vec<Term>) {
+        let signature = &self.functions.all[function];
+        let (owner, parameters) = (signature.owner, signature.parameters.clone());
+        let is_writable = self.callable(function).is_mutating;
+        let receiver = owner.map(|owner| Term {
+            is_writable,
+            ..self.local(owner, None)
+        });
+        (
+            receiver,
+            parameters
+                .iter()
+                .map(|parameter| self.local(parameter.ty, None))
+                .collect(),
+        )
+    }
+
+    fn check_witness(
+        &mut self,
+        requirement: DeclId,
+        function: FunctionId,
+        witness: Option<FunctionId>,
+    ) -> Checked<()> {
+        let Some(witness) = witness else {
+            return Ok(());
+        };
+        let Decl {
+            item,
+            interface,
+            module,
+            ..
+        } = self.slang.decls[self.callable(witness).decl];
+        let required = self.slang.decls[requirement];
+        self.note_witness(required.item, item);
+        let overrides = self.functions.all[function].syntax.body.is_some()
+            && self.callable(function).role == Role::Plain;
+        if overrides
+            && interface.is_none()
+            && module.is_some()
+            && required.module.is_some()
+            && !item.modifiers.has(Modifier::Override)
+        {
+            let error = Code::Declaration.error(
+                item.name.span,
+                format!(
+                    "`{}` replaces a default, and so must be marked `override`",
+                    self.text(item.name.symbol)
+                ),
+            );
+            return Err(self.report(error.note(required.item.name.span, "the default")));
+        }
+        Ok(())
+    }
+}
