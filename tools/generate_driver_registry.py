@@ -81,6 +81,8 @@ class Registry:
                 yield label, "count", 1
             elif member.get("len", "null-terminated") != "null-terminated":
                 yield label, "list", 1
+            elif kind == "VkExtent2D":
+                yield label, "u32", 2
             elif kind in self.types:
                 inner = list(self.members(kind))
                 # An empty member gives the struct its alignment.

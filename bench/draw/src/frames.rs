@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use ash::vk::Format as F;
+use glisten_caps::Stage;
 use glisten_device::Viewport;
 use glisten_device::image::{CompareOp, Filter, Sampler};
 use glisten_device::state::*;
@@ -12,13 +13,20 @@ use crate::scene::{Format, Pass, Scene, Texture, compile};
 
 type Maker = fn() -> Result<Scene>;
 
-pub const ALL: [(&str, Maker); 2] = [("ray-march", ray_march), ("mesh", mesh)];
+pub const ALL: [(&str, Maker); 4] = [
+    ("ray-march", ray_march),
+    ("mesh", mesh),
+    ("terrain", terrain),
+    ("meshlets", meshlets),
+];
 
 const SIZE: [u32; 2] = [1920, 1080];
 /// The quads along and around the knot, which make 100,000 triangles.
 const GRID: [u32; 2] = [1000, 50];
 
-fn scene(vertex: &str, fragment: &str, indices: Vec<u32>) -> Result<Scene> {
+const LIT: (Stage, &str) = (Stage::Fragment, include_str!("../shaders/mesh.frag"));
+
+fn scene(sources: &[(Stage, &str)], indices: Vec<u32>) -> Result<Scene> {
     let linear = Filter::Linear;
     let sampler = Sampler {
         mag_filter: linear,
@@ -30,7 +38,7 @@ fn scene(vertex: &str, fragment: &str, indices: Vec<u32>) -> Result<Scene> {
     let mut scene = Scene::new(SIZE, Texture::new([512; 2], sampler, tiles));
     let colors = vec![ColorTarget::new(0, scene.colors[0].ours())];
     scene.passes.push(Pass {
-        shaders: compile(vertex, fragment)?,
+        shaders: compile(sources)?,
         summary: String::new(),
         state: State {
             colors,
@@ -41,6 +49,7 @@ fn scene(vertex: &str, fragment: &str, indices: Vec<u32>) -> Result<Scene> {
         vertices: Vec::new(),
         indices,
         instances: 0..1,
+        groups: None,
         viewport: Viewport::whole(SIZE),
         scissor: SIZE.map(|length| 0..length),
     });
@@ -57,27 +66,69 @@ fn tiles(x: u32, y: u32) -> [u8; 4] {
 }
 
 fn ray_march() -> Result<Scene> {
-    scene(
-        include_str!("../shaders/screen.vert"),
-        include_str!("../shaders/ray_march.frag"),
-        vec![0, 1, 2],
-    )
+    let sources = [
+        (Stage::Vertex, include_str!("../shaders/screen.vert")),
+        (Stage::Fragment, include_str!("../shaders/ray_march.frag")),
+    ];
+    scene(&sources, vec![0, 1, 2])
+}
+
+fn with_depth(mut scene: Scene) -> Scene {
+    let format = Format(F::D32_SFLOAT);
+    let state = &mut scene.passes[0].state;
+    state.depth = Depth {
+        test: true,
+        write: true,
+        compare_op: CompareOp::Less,
+        ..Depth::default()
+    };
+    state.depth_stencil_format = Some(format.ours());
+    scene.depth_stencil = Some(format);
+    scene
+}
+
+/// Patches that are cut more finely the nearer they are.
+fn terrain() -> Result<Scene> {
+    const SIDE: u32 = 48;
+    let sources = [
+        (Stage::Vertex, include_str!("../shaders/terrain.vert")),
+        (Stage::TessControl, include_str!("../shaders/terrain.tesc")),
+        (
+            Stage::TessEvaluation,
+            include_str!("../shaders/terrain.tese"),
+        ),
+        LIT,
+    ];
+    let patch = |at: u32| [0, 1, SIDE + 1, SIDE + 2].map(|step| at + at / SIDE + step);
+    let mut scene = scene(&sources, (0..SIDE * SIDE).flat_map(patch).collect())?;
+    scene.passes[0].topology = Topology::PatchList;
+    Ok(with_depth(scene))
+}
+
+/// A million triangles in 10,752 meshlets, of which a task shader culls some. Back faces are culled too.
+fn meshlets() -> Result<Scene> {
+    let sources = [
+        (Stage::Task, include_str!("../shaders/meshlets.task")),
+        (Stage::Mesh, include_str!("../shaders/meshlets.mesh")),
+        LIT,
+    ];
+    let mut scene = scene(&sources, Vec::new())?;
+    let pass = &mut scene.passes[0];
+    pass.groups = Some(12 * 7 * 128 / 32);
+    pass.state.cull_mode = CullMode::Front;
+    Ok(with_depth(scene))
 }
 
 /// A tube along a (3, 5) torus knot, which hides parts of itself. Nothing is culled.
 fn mesh() -> Result<Scene> {
     let [along, around] = GRID;
-    let depth = Format(F::D32_SFLOAT);
     let quad = |at: u32| {
         [0, 1, around + 1, around + 1, 1, around + 2]
             .map(|step| at / around * (around + 1) + at % around + step)
     };
     let indices = (0..along * around).flat_map(quad).collect();
-    let mut scene = scene(
-        include_str!("../shaders/mesh.vert"),
-        include_str!("../shaders/mesh.frag"),
-        indices,
-    )?;
+    let sources = [(Stage::Vertex, include_str!("../shaders/mesh.vert")), LIT];
+    let mut scene = scene(&sources, indices)?;
     let vertex = |at: u32| {
         knot(
             (at / (around + 1)) as f32 / along as f32,
@@ -101,14 +152,7 @@ fn mesh() -> Result<Scene> {
         rate: Rate::Vertex,
     };
     pass.state.attributes = (0..).zip(&pass.attribute_formats).map(attribute).collect();
-    pass.state.depth = Depth {
-        test: true,
-        write: true,
-        compare_op: CompareOp::Less,
-        ..Depth::default()
-    };
-    (pass.state.depth_stencil_format, scene.depth_stencil) = (Some(depth.ours()), Some(depth));
-    Ok(scene)
+    Ok(with_depth(scene))
 }
 
 /// A position, a normal and a texture coordinate, for fractions of the way along and around the tube.

@@ -90,22 +90,23 @@ impl<'a> Frame<'a> {
 }
 
 fn pipeline(pass: &Pass, options: &Options) -> Result<GraphicsPipeline> {
-    let [vertex, fragment] = pass.shaders.each_ref().map(|words| {
-        let module = glisten_spirv::read_words(words, None).map_err(|error| error.message);
-        module.map(|module| Shader {
-            module,
+    let mut shaders = Vec::new();
+    for (stage, words) in &pass.shaders {
+        let shader = Shader {
+            module: glisten_spirv::read_words(words, None).map_err(|error| error.message)?,
             options: options.clone(),
-        })
-    });
-    Ok(
-        GraphicsPipeline::compile(vertex?, Some(fragment?), pass.state.clone())
-            .map_err(|error| error.message)?,
-    )
+        };
+        shaders.push((*stage, shader));
+    }
+    let pipeline = GraphicsPipeline::of_stages(shaders, pass.state.clone());
+    Ok(pipeline.map_err(|error| error.message)?)
 }
 
 fn draw(pass: &Pass, device: &Device) -> Draw {
     Draw {
         topology: pass.topology,
+        patch_size: Pass::PATCH_SIZE,
+        groups: [pass.groups.unwrap_or(1), 1, 1],
         vertices: 0..pass.indices.len() as u32,
         instances: pass.instances.clone(),
         indices: Some(Indices {

@@ -2,12 +2,13 @@
 
 use ash::vk::Format as F;
 use fastrand::Rng;
+use glisten_caps::Stage;
 use glisten_device::Viewport;
 use glisten_device::image::{AddressMode, BorderColor, CompareOp, Filter, Sampler};
 use glisten_device::state::*;
 
 use crate::Result;
-use crate::scene::{Format, Pass, Scene, Texture, compile};
+use crate::scene::{Format, Pass, Scene, Shaders, Texture, compile};
 
 const SIZE: [u32; 2] = [128, 96];
 const VERTICES: u32 = 12;
@@ -157,6 +158,7 @@ fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
             .flat_map(|_| vertex(dice, is_filled && !is_linear))
             .collect(),
         indices,
+        groups: None,
         instances: first..first + dice.0.u32(1..=2),
         viewport,
         scissor: SIZE.map(|length| {
@@ -234,6 +236,8 @@ fn state(dice: &mut Dice, scene: &Scene) -> State {
         ]),
         bounds: None,
         bias: dice.one_in(4).then(|| DepthBias {
+            unit: Default::default(),
+            is_exact: false,
             constant: 2.0,
             clamp: dice.pick(&[0.0, 0.02]),
             slope: dice.between(-4.0, 4.0),
@@ -271,7 +275,7 @@ fn shaders(
     state: &State,
     is_filled: bool,
     is_linear: bool,
-) -> Result<([Vec<u32>; 2], String)> {
+) -> Result<(Shaders, String)> {
     let distances = [
         "",
         "",
@@ -349,7 +353,7 @@ fn shaders(
         colors[0], colors[1]
     );
     Ok((
-        compile(&vertex, &fragment)?,
+        compile(&[(Stage::Vertex, &vertex), (Stage::Fragment, &fragment)])?,
         format!("{distance} {qualifier} {colors:?} {ending}"),
     ))
 }

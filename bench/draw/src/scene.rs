@@ -59,8 +59,7 @@ impl Scene {
 
 /// One pipeline and one draw.
 pub struct Pass {
-    /// The SPIR-V of the vertex and the fragment shader.
-    pub shaders: [Vec<u32>; 2],
+    pub shaders: Shaders,
     /// What sets its shaders apart, for people.
     pub summary: String,
     /// The attributes all lie in `vertices`.
@@ -71,11 +70,19 @@ pub struct Pass {
     /// A restart is `u32::MAX`, in a topology that has them.
     pub indices: Vec<u32>,
     pub instances: Range<u32>,
+    /// Those of a task shader, which take the place of the vertices.
+    pub groups: Option<u32>,
     pub viewport: Viewport,
     pub scissor: [Range<u32>; 2],
 }
 
+/// The SPIR-V of each stage.
+pub type Shaders = Vec<(Stage, Vec<u32>)>;
+
 impl Pass {
+    /// The vertices of a patch, where the topology has patches.
+    pub const PATCH_SIZE: u32 = 4;
+
     pub fn restarts(&self) -> bool {
         self.indices.contains(&u32::MAX)
     }
@@ -128,20 +135,21 @@ impl Texture {
 }
 
 /// Both renderers get this SPIR-V.
-pub fn compile(vertex: &str, fragment: &str) -> Result<[Vec<u32>; 2]> {
+pub fn compile(sources: &[(Stage, &str)]) -> Result<Shaders> {
     let mut options = Options::default();
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
-    let [vertex, fragment] =
-        [(Stage::Vertex, vertex), (Stage::Fragment, fragment)].map(|(stage, text)| {
-            let mut compilation = Compilation::default();
-            let input = Input {
-                name: stage.name().into(),
-                text: text.into(),
-            };
-            let module =
-                compilation.source_to_ir(&[input], stage, &options, &FileIncluder::default());
-            let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));
-            words.ok_or_else(|| format!("{:?}", compilation.diagnostics))
-        });
-    Ok([vertex?, fragment?])
+    let mut shaders = Shaders::new();
+    for &(stage, text) in sources {
+        let mut compilation = Compilation::default();
+        // A shader includes the files that lie beside it.
+        let input = Input {
+            name: format!("{}/shaders/{}", env!("CARGO_MANIFEST_DIR"), stage.name()).into(),
+            text: text.into(),
+        };
+        let module = compilation.source_to_ir(&[input], stage, &options, &FileIncluder::default());
+        let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));
+        let words = words.ok_or_else(|| format!("{:?}", compilation.diagnostics))?;
+        shaders.push((stage, words));
+    }
+    Ok(shaders)
 }

@@ -7,6 +7,8 @@ use crate::Result;
 pub struct Device {
     pub name: String,
     pub vk: ash::Device,
+    /// Its commands panic if the device lacks them.
+    pub meshes: ash::ext::mesh_shader::Device,
     memory: vk::PhysicalDeviceMemoryProperties,
     pool: vk::CommandPool,
     /// The library has to stay loaded.
@@ -27,7 +29,7 @@ pub enum BoundsChecks {
 }
 
 impl Device {
-    /// Opens the first device, with all the core features that it has and with float atomics if it has them.
+    /// Opens the first device, with all the core features that it has and with float atomics and mesh shaders if it has them.
     pub fn open(bounds_checks: BoundsChecks) -> Result<Device> {
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The loader is the system's.
         unsafe {
@@ -45,18 +47,25 @@ impl Device {
             let mut features_12 = vk::PhysicalDeviceVulkan12Features::default();
             let mut features_13 = vk::PhysicalDeviceVulkan13Features::default();
             let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+            let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
             let mut features = vk::PhysicalDeviceFeatures2::default()
                 .push_next(&mut features_11)
                 .push_next(&mut features_12)
                 .push_next(&mut features_13);
             let mut extensions = Vec::new();
-            for offered in instance.enumerate_device_extension_properties(physical)? {
-                if offered.extension_name_as_c_str()? == ash::ext::shader_atomic_float::NAME {
-                    extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
-                }
-            }
-            if !extensions.is_empty() {
+            let offered = instance.enumerate_device_extension_properties(physical)?;
+            let has = |name| {
+                offered
+                    .iter()
+                    .any(|it| it.extension_name_as_c_str().is_ok_and(|it| it == name))
+            };
+            if has(ash::ext::shader_atomic_float::NAME) {
+                extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
                 features = features.push_next(&mut atomics);
+            }
+            if has(ash::ext::mesh_shader::NAME) {
+                extensions.push(ash::ext::mesh_shader::NAME.as_ptr());
+                features = features.push_next(&mut meshes);
             }
             instance.get_physical_device_features2(physical, &mut features);
             features.features.robust_buffer_access = (bounds_checks == BoundsChecks::On).into();
@@ -74,6 +83,7 @@ impl Device {
             let pool = vk.create_command_pool(&Default::default(), None)?;
             Ok(Device {
                 name,
+                meshes: ash::ext::mesh_shader::Device::new(&instance, &vk),
                 vk,
                 memory: instance.get_physical_device_memory_properties(physical),
                 pool,

@@ -16,6 +16,7 @@ pub struct GraphicsState {
     pub attributes: Vec<Attribute>,
     pub indices: Option<BufferId>,
     pub restarts: bool,
+    pub patch_size: u32,
     pub discards_primitives: bool,
     /// These three hold for every colour attachment.
     pub blends: bool,
@@ -31,6 +32,7 @@ impl GraphicsState {
         Self {
             framebuffer_size: [250; 2],
             write_mask: [true; 4],
+            patch_size: 3,
             ..Self::default()
         }
     }
@@ -60,7 +62,11 @@ pub enum Draw {
         corner: [f32; 2],
         size: [f32; 2],
         cells: [u32; 2],
+        /// Whether its vertices are a list of patches.
+        is_patch: bool,
     },
+    /// The workgroups of a task or mesh shader.
+    Meshes([u32; 3]),
     /// Without a count, the vertices from `first` to the last.
     Vertices {
         topology: Topology,

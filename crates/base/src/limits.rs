@@ -62,6 +62,7 @@ TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
     PRINTED_BYTES "bytes printed in a dispatch" 1 << 26;
 
     VARYING_SCALARS "scalars in an input or output that is drawn with" 1 << 12;
+    EMITTED_SCALARS "scalars that an invocation of a geometry shader may emit" 1 << 15;
     FRAME_SIDE "pixels along a side of a framebuffer" 1 << 14;
     FRAME_BYTES "bytes in the samples of a picture" 1 << 32;
 

@@ -4,7 +4,15 @@ use glisten_grammar::Capability;
 
 use crate::{Api, Atom, AtomSet, Limit, Limits, Profile, Stages};
 
-pub const STAGES: Stages = Stages::Compute.or(Stages::Vertex).or(Stages::Fragment);
+pub const STAGES: Stages = DRAWING.or(Stages::Compute);
+
+const DRAWING: Stages = Stages::Vertex
+    .or(Stages::TessControl)
+    .or(Stages::TessEvaluation)
+    .or(Stages::Geometry)
+    .or(Stages::Task)
+    .or(Stages::Mesh)
+    .or(Stages::Fragment);
 
 macro_rules! capabilities {
     ($($name:ident)*) => { &[$(Capability::$name),*] };
@@ -44,6 +52,8 @@ const CAPABILITIES: &[Capability] = capabilities! {
     DeviceGroup DrawParameters DerivativeControl DemoteToHelperInvocation ClipDistance CullDistance
     SampleRateShading InterpolationFunction StencilExportEXT SampleMaskPostDepthCoverage
     MultiView MultiViewport ShaderLayer ShaderViewportIndex ShaderViewportIndexLayerEXT
+    Tessellation TessellationPointSize Geometry GeometryPointSize GeometryStreams TransformFeedback MeshShadingEXT
+    FragmentBarycentricKHR FragmentFullyCoveredEXT FragmentShaderPixelInterlockEXT FragmentShaderSampleInterlockEXT
 };
 
 /// The extensions that offer instructions or modes without a capability.

@@ -11,8 +11,8 @@ use crate::state::DynamicState;
 use crate::transfer::Transfer;
 use crate::{
     Attachments, ClearValue, ComputePipeline, DescriptorSet, Draw, DrawRange, Framebuffer,
-    GraphicsPipeline, GraphicsProgram, Memory, QueryFormat, QueryPool, ResolvePipeline, Signal,
-    Texels,
+    GraphicsPipeline, GraphicsProgram, MAX_FEEDBACK_BUFFERS, Memory, QueryFormat, QueryPool,
+    ResolvePipeline, Signal, Texels,
 };
 
 pub(crate) enum Command {
@@ -23,7 +23,9 @@ pub(crate) enum Command {
     SetNote(String),
     Draw(GraphicsProgram, DrawRange),
     DrawIndirect(GraphicsProgram, Box<IndirectDraws>),
-    BeginQuery(QueryPool, u32),
+    DrawMeshes(GraphicsProgram, [u32; 3]),
+    /// The counter of transform feedback, the bytes before the first vertex, and the stride.
+    DrawCaptured(GraphicsProgram, DrawRange, Box<(Memory, u32, u32)>),
     Execute(Arc<CommandList>),
     /// The commands that a blit is made of. No condition holds for them, and no query counts them.
     Convert(Box<CommandList>),
@@ -44,13 +46,21 @@ pub(crate) enum Ordered {
     Set(Signal, u64),
     Wait(Signal, u64),
     ResetQueries(QueryPool, Range<u32>),
+    /// The buffers, and the counters that say where to go on in them.
+    BeginFeedback(Box<[FeedbackMemories; 2]>),
+    EndFeedback(Box<FeedbackMemories>),
+    /// The query, and its stream.
+    BeginQuery(QueryPool, u32, u32),
     EndQuery(QueryPool, u32),
     WriteTimestamp(QueryPool, u32),
     /// The target comes with its stride.
     CopyQueries(QueryPool, Range<u32>, Box<(Memory, usize)>, QueryFormat),
 }
 
-/// Draws whose numbers lie in memory, as Vulkan lays them out for a draw with indices or without.
+/// One for each binding of transform feedback that is in use.
+pub type FeedbackMemories = [Option<Memory>; MAX_FEEDBACK_BUFFERS];
+
+/// Draws whose numbers lie in memory, as Vulkan lays them out for a draw with indices, without, or of meshes.
 pub struct IndirectDraws {
     pub parameters: Memory,
     pub stride: usize,
@@ -142,10 +152,43 @@ impl CommandList {
             .push(Command::DrawIndirect(program.clone(), Box::new(draws)));
     }
 
+    /// `groups` are those of the task shader, if the program has one.
+    pub fn draw_meshes(&mut self, program: &GraphicsProgram, groups: [u32; 3]) {
+        self.commands
+            .push(Command::DrawMeshes(program.clone(), groups));
+    }
+
+    /// Draws as many vertices as lie between `start` and where a counter of transform feedback has got to.
+    pub fn draw_captured(
+        &mut self,
+        program: &GraphicsProgram,
+        range: DrawRange,
+        counter: Memory,
+        start: u32,
+        stride: u32,
+    ) {
+        let source = Box::new((counter, start, stride));
+        self.commands
+            .push(Command::DrawCaptured(program.clone(), range, source));
+    }
+
+    /// A buffer is written from the offset that its counter holds, or without one, from its start.
+    pub fn begin_feedback(&mut self, buffers: FeedbackMemories, counters: FeedbackMemories) {
+        self.ordered(Ordered::BeginFeedback(Box::new([buffers, counters])));
+    }
+
+    pub fn end_feedback(&mut self, counters: FeedbackMemories) {
+        self.ordered(Ordered::EndFeedback(Box::new(counters)));
+    }
+
     /// Sets the dynamic state too.
     pub fn draw(&mut self, pipeline: &GraphicsPipeline, draw: Draw) {
         self.set_dynamic_state(pipeline.state.dynamic_part(&draw));
-        self.draw_range(&pipeline.program, draw.range());
+        if pipeline.program.draws_meshes() {
+            self.draw_meshes(&pipeline.program, draw.groups);
+        } else {
+            self.draw_range(&pipeline.program, draw.range());
+        }
     }
 
     /// Gives every texel in the first level of a view one value.
@@ -213,10 +256,10 @@ impl CommandList {
         self.ordered(Ordered::ResetQueries(pool.clone(), range));
     }
 
-    /// Counts statistics, or else the samples that pass all tests. In a pass with several views, this and a timestamp take one query for
-    /// each view, of which the first has the result.
-    pub fn begin_query(&mut self, pool: &QueryPool, index: u32) {
-        self.commands.push(Command::BeginQuery(pool.clone(), index));
+    /// In a pass with several views, this and a timestamp take one query for each view, of which the first has the
+    /// result. Only a query of primitives has use for the stream.
+    pub fn begin_query(&mut self, pool: &QueryPool, index: u32, stream: u32) {
+        self.ordered(Ordered::BeginQuery(pool.clone(), index, stream));
     }
 
     pub fn end_query(&mut self, pool: &QueryPool, index: u32) {

@@ -22,7 +22,7 @@ mod transfer;
 
 use std::sync::Arc;
 
-pub use commands::{CommandList, Condition, IndirectDraws};
+pub use commands::{CommandList, Condition, FeedbackMemories, IndirectDraws};
 pub use convert::{Blit, Converters};
 pub use fitted::FittedSets;
 use glisten_exec::memory::Heap;
@@ -31,11 +31,10 @@ pub use glisten_exec::{
     Backend, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout, Resource,
     ResourceType, SetLayout, Slot, image, unpoisoned,
 };
-pub use glisten_raster::{
-    Attachments, ClearValue, DrawRange, MAX_SIZE, MAX_WIDTH, Rectangle, Shader,
-};
+pub use glisten_raster::limits::*;
+pub use glisten_raster::{Attachments, ClearValue, DrawRange, Rectangle, Shader};
 pub use pipeline::{ComputePipeline, GraphicsPipeline, GraphicsProgram, ResolvePipeline};
-pub use query::{QueryFormat, QueryPool, timestamp};
+pub use query::{QueryFormat, QueryKind, QueryPool, timestamp};
 pub use queue::Queue;
 pub use set::DescriptorSet;
 pub use signal::{Signal, WaitError};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glisten_base::Diagnostic;
+use glisten_caps::Stage;
 use glisten_exec::image::Format;
 use glisten_exec::{Kernel, Options, Resource};
 use glisten_ir::Module;
@@ -33,14 +34,21 @@ impl ComputePipeline {
 pub struct GraphicsProgram(pub(crate) Arc<Pipeline>);
 
 impl GraphicsProgram {
-    /// Both shaders have one layout. Without a fragment shader, only depth and stencil are written.
-    pub fn compile(
-        vertex: Shader,
-        fragment: Option<Shader>,
-        state: StaticState,
-    ) -> Result<Self, Diagnostic> {
-        let pipeline = Pipeline::compile(vertex, fragment, state)?;
+    /// The shaders come in any order, and have one layout. Without a fragment shader, only depth and stencil are
+    /// written.
+    pub fn compile(shaders: Vec<(Stage, Shader)>, state: StaticState) -> Result<Self, Diagnostic> {
+        let pipeline = Pipeline::compile(shaders, state)?;
         Ok(GraphicsProgram(Arc::new(pipeline)))
+    }
+
+    /// Finds what a shader cannot do beside any others and in any state, without the cost of machine code.
+    pub fn check(stage: Stage, shader: Shader) -> Result<(), Diagnostic> {
+        Pipeline::check(stage, shader)
+    }
+
+    /// Whether it starts with workgroups, and not with vertices.
+    pub fn draws_meshes(&self) -> bool {
+        self.0.draws_meshes()
     }
 
     pub fn state(&self) -> &StaticState {
@@ -66,8 +74,14 @@ impl GraphicsPipeline {
         fragment: Option<Shader>,
         state: State,
     ) -> Result<Self, Diagnostic> {
+        let mut shaders = vec![(Stage::Vertex, vertex)];
+        shaders.extend(fragment.map(|shader| (Stage::Fragment, shader)));
+        GraphicsPipeline::of_stages(shaders, state)
+    }
+
+    pub fn of_stages(shaders: Vec<(Stage, Shader)>, state: State) -> Result<Self, Diagnostic> {
         Ok(GraphicsPipeline {
-            program: GraphicsProgram::compile(vertex, fragment, state.static_part())?,
+            program: GraphicsProgram::compile(shaders, state.static_part())?,
             state: Arc::new(state),
         })
     }

@@ -1,12 +1,12 @@
-//! Queries: counts of samples, pipeline statistics and timestamps.
+//! Queries: counts of samples and primitives, pipeline statistics and timestamps.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use glisten_base::set_bits;
-use glisten_raster::Statistics;
+use glisten_ir::SmallVec;
+use glisten_raster::Statistic;
 
 /// Nanoseconds since the first call.
 pub fn timestamp() -> u64 {
@@ -14,27 +14,44 @@ pub fn timestamp() -> u64 {
     START.elapsed().as_nanos() as u64
 }
 
-#[derive(Default)]
-pub(crate) struct Query {
-    pub value: AtomicU64,
-    /// These take the place of the value. The mask has a bit for each that is a part of the result.
-    pub statistics: Option<Box<(u32, Statistics)>>,
-    pub is_available: AtomicBool,
+#[derive(Clone, Copy)]
+pub enum QueryKind {
+    /// One number that a command writes, such as a timestamp.
+    Written,
+    /// The samples that pass all tests.
+    Samples,
+    /// With Vulkan's bits.
+    Statistics(u32),
+    /// The primitives of a stream that leave the last stage before the rasterizer.
+    Generated,
+    /// Those that transform feedback writes, and those that it would write if there were room.
+    Captured,
 }
 
-impl Query {
-    fn numbers(&self) -> impl Iterator<Item = &AtomicU64> {
-        let (mask, all) = match self.statistics.as_deref() {
-            Some((mask, statistics)) => (*mask, &statistics.0[..]),
-            None => (1, std::slice::from_ref(&self.value)),
-        };
-        set_bits(mask.into()).filter_map(|bit| all.get(bit))
+impl QueryKind {
+    /// What each number of a result counts.
+    pub(crate) fn statistics(self, stream: u32) -> SmallVec<[Statistic; 16]> {
+        match self {
+            QueryKind::Written => SmallVec::new(),
+            QueryKind::Samples => SmallVec::from_slice(&[Statistic::SAMPLES]),
+            QueryKind::Statistics(mask) => Statistic::of_mask(mask).collect(),
+            QueryKind::Generated => SmallVec::from_slice(&[Statistic::generated(stream as usize)]),
+            QueryKind::Captured => SmallVec::from_slice(&Statistic::captured(stream as usize)),
+        }
     }
+}
+
+struct Query {
+    numbers: Box<[AtomicU64]>,
+    is_available: AtomicBool,
 }
 
 /// Clones are the same pool. A query that it lacks is never available.
 #[derive(Clone)]
-pub struct QueryPool(pub(crate) Arc<[Query]>);
+pub struct QueryPool {
+    pub(crate) kind: QueryKind,
+    queries: Arc<[Query]>,
+}
 
 /// How a result is written.
 #[derive(Clone, Copy)]
@@ -48,31 +65,47 @@ pub struct QueryFormat {
 }
 
 impl QueryPool {
-    /// `statistics` has Vulkan's bits, and is `None` for occlusion queries and timestamps.
-    pub fn new(count: u32, statistics: Option<u32>) -> QueryPool {
-        let query = |_| Query {
-            statistics: statistics.map(|mask| Box::new((mask, Statistics::default()))),
-            ..Query::default()
+    pub fn new(count: u32, kind: QueryKind) -> QueryPool {
+        let length = match kind {
+            QueryKind::Written => 1,
+            _ => kind.statistics(0).len(),
         };
-        QueryPool((0..count).map(query).collect())
+        let query = |_| Query {
+            numbers: (0..length).map(|_| AtomicU64::new(0)).collect(),
+            is_available: AtomicBool::new(false),
+        };
+        QueryPool {
+            kind,
+            queries: (0..count).map(query).collect(),
+        }
     }
 
-    pub(crate) fn range(&self, range: Range<u32>) -> &[Query] {
-        let end = self.0.len().min(range.end as usize);
-        &self.0[end.min(range.start as usize)..end]
+    pub(crate) fn is_same(&self, other: &QueryPool) -> bool {
+        Arc::ptr_eq(&self.queries, &other.queries)
     }
 
     pub fn reset(&self, range: Range<u32>) {
-        for query in self.range(range) {
+        let queries = self.queries.iter().skip(range.start as usize);
+        for query in queries.take(range.len()) {
             query.is_available.store(false, SeqCst);
-            for number in query.numbers() {
+            for number in &query.numbers {
                 number.store(0, SeqCst);
             }
         }
     }
 
+    /// Makes a result available. The numbers that are not given are zero.
+    pub fn complete(&self, index: u32, given: &[u64]) {
+        if let Some(query) = self.queries.get(index as usize) {
+            for (position, number) in query.numbers.iter().enumerate() {
+                number.store(given.get(position).copied().unwrap_or(0), SeqCst);
+            }
+            query.is_available.store(true, SeqCst);
+        }
+    }
+
     pub fn is_available(&self, index: u32) -> bool {
-        let query = self.0.get(index as usize);
+        let query = self.queries.get(index as usize);
         query.is_some_and(|query| query.is_available.load(SeqCst))
     }
 
@@ -85,12 +118,8 @@ impl QueryPool {
     ) -> bool {
         let is_available = self.is_available(index);
         let mut offset = 0;
-        for number in self
-            .0
-            .get(index as usize)
-            .into_iter()
-            .flat_map(Query::numbers)
-        {
+        let query = self.queries.get(index as usize);
+        for number in query.into_iter().flat_map(|query| &query.numbers) {
             if is_available || format.is_partial {
                 put(offset, &number.load(SeqCst).to_le_bytes()[..format.bytes]);
             }

@@ -3,7 +3,6 @@
 //! Draws are held back until a command has to see their results, and then go to the rasterizer together.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use glisten_base::{Note, Span, set_bits};
@@ -12,13 +11,14 @@ use glisten_exec::{
     Bindings, DescriptorTable, DispatchError, Execution, Log, PipelineLayout, Timer, Workers,
 };
 use glisten_ir::SmallVec;
-use glisten_raster::{Call, Clear, MAX_CALLS, Statistic, Statistics};
+use glisten_raster::{Call, Clear, Feedback, FeedbackBuffer, MAX_CALLS, Statistic, Statistics};
 
 use crate::commands::{Command, Ordered};
 use crate::state::DynamicState;
 use crate::{
     Attachments, ClearValue, CommandList, ComputePipeline, Condition, DescriptorSet, Device,
-    DrawRange, GraphicsProgram, IndirectDraws, Memory, QueryPool, crop, timestamp,
+    DrawRange, FeedbackMemories, GraphicsProgram, IndirectDraws, Memory, QueryPool, crop,
+    timestamp,
 };
 
 type Outcome = Result<(), DispatchError>;
@@ -28,6 +28,7 @@ pub struct Queue {
     workers: Workers,
     timer: Timer,
     drawing: glisten_raster::Scratch,
+    totals: Statistics,
     /// The sets of the work that is about to run, as they were when its commands were read.
     tables: Vec<Option<DescriptorTable>>,
 }
@@ -39,6 +40,7 @@ impl Queue {
             workers: Workers::default(),
             timer: Timer::default(),
             drawing: Default::default(),
+            totals: Statistics::default(),
             tables: Vec::new(),
         }
     }
@@ -61,8 +63,9 @@ impl Queue {
             held: SmallVec::new(),
             attachments: None,
             is_skipping: false,
-            occlusion: None,
-            statistics: None,
+            feedback: None,
+            totals: &self.totals,
+            queries: SmallVec::new(),
         };
         let outcome = run.list(list).and_then(|()| run.draw_held());
         run.tables.clear();
@@ -136,8 +139,16 @@ struct Run<'a> {
     attachments: Option<&'a Attachments>,
     /// Whether a condition has failed.
     is_skipping: bool,
-    occlusion: Option<&'a AtomicU64>,
-    statistics: Option<&'a Statistics>,
+    feedback: Option<Feedback<'a>>,
+    totals: &'a Statistics,
+    queries: SmallVec<[ActiveQuery<'a>; 4]>,
+}
+
+struct ActiveQuery<'a> {
+    pool: &'a QueryPool,
+    index: u32,
+    /// What it counts, each with its total when the query began.
+    starts: SmallVec<[(Statistic, u64); 16]>,
 }
 
 fn problem(message: impl Into<String>) -> DispatchError {
@@ -162,24 +173,29 @@ impl<'a> Run<'a> {
                     self.is_skipping = condition.as_ref().is_some_and(fails);
                 }
                 Command::SetNote(note) => self.engine.note = Some(note),
-                Command::Draw(program, range) => self.draw(program, *range, &bound)?,
+                Command::Draw(program, range) => self.draw(program, *range, [1; 3], &bound)?,
                 Command::DrawIndirect(program, draws) => {
                     self.draw_indirect(program, draws, &bound)?
                 }
-                Command::BeginQuery(pool, index) => {
-                    for query in pool.range(*index..index.saturating_add(1)) {
-                        match query.statistics.as_deref() {
-                            Some((_, statistics)) => self.statistics = Some(statistics),
-                            None => self.occlusion = Some(&query.value),
-                        }
-                    }
+                Command::DrawMeshes(program, groups) => {
+                    self.draw(program, DrawRange::default(), *groups, &bound)?
+                }
+                Command::DrawCaptured(program, range, source) => {
+                    let (counter, start, stride) = &**source;
+                    let [end] = self.engine.words(counter, 0);
+                    let count = end.saturating_sub(*start).checked_div(*stride);
+                    let range = DrawRange {
+                        count: count.unwrap_or(0),
+                        ..*range
+                    };
+                    self.draw(program, range, [1; 3], &bound)?
                 }
                 Command::Execute(list) => self.list(list)?,
                 Command::Convert(list) => {
                     let is_skipping = std::mem::take(&mut self.is_skipping);
-                    let statistics = self.statistics.take();
+                    let queries = std::mem::take(&mut self.queries);
                     self.list(list)?;
-                    self.statistics = statistics;
+                    self.queries = queries;
                     self.is_skipping = is_skipping;
                 }
                 Command::Ordered(command) => {
@@ -218,23 +234,19 @@ impl<'a> Run<'a> {
                 waited.map_err(|_| problem("the device was lost during a wait"))?;
             }
             Ordered::ResetQueries(pool, range) => pool.reset(range.clone()),
-            Ordered::EndQuery(pool, index) => {
-                if pool
-                    .0
-                    .first()
-                    .is_some_and(|query| query.statistics.is_some())
-                {
-                    self.statistics = None;
-                } else {
-                    self.occlusion = None;
-                }
-                self.complete_query(pool, *index);
+            Ordered::BeginFeedback(memories) => self.begin_feedback(memories),
+            Ordered::EndFeedback(counters) => self.end_feedback(counters),
+            Ordered::BeginQuery(pool, index, stream) => {
+                let statistics = pool.kind.statistics(*stream).into_iter();
+                self.queries.push(ActiveQuery {
+                    pool,
+                    index: *index,
+                    starts: statistics.map(|it| (it, self.totals.get(it))).collect(),
+                });
             }
+            Ordered::EndQuery(pool, index) => self.end_query(pool, *index),
             Ordered::WriteTimestamp(pool, index) => {
-                if let Some(query) = pool.0.get(*index as usize) {
-                    query.value.store(timestamp(), SeqCst);
-                }
-                self.complete_query(pool, *index);
+                self.complete_query(pool, *index, &[timestamp()])
             }
             Ordered::CopyQueries(pool, range, target, format) => {
                 let (memory, stride) = &**target;
@@ -252,12 +264,51 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn complete_query(&self, pool: &QueryPool, index: u32) {
+    fn begin_feedback(&mut self, [buffers, counters]: &'a [FeedbackMemories; 2]) {
+        self.feedback = Some(std::array::from_fn(|binding| {
+            let counter = counters[binding].as_ref();
+            let [offset] = counter.map_or([0], |counter| self.engine.words(counter, 0));
+            Some(FeedbackBuffer {
+                memory: buffers[binding].as_ref()?,
+                offset: offset as usize,
+            })
+        }));
+    }
+
+    fn end_feedback(&mut self, counters: &FeedbackMemories) {
+        for pair in self.feedback.take().into_iter().flatten().zip(counters) {
+            if let (Some(buffer), Some(counter)) = pair
+                && counter.size() >= 4
+            {
+                let word = (buffer.offset as u32).to_le_bytes();
+                self.engine.turn.bytes(counter).write(0, &word);
+            }
+        }
+    }
+
+    /// Where work is counted, if any query is active.
+    fn statistics(&self) -> Option<&'a Statistics> {
+        (!self.queries.is_empty()).then_some(self.totals)
+    }
+
+    fn end_query(&mut self, pool: &QueryPool, index: u32) {
+        let mut counts = SmallVec::<[u64; 16]>::new();
+        let is_it = |query: &ActiveQuery| query.pool.is_same(pool) && query.index == index;
+        if let Some(position) = self.queries.iter().position(is_it) {
+            for (statistic, start) in self.queries.remove(position).starts {
+                counts.push(self.totals.get(statistic).wrapping_sub(start));
+            }
+        }
+        self.complete_query(pool, index, &counts);
+    }
+
+    fn complete_query(&self, pool: &QueryPool, index: u32, numbers: &[u64]) {
         let views = self
             .attachments
             .map_or(0, |pass| pass.view_mask.count_ones());
-        for query in pool.range(index..index.saturating_add(views.max(1))) {
-            query.is_available.store(true, SeqCst);
+        pool.complete(index, numbers);
+        for view in 1..views {
+            pool.complete(index.saturating_add(view), &[]);
         }
         self.device.progress.announce();
     }
@@ -283,10 +334,10 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let kernel = pipeline.kernel();
-        if let Some(statistics) = self.statistics {
+        if let Some(statistics) = self.statistics() {
             let factors = groups.into_iter().chain(kernel.workgroup_size());
             statistics.add(
-                Statistic::ComputeInvocations,
+                Statistic::COMPUTE_INVOCATIONS,
                 factors.map(u64::from).fold(1, u64::wrapping_mul),
             );
         }
@@ -312,9 +363,11 @@ impl<'a> Run<'a> {
         &mut self,
         program: &'a GraphicsProgram,
         range: DrawRange,
+        groups: [u32; 3],
         bound: &Bound<'a>,
     ) -> Outcome {
-        if self.is_skipping || range.count == 0 || range.instances == 0 {
+        let has_vertices = range.count != 0 && range.instances != 0;
+        if self.is_skipping || !(has_vertices || program.draws_meshes()) {
             return Ok(());
         }
         let pipeline = &*program.0;
@@ -329,13 +382,13 @@ impl<'a> Run<'a> {
                 pipeline,
                 state,
                 range,
+                groups,
                 view: view as u32,
                 bindings: Bindings {
                     sets: &[],
                     push_constants: bound.push_constants,
                 },
-                occlusion: self.occlusion,
-                statistics: self.statistics,
+                statistics: self.statistics(),
             };
             let place = self.take_tables(&pipeline.options().layout, bound);
             self.held.push((call, place));
@@ -369,7 +422,8 @@ impl<'a> Run<'a> {
                 instances,
                 draw_index,
             };
-            self.draw(program, range, bound)?;
+            let groups = [count, instances, first];
+            self.draw(program, range, groups, bound)?;
         }
         Ok(())
     }
@@ -386,7 +440,8 @@ impl<'a> Run<'a> {
             calls.push(call);
         }
         let draw = |execution: &mut Execution| {
-            glisten_raster::draw(&calls, attachments, execution, self.drawing)
+            let feedback = self.feedback.as_mut();
+            glisten_raster::draw(&calls, attachments, feedback, execution, self.drawing)
         };
         self.engine.execute(limit, draw)?;
         drop(calls);

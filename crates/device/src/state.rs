@@ -78,10 +78,10 @@ impl State {
             samples: self.samples,
             sample_shading: self.sample_shading,
             alpha_to_coverage: self.alpha_to_coverage,
-            alpha_to_one: false,
             colors: self.colors.iter().cloned().map(Some).collect(),
             logic_op: self.logic_op,
             probe: self.probe,
+            ..StaticState::default()
         }
     }
 
@@ -96,6 +96,7 @@ impl State {
         };
         DynamicState {
             topology: draw.topology,
+            patch_size: draw.patch_size,
             streams: self.attributes.iter().map(stream).collect(),
             indices: draw.indices.as_ref().map(|indices| IndexBuffer {
                 memory: Some(indices.values.clone()),
@@ -131,6 +132,9 @@ pub struct Attribute {
 #[derive(Clone)]
 pub struct Draw {
     pub topology: Topology,
+    pub patch_size: u32,
+    /// For a pipeline with a mesh shader, these take the place of the vertices and the instances.
+    pub groups: [u32; 3],
     /// Vertex indices, or positions among the `indices`.
     pub vertices: Range<u32>,
     pub instances: Range<u32>,
@@ -146,6 +150,8 @@ impl Draw {
     pub fn new(vertices: Range<u32>, viewport: Viewport) -> Self {
         Draw {
             topology: Topology::TriangleList,
+            patch_size: 3,
+            groups: [1; 3],
             vertices,
             instances: 0..1,
             indices: None,

@@ -1,4 +1,4 @@
-//! Groups a draw's vertices into points, lines and triangles.
+//! Groups vertices into points, lines, triangles and patches.
 
 use std::ops::Range;
 
@@ -7,97 +7,131 @@ use glisten_exec::memory::{Bytes, Turn};
 use crate::Call;
 use crate::state::{ProvokingVertex, Topology};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Primitive {
-    /// The provoking vertex first. A line or a point repeats its last.
-    pub vertices: [u32; 3],
-    pub instance: u32,
-    /// Counts from zero in each instance.
-    pub id: u32,
+/// A topology, with all else that tells which vertices a primitive has.
+#[derive(Clone, Copy, Default)]
+pub struct Grouping {
+    pub topology: Topology,
+    pub provoking: ProvokingVertex,
+    pub patch_size: u32,
+    /// Only a geometry shader sees the adjacent vertices.
+    pub keeps_adjacent: bool,
 }
 
-impl Topology {
-    /// How many vertices of each primitive are drawn.
-    pub(crate) fn corners(self) -> usize {
+impl Grouping {
+    /// How many vertices the first primitive of a run takes, and how many each further one adds.
+    fn steps(self) -> [u32; 2] {
         use Topology::*;
-        match self {
-            PointList => 1,
-            LineList | LineStrip | LineListWithAdjacency | LineStripWithAdjacency => 2,
-            _ => 3,
+        match self.topology {
+            PointList => [1, 1],
+            LineList => [2, 2],
+            LineStrip => [2, 1],
+            TriangleList => [3, 3],
+            TriangleStrip | TriangleFan => [3, 1],
+            LineListWithAdjacency => [4, 4],
+            LineStripWithAdjacency => [4, 1],
+            TriangleListWithAdjacency => [6, 6],
+            TriangleStripWithAdjacency => [6, 2],
+            PatchList => [self.patch_size.max(1); 2],
+        }
+    }
+
+    /// How many vertices of each primitive are kept.
+    pub fn corners(self) -> usize {
+        match self.steps()[0] as usize {
+            all @ (4 | 6) if !self.keeps_adjacent && self.topology != Topology::PatchList => {
+                all / 2
+            }
+            all => all,
         }
     }
 
     /// How many primitives a run of vertices holds.
-    fn count(self, vertices: u32) -> u32 {
-        use Topology::*;
-        let (first, each) = match self {
-            PointList => (1, 1),
-            LineList => (2, 2),
-            LineStrip => (2, 1),
-            TriangleList => (3, 3),
-            TriangleStrip | TriangleFan => (3, 1),
-            LineListWithAdjacency => (4, 4),
-            LineStripWithAdjacency => (4, 1),
-            TriangleListWithAdjacency => (6, 6),
-            TriangleStripWithAdjacency => (6, 2),
-        };
+    pub fn count(self, vertices: u32) -> u32 {
+        let [first, each] = self.steps();
         vertices
             .checked_sub(first)
             .map_or(0, |rest| rest / each + 1)
     }
 
-    /// Where in its run the vertices of primitive `i` are.
-    fn positions(self, i: u32) -> [u32; 3] {
+    /// Tells where in a run of `count` primitives each vertex of primitive `i` is.
+    #[inline(always)]
+    pub fn positions(self, i: u32, count: u32, mut visit: impl FnMut(u32)) {
         use Topology::*;
-        let strip = || [i, i + 1 + i % 2, i + 2 - i % 2];
-        match self {
-            PointList => [i; 3],
-            LineList => [2 * i, 2 * i + 1, 2 * i + 1],
-            LineStrip => [i, i + 1, i + 1],
-            TriangleList => [3 * i, 3 * i + 1, 3 * i + 2],
-            TriangleStrip => strip(),
-            TriangleFan => [i + 1, i + 2, 0],
-            LineListWithAdjacency => [4 * i + 1, 4 * i + 2, 4 * i + 2],
-            LineStripWithAdjacency => [i + 1, i + 2, i + 2],
-            TriangleListWithAdjacency => [6 * i, 6 * i + 2, 6 * i + 4],
-            TriangleStripWithAdjacency => strip().map(|position| 2 * position),
+        let [size, step] = self.steps();
+        let first = i * step;
+        let is_odd = i % 2 == 1;
+        // A triangle is turned so that its provoking vertex is the first or the last.
+        let is_turned = self.provoking == ProvokingVertex::Last;
+        let mut visit_all = |positions: &[u32]| {
+            for &position in positions {
+                visit(position);
+            }
+        };
+        match self.topology {
+            TriangleStrip if is_odd && is_turned => visit_all(&[i + 1, i, i + 2]),
+            TriangleStrip if is_odd => visit_all(&[i, i + 2, i + 1]),
+            TriangleFan if is_turned => visit_all(&[0, i + 1, i + 2]),
+            TriangleFan => visit_all(&[i + 1, i + 2, 0]),
+            TriangleStripWithAdjacency => {
+                let behind = if i == 0 { 1 } else { first - 2 };
+                let ahead = first + if i + 1 == count { 5 } else { 6 };
+                let all = match (is_odd, is_turned) {
+                    (false, _) => [first, behind, first + 2, ahead, first + 4, first + 3],
+                    (true, false) => [first, first + 3, first + 4, ahead, first + 2, behind],
+                    (true, true) => [first + 2, behind, first, first + 3, first + 4, ahead],
+                };
+                if self.keeps_adjacent {
+                    visit_all(&all);
+                } else {
+                    visit_all(&[all[0], all[2], all[4]]);
+                }
+            }
+            TriangleListWithAdjacency if !self.keeps_adjacent => {
+                visit_all(&[first, first + 2, first + 4])
+            }
+            LineListWithAdjacency | LineStripWithAdjacency if !self.keeps_adjacent => {
+                visit_all(&[first + 1, first + 2])
+            }
+            _ => {
+                for position in first..first + size {
+                    visit(position);
+                }
+            }
         }
     }
 }
 
 /// Vertices between two restarts that hold at least one primitive.
-pub struct Run {
+struct Run {
     start: u32,
     /// The ids of its primitives.
     ids: Range<u32>,
 }
 
 /// Where the primitives of a draw start, so that any of them can be found without those before it.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Assembly {
-    /// Its own, among the runs of all draws.
-    runs: Range<usize>,
+    pub grouping: Grouping,
+    runs: Vec<Run>,
     /// The primitives of one instance, and its vertices without the restarts.
     pub per_instance: u32,
     pub vertices: u32,
 }
 
+/// What becomes of the primitives that are listed.
+pub trait Assembler {
+    /// `index` is what `VertexIndex` has for it.
+    fn vertex(&mut self, instance: u32, index: u32);
+    /// Comes after a primitive's vertices. Its id counts from zero in each instance.
+    fn primitive(&mut self, id: u32);
+}
+
 impl Assembly {
-    pub fn new(call: &Call, turn: &Turn, runs: &mut Vec<Run>) -> Assembly {
-        let first_run = runs.len();
-        let mut per_instance = 0;
-        let mut vertices = 0;
-        let mut add = |positions: Range<u32>| {
-            vertices += positions.len() as u32;
-            let count = call.state.topology.count(positions.len() as u32);
-            if count > 0 {
-                runs.push(Run {
-                    start: positions.start,
-                    ids: per_instance..per_instance + count,
-                });
-                per_instance += count;
-            }
-        };
+    pub fn find_runs(&mut self, call: &Call, turn: &Turn, grouping: Grouping) {
+        self.grouping = grouping;
+        self.runs.clear();
+        self.per_instance = 0;
+        self.vertices = 0;
         let mut start = call.range.first;
         let end = start.saturating_add(call.range.count);
         if let Some(indices) = Indices::of(call, turn)
@@ -106,30 +140,29 @@ impl Assembly {
             let stored = (indices.values.size() / indices.bytes) as u32;
             for position in call.range.first..end.min(stored) {
                 if indices.get(position) == restart {
-                    add(start..position);
+                    self.add_run(start..position);
                     start = position + 1;
                 }
             }
         }
-        add(start..end);
-        Assembly {
-            runs: first_run..runs.len(),
-            per_instance,
-            vertices,
+        self.add_run(start..end);
+    }
+
+    fn add_run(&mut self, positions: Range<u32>) {
+        self.vertices += positions.len() as u32;
+        let count = self.grouping.count(positions.len() as u32);
+        if count > 0 {
+            self.runs.push(Run {
+                start: positions.start,
+                ids: self.per_instance..self.per_instance + count,
+            });
+            self.per_instance += count;
         }
     }
 
-    /// Replaces `primitives` by those with these ordinals, with vertices as `VertexIndex` counts them.
-    pub fn list(
-        &self,
-        call: &Call,
-        turn: &Turn,
-        runs: &[Run],
-        ordinals: Range<u64>,
-        primitives: &mut Vec<Primitive>,
-    ) {
-        let runs = &runs[self.runs.clone()];
-        let topology = call.state.topology;
+    /// Lists the primitives with these ordinals, which count through all instances.
+    #[inline]
+    pub fn list(&self, call: &Call, turn: &Turn, ordinals: Range<u64>, to: &mut impl Assembler) {
         let indices = Indices::of(call, turn);
         let vertex = |position: u32| match indices {
             Some(indices) => indices
@@ -140,19 +173,14 @@ impl Assembly {
         let skipped = (ordinals.start / u64::from(self.per_instance)) as u32;
         let mut instance = call.range.first_instance.wrapping_add(skipped);
         let mut id = (ordinals.start % u64::from(self.per_instance)) as u32;
-        let mut run = runs.partition_point(|run| run.ids.end <= id);
-        primitives.clear();
+        let mut run = self.runs.partition_point(|run| run.ids.end <= id);
         for _ in ordinals {
-            let Run { start, ids } = &runs[run];
-            let mut positions = topology.positions(id - ids.start);
-            if call.state.provoking_vertex == ProvokingVertex::Last {
-                positions = last_first(positions);
-            }
-            primitives.push(Primitive {
-                vertices: positions.map(|position| vertex(start + position)),
-                instance,
-                id,
-            });
+            let Run { start, ids } = &self.runs[run];
+            self.grouping
+                .positions(id - ids.start, ids.end - ids.start, |position| {
+                    to.vertex(instance, vertex(start + position))
+                });
+            to.primitive(id);
             id += 1;
             if id == self.per_instance {
                 instance = instance.wrapping_add(1);
@@ -162,15 +190,6 @@ impl Assembly {
                 run += 1;
             }
         }
-    }
-}
-
-/// Starts a primitive with its latest vertex. A triangle keeps its winding.
-fn last_first([a, b, c]: [u32; 3]) -> [u32; 3] {
-    match b.cmp(&c) {
-        std::cmp::Ordering::Equal => [b, a, a],
-        std::cmp::Ordering::Greater => [b, c, a],
-        std::cmp::Ordering::Less => [c, a, b],
     }
 }
 

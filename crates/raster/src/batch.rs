@@ -1,29 +1,27 @@
 //! Draws a tile. Quads of any triangles are gathered until they fill a workgroup, so that small
 //! triangles use all lanes; what the kernel gives for them is then written in their order.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use bytemuck::cast;
 use glisten_exec::Worker;
 use glisten_exec::memory::Turn;
 use glisten_ir::SmallVec;
 use wide::{f32x4, i32x4};
 
-use crate::coverage::{self, Coverage, CoveredQuad, intersection, sample_positions};
+use crate::coverage::{self, Coverage, CoveredQuad, Edges, STEPS, intersection};
 use crate::depth_stencil::{Layout, Samples, Tests, select};
-use crate::draw::Share;
 use crate::exchange::LANES;
 use crate::setup::Triangle;
 use crate::shader::{FragmentKernel, fragment_row as row, fragment_state};
-use crate::state::{LineMode, PolygonMode};
+use crate::share::{Records, Share};
+use crate::state::{Conservative, LineMode, PolygonMode};
 use crate::surface::{self, Surface};
 use crate::tile::{Group, TILE, Tile};
-use crate::vertices::Vertices;
 use crate::{Attachments, Call, Statistic};
 
 const QUADS: usize = LANES / 4;
 /// Eight layers of a whole tile.
 const MAX_DEFERRED: usize = 2 * (TILE * TILE) as usize;
+const HALF_PIXEL: i32 = STEPS as i32 / 2;
 const CENTRE: [u8; 2] = [8; 2];
 /// Where each pixel is within its quad.
 const ACROSS: [i32; 4] = [0, 1, 0, 1];
@@ -40,7 +38,7 @@ pub struct Wave<'a> {
 }
 
 /// The position of a share, and that of a triangle in the share.
-type TriangleId = (u32, u16);
+type TriangleId = (u32, u32);
 
 #[derive(Clone, Copy)]
 struct Quad<'a> {
@@ -68,6 +66,14 @@ impl Quad<'_> {
             self.pixels()[axis].round_float() + (f32::from(position[axis]) / 16.0 - origin[axis])
         };
         distance(0) * across + distance(1) * down + depth
+    }
+
+    /// All ones for each pixel that lies wholly within the triangle.
+    fn fully_covered(&self) -> i32x4 {
+        let edges = Edges::new(&self.triangle.corners, -HALF_PIXEL);
+        let [x, y] = self.pixels().map(i32x4::to_array);
+        let is_within = |lane: usize| edges.holds_centre([x[lane] as u32, y[lane] as u32]);
+        i32x4::from_array([0, 1, 2, 3].map(|lane| -i32::from(is_within(lane))))
     }
 
     #[inline]
@@ -187,6 +193,8 @@ struct Batch<'a, 'w, 's, const SINGLE: bool> {
     /// The samples that have passed the tests.
     passed: u64,
     invocations: u64,
+    /// Those of the draw's primitives.
+    corners: usize,
 }
 
 impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
@@ -218,17 +226,26 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             held: [None; QUADS],
             passed: 0,
             invocations: 0,
+            corners: 0,
         }
     }
 
     fn draw(mut self, groups: &[Group], covered: &mut Vec<CoveredQuad>) {
         let state = self.call.state;
-        let draws_lines = match state.topology.corners() {
+        self.corners = self.shares[groups[0].share as usize].streams[0].corners;
+        let draws_lines = match self.corners {
             3 => state.polygon_mode == PolygonMode::Line,
             corners => corners == 2,
         };
-        // Such a line covers all the samples of a pixel or none.
-        let positions = if !SINGLE && draws_lines && state.line_mode == LineMode::Bresenham {
+        let outset = match state.conservative {
+            _ if self.corners != 3 || state.polygon_mode != PolygonMode::Fill => 0,
+            Conservative::Disabled => 0,
+            Conservative::Overestimate => HALF_PIXEL,
+            Conservative::Underestimate => -HALF_PIXEL,
+        };
+        let covers_whole_pixels =
+            outset != 0 || (draws_lines && state.line_mode == LineMode::Bresenham);
+        let positions = if !SINGLE && covers_whole_pixels {
             &[CENTRE; 16][..self.positions().len()]
         } else {
             self.positions()
@@ -239,10 +256,11 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
                 if self.worker.is_stopped() {
                     return;
                 }
-                let triangle = &share.triangles[usize::from(position)];
+                let triangle = &share.triangles[position as usize];
                 let within = intersection(&triangle.bounds, &self.tile.pixels);
                 coverage::list_quads(
                     &triangle.corners,
+                    outset,
                     &within,
                     positions,
                     state.sample_mask,
@@ -263,18 +281,16 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
         }
         self.flush();
         self.call
-            .count(Statistic::FragmentInvocations, self.invocations);
-        if let Some(counter) = self.call.occlusion {
-            counter.fetch_add(self.passed, Relaxed);
-        }
+            .count(Statistic::FRAGMENT_INVOCATIONS, self.invocations);
+        self.call.count(Statistic::SAMPLES, self.passed);
     }
 
     #[inline(always)]
-    fn positions(&self) -> &'static [[u8; 2]] {
+    fn positions(&self) -> &'a [[u8; 2]] {
         if SINGLE {
             &[CENTRE]
         } else {
-            sample_positions(self.call.pipeline.state.samples)
+            self.call.pipeline.state.positions()
         }
     }
 
@@ -288,12 +304,10 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             return;
         }
         if self.call.statistics.is_some() {
-            let pixels = (0..self.positions().len())
-                .fold(0, |any, sample| any | quad.coverage >> (4 * sample) & 0xf);
             let shaded = if fragment.shades_samples {
                 quad.coverage
             } else {
-                pixels
+                coverage::pixels(quad.coverage)
             };
             self.invocations += u64::from(shaded.count_ones());
         }
@@ -306,7 +320,7 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             covered
         };
         if !fragment.is_opaque {
-            return self.shade(quad, &self.shares[triangle.0 as usize].vertices, seen);
+            return self.shade(quad, &self.shares[triangle.0 as usize].records, seen);
         }
         self.deferred.push(Deferred {
             triangle,
@@ -344,14 +358,14 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
             let coverage = quad.coverage & !std::mem::replace(hidden, *hidden | quad.coverage);
             if coverage != 0 {
                 let share = &self.shares[quad.triangle.0 as usize];
-                let triangle = &share.triangles[usize::from(quad.triangle.1)];
+                let triangle = &share.triangles[quad.triangle.1 as usize];
                 self.shade(
                     Quad {
                         triangle,
                         corner: quad.corner,
                         coverage,
                     },
-                    &share.vertices,
+                    &share.records,
                     quad.seen,
                 );
             }
@@ -359,7 +373,7 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
     }
 
     #[inline(always)]
-    fn shade(&mut self, quad: Quad<'a>, vertices: &Vertices, seen: Coverage) {
+    fn shade(&mut self, quad: Quad<'a>, vertices: &Records, seen: Coverage) {
         if SINGLE || !self.fragment.shades_samples {
             return self.add(quad, vertices, seen, None);
         }
@@ -402,21 +416,27 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
                     coverage::of_lanes(tests.apply(&mut words[sample * each..], samples), sample);
             }
         }
-        if self.call.occlusion.is_some() {
+        if self.call.statistics.is_some() {
             self.passed += u64::from(passed.count_ones());
         }
         passed
     }
 
     /// Gives a quad the next slot. The shader's `SampleMask` is `seen`.
-    fn add(&mut self, quad: Quad<'a>, vertices: &Vertices, seen: Coverage, sample: Option<usize>) {
+    fn add(&mut self, quad: Quad<'a>, vertices: &Records, seen: Coverage, sample: Option<usize>) {
         let pipeline = self.call.pipeline;
         let positions = self.positions();
         let samples = positions.len();
-        let overlaps =
+        let fragment = self.fragment;
+        let shares_a_sample =
             |other: &Quad| other.corner == quad.corner && other.coverage & quad.coverage != 0;
+        let shares_a_pixel = |other: &Quad| {
+            let [ours, theirs] = [&quad, other].map(|each| coverage::pixels(each.coverage));
+            other.corner == quad.corner && ours & theirs != 0
+        };
         if self.quads.len() == QUADS
-            || (pipeline.fragment.reads_colors && self.quads.iter().any(overlaps))
+            || (fragment.reads_colors && self.quads.iter().any(shares_a_sample))
+            || (fragment.is_interlocked && self.quads.iter().any(shares_a_pixel))
         {
             self.flush();
         }
@@ -432,10 +452,15 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
         };
         let shared = fragment_state::IN_USE
             | facing
+            | (u32::from(self.corners == 1) * fragment_state::POINT)
             | (sample.unwrap_or(0) as u32) << fragment_state::SAMPLE_SHIFT;
         let fixed = &mut rows[..row::END];
         fixed[row::STATE][slot] =
             coverage::by_pixel(quad.coverage, samples) | i32x4::splat(shared as i32);
+        if fragment.asks_if_fully_covered {
+            fixed[row::STATE][slot] |=
+                quad.fully_covered() & i32x4::splat(fragment_state::FULLY_COVERED as i32);
+        }
         fixed[row::SAMPLE_MASK][slot] = coverage::by_pixel(seen, samples);
         fixed[row::PIXEL][slot] = y << 16 | x;
         fixed[row::DEPTH][slot] =
@@ -459,16 +484,19 @@ impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
                 bytemuck::cast_slice(&triangle.interpolation.planes),
             );
             spread(row::W, bytemuck::cast_slice(&triangle.interpolation.w));
-            for (rows, &vertex) in pipeline
-                .fragment
+            let varyings = |vertex: u32| &vertices.get(vertex)[pipeline.record.varyings..];
+            for (rows, &vertex) in fragment
                 .varying_rows
                 .iter()
                 .zip(&triangle.primitive.vertices)
             {
-                spread(
-                    rows.start,
-                    &vertices.get(vertex)[pipeline.vertex.record.varyings..][..rows.len()],
-                );
+                spread(rows.start, &varyings(vertex)[..rows.len()]);
+            }
+            let flat = &fragment.flat_rows;
+            if !flat.is_empty() {
+                let words =
+                    &varyings(triangle.primitive.provoking)[fragment.varying_rows[0].len()..];
+                spread(flat.start, &words[..flat.len()]);
             }
         }
         for color in self.fragment.colors.iter().filter(|color| color.is_read) {

@@ -45,6 +45,15 @@ pub fn intersection(a: &Rectangle, b: &Rectangle) -> Rectangle {
 /// Four bits for each sample: one for each pixel of a quad.
 pub type Coverage = u64;
 
+/// One bit for each pixel that has any sample covered.
+#[inline]
+pub fn pixels(coverage: Coverage) -> Coverage {
+    [32, 16, 8, 4]
+        .into_iter()
+        .fold(coverage, |all, shift| all | all >> shift)
+        & 0xf
+}
+
 /// All ones for each pixel that has a sample covered.
 #[inline]
 pub fn lanes(coverage: Coverage, sample: usize) -> i32x4 {
@@ -76,10 +85,12 @@ pub fn of_pixels(masks: i32x4, samples: usize) -> Coverage {
 pub type CoveredQuad = ([u32; 2], Coverage);
 
 /// Replaces `quads` by those that a triangle touches, in a rectangle within both its bounds and one tile. The corners go
-/// clockwise on the screen.
+/// clockwise on the screen. Each edge is moved so far out that it passes a square of `outset` steps to each side of a
+/// sample, or if that is negative, so far in.
 #[inline(always)]
 pub fn list_quads(
     corners: &[[i32; 2]; 3],
+    outset: i32,
     within: &Rectangle,
     positions: &[[u8; 2]],
     sample_mask: u32,
@@ -91,9 +102,19 @@ pub fn list_quads(
     let is_short =
         |axis: usize| a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]) < SMALL;
     if is_short(0) && is_short(1) {
-        test_quads(corners, within, positions, sample_mask, add);
+        test_quads(corners, outset, within, positions, sample_mask, add);
     } else {
-        Edges::new(corners).scan_rows(within, positions, sample_mask, add);
+        Edges::new(corners, outset).scan_rows(within, positions, sample_mask, add);
+    }
+}
+
+/// What is added to an edge that grows by `x` and `y` for a step across and down, so that zero counts as inside.
+#[inline(always)]
+fn bias(x: i32, y: i32, outset: i32) -> i64 {
+    let is_top_left = (x > 0) | ((x == 0) & (y > 0));
+    match outset {
+        0 => -i64::from(!is_top_left),
+        _ => i64::from(x.abs() + y.abs()) * i64::from(outset),
     }
 }
 
@@ -104,6 +125,7 @@ const SMALL: i32 = 16 * STEPS as i32;
 #[inline(always)]
 fn test_quads(
     [a, b, c]: &[[i32; 2]; 3],
+    outset: i32,
     [columns, rows]: &Rectangle,
     positions: &[[u8; 2]],
     sample_mask: u32,
@@ -115,11 +137,10 @@ fn test_quads(
     let edge = |from: &[i32; 2], to: &[i32; 2]| {
         let x = from[1] - to[1];
         let y = to[0] - from[0];
-        let is_top_left = (x > 0) | ((x == 0) & (y > 0));
         let first =
             x * (origin[0] as i32 * PIXEL - from[0]) + y * (origin[1] as i32 * PIXEL - from[1]);
         let pixels = i32x4::from_array([0, x * PIXEL, y * PIXEL, (x + y) * PIXEL]);
-        (x, y, pixels + (first - i32::from(!is_top_left)))
+        (x, y, pixels + (first + bias(x, y, outset) as i32))
     };
     let edges = [edge(a, b), edge(b, c), edge(c, a)];
     let mut samples = [[i32x4::ZERO; 3]; 16];
@@ -174,20 +195,22 @@ pub struct Edges([Edge; 3]);
 impl Edges {
     /// The corners go clockwise on the screen.
     #[inline]
-    pub fn new([a, b, c]: &[[i32; 2]; 3]) -> Edges {
+    pub fn new([a, b, c]: &[[i32; 2]; 3], outset: i32) -> Edges {
         let edge = |from: &[i32; 2], to: &[i32; 2]| {
-            let x = f64::from(from[1] - to[1]);
-            let y = f64::from(to[0] - from[0]);
-            let is_top_left = (x > 0.0) | ((x == 0.0) & (y > 0.0));
+            let [x, y] = [from[1] - to[1], to[0] - from[0]];
+            let bias = bias(x, y, outset) as f64;
+            let [x, y] = [x, y].map(f64::from);
             Edge {
                 x,
                 y,
-                constant: -x * f64::from(from[0])
-                    - y * f64::from(from[1])
-                    - f64::from(!is_top_left),
+                constant: bias - x * f64::from(from[0]) - y * f64::from(from[1]),
             }
         };
         Edges([edge(a, b), edge(b, c), edge(c, a)])
+    }
+
+    pub fn holds_centre(&self, pixel: [u32; 2]) -> bool {
+        self.span(pixel, [8; 2]) & 1 != 0
     }
 
     /// False only if no sample in the rectangle is covered.
@@ -289,10 +312,16 @@ mod tests {
             let within = [round % 3..15 - round % 4, round % 2..15 - round % 7];
             let mut tested = Vec::new();
             let mut scanned = Vec::new();
-            test_quads(&corners, &within, positions, !2, |corner, coverage| {
-                tested.push((corner, coverage))
-            });
-            Edges::new(&corners).scan_rows(&within, positions, !2, |corner, coverage| {
+            let outset = [0, 0, 0, 128, -128][round as usize / 5 % 5];
+            test_quads(
+                &corners,
+                outset,
+                &within,
+                positions,
+                !2,
+                |corner, coverage| tested.push((corner, coverage)),
+            );
+            Edges::new(&corners, outset).scan_rows(&within, positions, !2, |corner, coverage| {
                 scanned.push((corner, coverage))
             });
             tested.sort();

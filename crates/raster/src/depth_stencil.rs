@@ -6,7 +6,7 @@ use glisten_exec::image::{CompareOp, Encoding, Format};
 use wide::{f32x4, i32x4};
 
 use crate::Attachments;
-use crate::state::{DynamicState, Stencil, StencilOp};
+use crate::state::{BiasUnit, DepthBias, DynamicState, Stencil, StencilOp};
 
 /// Where a texel holds depth and stencil. Depth is in the low bits of its first word.
 #[derive(Clone, Copy)]
@@ -55,12 +55,22 @@ impl Layout {
         Ok(Some(layout))
     }
 
-    /// The least difference that the format keeps among depths of at most `deepest`.
-    pub fn resolution(self, deepest: f32) -> f32 {
-        match self.is_float {
-            true => f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON,
+    /// What the constant of a bias counts, among depths of at most `deepest`.
+    pub fn bias_unit(self, bias: &DepthBias, deepest: f32) -> f32 {
+        let bits = if self.is_float {
+            f32::MANTISSA_DIGITS
+        } else {
+            self.depth_mask.count_ones()
+        };
+        let steps = (1u32 << bits) as f32;
+        match bias.unit {
+            BiasUnit::Float => 1.0,
+            BiasUnit::OfFormat if self.is_float => {
+                f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON
+            }
+            _ if bias.is_exact => steps.recip(),
             // Interpolating in `f32` can lose one step of 24 bits, and Vulkan allows two.
-            false => (self.depth_mask.max(1) as f32).recip().max(f32::EPSILON),
+            _ => (steps - 1.0).max(1.0).recip().max(f32::EPSILON),
         }
     }
 

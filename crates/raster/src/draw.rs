@@ -1,36 +1,38 @@
 //! The draws of a pass, from their indices to their tiles.
 //!
-//! Draws are cut into *shares* of primitives, and shares are gathered into *waves*. A wave has two steps, each of which
-//! keeps all threads busy. First each share is assembled, shaded, set up and binned by one thread; any further stage
-//! before the rasterizer is one more link of that job. Then each tile is drawn by one thread, with the triangles of all
-//! the wave's draws in their order.
+//! Each stage before the rasterizer cuts what it is given into pieces, and runs a *round* of them at a time, on all
+//! threads. The next stage takes all that a round made before the next round starts, so memory stays bounded however
+//! much a draw amplifies. The last stage's jobs also set up and bin their triangles. Those wait until there are enough
+//! for a *wave*, in which each tile is drawn by one thread, with the triangles of all the wave's draws in their order.
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU64;
 
 use glisten_exec::image::ImageView;
 use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Launch, unpoisoned};
 use glisten_ir::SmallVec;
 
-use crate::assemble::{Assembly, Primitive, Run};
 use crate::batch::{self, Wave};
+use crate::chain::{self, Job, Link, Piece};
 use crate::coverage::Rectangle;
 use crate::depth_stencil::Layout;
-use crate::setup::{self, Triangle};
-use crate::state::{DynamicState, Viewport};
-use crate::tile::{Bins, Tiles};
-use crate::vertices::{self, Vertices};
-use crate::{Pipeline, Statistic, Statistics};
+use crate::feedback::{self, Feedback};
+use crate::limits::{MAX_PATCH_SIZE, MAX_SIZE};
+use crate::share::Share;
+use crate::state::{DynamicState, Topology, Viewport};
+use crate::tile::Tiles;
+use crate::{Pipeline, Statistic, Statistics, setup};
 
-/// The greatest width and height of a framebuffer or a viewport.
-pub const MAX_SIZE: u32 = glisten_base::limits::FRAME_SIDE.most as u32;
 /// So many draws can go together without an allocation.
 pub const MAX_CALLS: usize = 256;
-/// The primitives of a wave, which bounds the memory of any draw.
-const WAVE: u64 = 1 << 17;
-/// The primitives of a share. Clipping and polygon modes leave it fewer than 2¹⁶ triangles.
-const SHARE: u64 = 1 << 10;
+/// The most pieces in a round, and about the most that their weights add up to.
+const ROUND_PIECES: usize = 256;
+const ROUND_WEIGHT: usize = 1 << 16;
+/// A wave is drawn once it has so many shares, or so many triangles and vertices.
+const WAVE_SHARES: usize = 256;
+const WAVE_LOAD: usize = 1 << 17;
+
+type Outcome = Result<(), DispatchError>;
 
 /// What a pass draws to. Of each view, that is the first level.
 #[derive(Clone, Default)]
@@ -85,11 +87,12 @@ pub struct DrawRange {
 pub struct Call<'a> {
     pub pipeline: &'a Pipeline,
     pub state: &'a DynamicState,
+    /// Where the pipeline draws meshes, only its `draw_index` counts, and `groups` has the workgroups.
     pub range: DrawRange,
+    pub groups: [u32; 3],
     pub view: u32,
     pub bindings: Bindings<'a>,
-    /// Where the samples that pass all tests are counted.
-    pub occlusion: Option<&'a AtomicU64>,
+    /// Only while a query counts.
     pub statistics: Option<&'a Statistics>,
 }
 
@@ -101,159 +104,262 @@ impl Call<'_> {
     }
 }
 
-/// Some consecutive primitives of one draw, and what becomes of them.
-#[derive(Default)]
-pub(crate) struct Share {
-    /// Its position among the calls.
-    pub call: usize,
-    assembly: Assembly,
-    /// Counted through all instances.
-    ordinals: Range<u64>,
-    pub vertices: Vertices,
-    pub triangles: Vec<Triangle>,
-    pub bins: Bins,
-}
-
 /// The memory that draws work in. It only ever grows, so that draws like earlier ones allocate nothing.
 #[derive(Default)]
 pub struct Scratch {
-    runs: Vec<Run>,
-    shares: Vec<Share>,
+    /// One for each call, which its first stage takes its units from.
+    roots: Vec<Share>,
+    /// One for each stage of the longest chain.
+    rounds: [Round; 4],
+    wave: Vec<Share>,
     tiles: Tiles,
     workers: Vec<Mutex<WorkerScratch>>,
 }
 
 #[derive(Default)]
+struct Round {
+    pieces: Vec<Piece>,
+    shares: Vec<Share>,
+}
+
+#[derive(Default)]
 struct WorkerScratch {
-    primitives: Vec<Primitive>,
-    cache: vertices::Cache,
+    chain: chain::Scratch,
     setup: setup::Scratch,
     sorted: Vec<u64>,
     batch: batch::Scratch,
+}
+
+/// The shares at these positions, for which the list grows if it has to.
+fn reserve(shares: &mut Vec<Share>, positions: Range<usize>) -> &mut [Share] {
+    shares.resize_with(shares.len().max(positions.end), Share::default);
+    &mut shares[positions]
 }
 
 /// Draws on the current rayon thread pool. Each sample is blended in the order of the calls, but their shaders overlap.
 pub fn draw(
     calls: &[Call],
     attachments: &Attachments,
+    feedback: Option<&mut Feedback>,
     execution: &mut Execution,
     scratch: &mut Scratch,
-) -> Result<(), DispatchError> {
+) -> Outcome {
     let problem = |problem| DispatchError::Bindings(vec![problem]);
     for call in calls {
         check(call, attachments).map_err(problem)?;
+        check_topology(call).map_err(problem)?;
     }
     let layout = Layout::of_pass(attachments).map_err(|error| problem(error.message))?;
     let threads = rayon::current_num_threads().max(scratch.workers.len());
     scratch.workers.resize_with(threads, Mutex::default);
-    scratch.runs.clear();
-
-    let mut share_count = 0;
-    let mut primitive_count = 0;
-    for (position, call) in calls.iter().enumerate() {
-        let assembly = Assembly::new(call, execution.turn, &mut scratch.runs);
-        let total = u64::from(assembly.per_instance) * u64::from(call.range.instances);
-        call.count(
-            Statistic::AssembledVertices,
-            u64::from(assembly.vertices) * u64::from(call.range.instances),
-        );
-        call.count(Statistic::AssembledPrimitives, total);
-        for first in (0..total).step_by(SHARE as usize) {
-            if execution.stop.is_set() {
-                return Ok(());
-            }
-            if share_count == scratch.shares.len() {
-                scratch.shares.push(Share::default());
-            }
-            let share = &mut scratch.shares[share_count];
-            share.call = position;
-            share.assembly = assembly.clone();
-            share.ordinals = first..total.min(first.saturating_add(SHARE));
-            share_count += 1;
-            primitive_count += share.ordinals.end - first;
-            if primitive_count >= WAVE {
-                scratch.wave(share_count, calls, attachments, layout, execution)?;
-                share_count = 0;
-                primitive_count = 0;
-            }
-        }
+    let roots = reserve(&mut scratch.roots, 0..calls.len());
+    for (position, (call, root)) in calls.iter().zip(&mut *roots).enumerate() {
+        root.call = position;
+        chain::start(call, execution.turn, root);
     }
-    scratch.wave(share_count, calls, attachments, layout, execution)
+    let mut drawer = Drawer {
+        calls,
+        attachments,
+        layout,
+        feedback,
+        execution,
+        workers: &scratch.workers,
+        tiles: &mut scratch.tiles,
+        wave: &mut scratch.wave,
+        wave_shares: 0,
+        wave_load: 0,
+    };
+    let length = |root: &Share| calls[root.call].pipeline.links.len();
+    for alike in roots.chunk_by(|a, b| length(a) == length(b)) {
+        drawer.feed(0, alike, &mut scratch.rounds[..length(&alike[0])])?;
+    }
+    drawer.draw_wave()
 }
 
-impl Scratch {
-    /// Draws the first so many shares.
-    fn wave(
-        &mut self,
-        share_count: usize,
-        calls: &[Call],
-        attachments: &Attachments,
-        layout: Option<Layout>,
-        execution: &mut Execution,
-    ) -> Result<(), DispatchError> {
-        let Scratch {
-            runs,
-            shares,
-            tiles,
-            workers,
-        } = self;
-        let shares = &mut shares[..share_count];
-        let turn = execution.turn;
-        let stop = execution.stop;
+struct Drawer<'a, 'e, 'f> {
+    calls: &'a [Call<'a>],
+    attachments: &'a Attachments,
+    layout: Option<Layout>,
+    feedback: Option<&'a mut Feedback<'f>>,
+    execution: &'a mut Execution<'e>,
+    workers: &'a [Mutex<WorkerScratch>],
+    tiles: &'a mut Tiles,
+    /// Its first so many shares wait to be drawn.
+    wave: &'a mut Vec<Share>,
+    wave_shares: usize,
+    wave_load: usize,
+}
 
-        let launches = launch_all(calls, |pipeline| &pipeline.vertex.kernel)?;
-        execution.drive(&launches, shares.iter_mut(), |worker, share| {
-            let own = &mut *unpoisoned(workers[worker.number()].lock());
-            let call = &calls[share.call];
-            worker.select(share.call);
-            let primitives = &mut own.primitives;
-            let ordinals = share.ordinals.clone();
-            share.assembly.list(call, turn, runs, ordinals, primitives);
-            share
-                .vertices
-                .shade(call, turn, primitives, &mut own.cache, worker);
-            share.triangles.clear();
-            if !call.state.discards && !stop.is_set() {
-                let stage = setup::Stage {
-                    call,
-                    attachments,
-                    layout,
-                    vertices: &share.vertices,
+impl Drawer<'_, '_, '_> {
+    /// Runs the stage at `depth` on all of the sources, and the later ones on all that it makes. There is one round
+    /// for each of those stages.
+    fn feed(&mut self, depth: usize, sources: &[Share], rounds: &mut [Round]) -> Outcome {
+        let mut weight = 0;
+        rounds[0].pieces.clear();
+        for (position, source) in sources.iter().enumerate() {
+            let call = &self.calls[source.call];
+            let link = &call.pipeline.links[depth];
+            let mut left = 0..link.unit_count(call, source);
+            while !left.is_empty() && !self.execution.stop.is_set() {
+                let (end, own_weight) = link.cut(source, left.clone());
+                let piece = Piece {
+                    source: position,
+                    units: left.start..end,
                 };
-                call.count(Statistic::ClippingInvocations, primitives.len() as u64);
-                stage.set_up(primitives, &mut own.setup, &mut share.triangles);
+                rounds[0].pieces.push(piece);
+                left.start = end;
+                weight += own_weight;
+                if weight >= ROUND_WEIGHT || rounds[0].pieces.len() == ROUND_PIECES {
+                    self.run_round(depth, sources, rounds)?;
+                    rounds[0].pieces.clear();
+                    weight = 0;
+                }
             }
-            share.bins.fill(&share.triangles, &mut own.sorted, stop);
-        })?;
-        if stop.is_set() {
-            return Ok(());
         }
+        self.run_round(depth, sources, rounds)
+    }
 
-        tiles.gather(shares);
-        let wave = Wave {
+    fn run_round(&mut self, depth: usize, sources: &[Share], rounds: &mut [Round]) -> Outcome {
+        let [
+            Round {
+                pieces,
+                shares: made,
+            },
+            later @ ..,
+        ] = rounds
+        else {
+            return Ok(());
+        };
+        let (Some(first), Some(last)) = (pieces.first(), pieces.last()) else {
+            return Ok(());
+        };
+        let Drawer {
             calls,
             attachments,
             layout,
-            turn,
+            workers,
+            ..
+        } = *self;
+        let Execution { turn, stop, .. } = *self.execution;
+        let is_last = later.is_empty();
+        let shares = if is_last {
+            reserve(self.wave, self.wave_shares..self.wave_shares + pieces.len())
+        } else {
+            reserve(made, 0..pieces.len())
+        };
+        let first_call = sources[first.source].call;
+        let own_calls = &calls[first_call..=sources[last.source].call];
+        let launches = launch_all(own_calls, |pipeline| pipeline.links[depth].kernel())?;
+        let jobs = pieces.iter().zip(&mut *shares).enumerate();
+        self.execution
+            .drive(&launches, jobs, |worker, (number, (piece, share))| {
+                let own = &mut *unpoisoned(workers[worker.number()].lock());
+                let source = &sources[piece.source];
+                let call = &calls[source.call];
+                let job = Job {
+                    call,
+                    turn,
+                    source,
+                    units: piece.units.clone(),
+                    number: number as u32,
+                };
+                worker.select(source.call - first_call);
+                share.call = source.call;
+                call.pipeline.links[depth].run(&job, &mut own.chain, worker, share);
+                if is_last && !stop.is_set() {
+                    setup::set_up(call, attachments, layout, &mut own.setup, share);
+                    share.bins.fill(&share.triangles, &mut own.sorted, stop);
+                }
+            })?;
+        if stop.is_set() {
+            return Ok(());
+        } else if !is_last {
+            return self.feed(depth + 1, &made[..pieces.len()], later);
+        }
+
+        for share in &*shares {
+            let call = &calls[share.call];
+            for (stream, primitives) in share.streams.iter().enumerate() {
+                call.count(Statistic::generated(stream), primitives.len() as u64);
+            }
+            if let Some(feedback) = &mut self.feedback {
+                feedback::capture(call, turn, share, feedback);
+            }
+            self.wave_load += share.triangles.len() + share.records.count() as usize;
+        }
+        self.wave_shares += pieces.len();
+        if self.wave_shares >= WAVE_SHARES || self.wave_load >= WAVE_LOAD {
+            self.draw_wave()?;
+        }
+        Ok(())
+    }
+
+    fn draw_wave(&mut self) -> Outcome {
+        let shares = &self.wave[..std::mem::take(&mut self.wave_shares)];
+        self.wave_load = 0;
+        if shares.is_empty() || self.execution.stop.is_set() {
+            return Ok(());
+        }
+        self.tiles.gather(shares);
+        let wave = Wave {
+            calls: self.calls,
+            attachments: self.attachments,
+            layout: self.layout,
+            turn: self.execution.turn,
             shares,
         };
-        let launches = launch_all(calls, |pipeline| &pipeline.fragment.kernel)?;
-        execution.drive(&launches, tiles.iter(), |worker, tile| {
-            let own = &mut *unpoisoned(workers[worker.number()].lock());
-            batch::draw(wave, worker, &mut own.batch, tile);
-        })
+        let workers = self.workers;
+        let launches = launch_all(self.calls, |pipeline| &pipeline.fragment.kernel)?;
+        self.execution
+            .drive(&launches, self.tiles.iter(), |worker, tile| {
+                let own = &mut *unpoisoned(workers[worker.number()].lock());
+                batch::draw(wave, worker, &mut own.batch, tile);
+            })
     }
 }
 
 fn launch_all<'a>(
     calls: &[Call<'a>],
-    kernel_of: fn(&Pipeline) -> &Kernel,
+    kernel_of: impl Fn(&Pipeline) -> &Kernel,
 ) -> Result<SmallVec<[Launch<'a>; MAX_CALLS]>, DispatchError> {
     let mut launches = SmallVec::new();
     for call in calls {
         launches.push(kernel_of(call.pipeline).launch(call.bindings)?);
     }
     Ok(launches)
+}
+
+/// Each stage must get the primitives that it is made for.
+fn check_topology(call: &Call) -> Result<(), String> {
+    let topology = call.state.topology;
+    let mut corners = chain::grouping(call).corners();
+    match &call.pipeline.links[..] {
+        [Link::Vertex(_), Link::Control(_), ..] if topology != Topology::PatchList => {
+            return Err(format!(
+                "tessellation needs a list of patches, not {topology:?}"
+            ));
+        }
+        [_, Link::Control(_), Link::Evaluation(link), ..] => {
+            let size = call.state.patch_size;
+            if !(1..=MAX_PATCH_SIZE).contains(&size) {
+                return Err(format!(
+                    "a patch has 1 to {MAX_PATCH_SIZE} vertices, not {size}"
+                ));
+            }
+            corners = link.modes.subdivision.corners();
+        }
+        [Link::Vertex(_), ..] if topology == Topology::PatchList => {
+            return Err("a list of patches needs tessellation shaders".into());
+        }
+        _ => {}
+    }
+    match call.pipeline.links.last() {
+        Some(Link::Geometry(link)) if link.input_size != corners => Err(format!(
+            "the geometry shader takes primitives of {} vertices, and is given those of {corners}",
+            link.input_size
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn check(call: &Call, attachments: &Attachments) -> Result<(), String> {

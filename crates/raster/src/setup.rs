@@ -1,17 +1,17 @@
 //! Turns primitives into the triangles that are drawn: a line is two, and so is a point.
 
-use crate::assemble::Primitive;
+use std::ops::Range;
+
 use crate::clip::{Point, Volume};
 use crate::coverage::{Rectangle, STEPS, intersection};
 use crate::depth_stencil::Layout;
-use crate::state::{CullMode, DepthBias, FrontFace, LineMode, PolygonMode, Viewport};
-use crate::vertices::Vertices;
+use crate::limits::MAX_WIDTH;
+use crate::share::{Head, Primitives, Records, Share};
+use crate::state::*;
 use crate::{Attachments, Call, Statistic};
 
 /// Triangles are left unclipped this many pixels from the viewport's centre. The scissor cuts them.
 const GUARD_BAND: f64 = 16384.0;
-/// Of a point or a line.
-pub const MAX_WIDTH: f64 = 2048.0;
 
 /// A value at a triangle's origin, and its change for each pixel across and down.
 pub type Plane = [f32; 3];
@@ -25,6 +25,14 @@ pub struct Interpolation {
     pub planes: [Plane; 3],
     /// Of the second and third vertex.
     pub w: [f32; 2],
+}
+
+#[derive(Clone, Copy)]
+pub struct Primitive {
+    /// Positions among the share's records. A line or a point repeats its last.
+    pub vertices: [u32; 3],
+    pub provoking: u32,
+    pub id: u32,
 }
 
 pub struct Triangle {
@@ -44,21 +52,24 @@ pub struct Triangle {
 #[derive(Clone, Copy)]
 struct Corner {
     position: [f64; 2],
+    snapped: [i32; 2],
     depth: f64,
     inverse_w: f64,
     weights: [f64; 3],
 }
 
-impl Corner {
-    fn snapped(&self) -> [i32; 2] {
-        // Adding this leaves the nearest integer in the low bits.
-        let snap = |at: f64| (at * STEPS as f64 + 1.5 * (1u64 << 52) as f64).to_bits() as i32;
-        [snap(self.position[0]), snap(self.position[1])]
-    }
+#[inline]
+fn snap(position: [f64; 2]) -> [i32; 2] {
+    // Adding this leaves the nearest integer in the low bits.
+    position.map(|at| (at * STEPS as f64 + 1.5 * (1u64 << 52) as f64).to_bits() as i32)
+}
 
+impl Corner {
     fn moved(self, [x, y]: [f64; 2]) -> Corner {
+        let position = [self.position[0] + x, self.position[1] + y];
         Corner {
-            position: [self.position[0] + x, self.position[1] + y],
+            position,
+            snapped: snap(position),
             ..self
         }
     }
@@ -86,13 +97,48 @@ pub struct Scratch {
     corners: Vec<Corner>,
 }
 
+/// Replaces a share's triangles by those of its primitives.
+pub fn set_up(
+    call: &Call,
+    attachments: &Attachments,
+    layout: Option<Layout>,
+    scratch: &mut Scratch,
+    share: &mut Share,
+) {
+    share.triangles.clear();
+    let stream = share.streams.get(call.state.rasterized_stream as usize);
+    let (Some(primitives), false) = (stream, call.state.discards) else {
+        return;
+    };
+    call.count(Statistic::CLIPPING_INVOCATIONS, primitives.len() as u64);
+    let stage = Stage {
+        call,
+        attachments,
+        layout,
+        vertices: &share.records,
+        primitives,
+    };
+    let triangles = &mut share.triangles;
+    let Some(word) = call.pipeline.record.viewport else {
+        return stage.set_up_in(0, 0..primitives.len(), scratch, triangles);
+    };
+    let viewport_of = |head: &Head| stage.vertices.get(head.provoking)[word];
+    let mut first = 0;
+    for alike in (primitives.heads).chunk_by(|a, b| viewport_of(a) == viewport_of(b)) {
+        let positions = first..first + alike.len();
+        first = positions.end;
+        stage.set_up_in(viewport_of(&alike[0]), positions, scratch, triangles);
+    }
+}
+
 /// What the primitives of a share are set up with.
 #[derive(Clone, Copy)]
-pub struct Stage<'a> {
-    pub call: &'a Call<'a>,
-    pub attachments: &'a Attachments,
-    pub layout: Option<Layout>,
-    pub vertices: &'a Vertices,
+struct Stage<'a> {
+    call: &'a Call<'a>,
+    attachments: &'a Attachments,
+    layout: Option<Layout>,
+    vertices: &'a Records,
+    primitives: &'a Primitives,
 }
 
 /// A viewport, with what follows from it.
@@ -101,30 +147,14 @@ struct Window {
     volume: Volume,
     scissor: Rectangle,
     depth_range: [f32; 2],
+    /// How far within a pixel its samples are at least, in steps.
+    margin: i32,
 }
 
 impl Stage<'_> {
-    /// Adds the triangles of the primitives.
-    pub fn set_up(
-        &self,
-        primitives: &[Primitive],
-        scratch: &mut Scratch,
-        triangles: &mut Vec<Triangle>,
-    ) {
-        let record = &self.call.pipeline.vertex.record;
-        let Some(word) = record.viewport else {
-            let is_plain = record.clip_distances.is_empty() && record.cull_distances.is_empty();
-            return self.set_up_in(0, is_plain, primitives, scratch, triangles);
-        };
-        let viewport_of = |primitive: &Primitive| self.vertices.get(primitive.vertices[0])[word];
-        for alike in primitives.chunk_by(|a, b| viewport_of(a) == viewport_of(b)) {
-            self.set_up_in(viewport_of(&alike[0]), false, alike, scratch, triangles);
-        }
-    }
-
     fn window(&self, index: u32) -> Option<Window> {
         let state = self.call.state;
-        let record = &self.call.pipeline.vertex.record;
+        let record = &self.call.pipeline.record;
         let (viewport, scissor) = state.viewports.get(index as usize)?;
         let Viewport {
             corner,
@@ -132,7 +162,7 @@ impl Stage<'_> {
             depth: [near, far],
         } = *viewport;
         // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
-        let is_guarded = state.topology.corners() == 3
+        let is_guarded = self.primitives.corners == 3
             && state.polygon_mode == PolygonMode::Fill
             && corner
                 .iter()
@@ -143,11 +173,15 @@ impl Stage<'_> {
         if is_guarded {
             scissor = intersection(&scissor, &viewport.pixels());
             reach = size.map(|length| (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0));
-        } else if state.topology.corners() == 2 {
+        } else if self.primitives.corners == 2 {
             // Clipping cuts only the middle of a wide line.
             scissor = intersection(&scissor, &viewport.pixels());
         }
+        // With one sample, a pixel counts only if its centre does.
+        let is_centred = self.call.pipeline.state.samples == 1
+            && state.conservative != Conservative::Overestimate;
         Some(Window {
+            margin: if is_centred { STEPS as i32 / 2 } else { 0 },
             viewport: *viewport,
             volume: Volume {
                 reach,
@@ -165,12 +199,11 @@ impl Stage<'_> {
         })
     }
 
-    /// With `shares_corners`, each vertex is projected once for all the primitives that lie within the volume.
+    /// Adds the triangles of the primitives at some positions.
     fn set_up_in(
         &self,
         viewport: u32,
-        shares_corners: bool,
-        primitives: &[Primitive],
+        positions: Range<usize>,
         scratch: &mut Scratch,
         triangles: &mut Vec<Triangle>,
     ) {
@@ -182,40 +215,58 @@ impl Stage<'_> {
             points,
             corners,
         } = scratch;
-        let count = self.call.state.topology.corners();
+        let state = self.call.state;
+        let record = &self.call.pipeline.record;
+        let count = self.primitives.corners;
+        // Each vertex is projected once for all the triangles that lie within the volume.
         projected.clear();
-        if shares_corners && count == 3 {
-            projected.extend(
-                self.vertices
-                    .iter()
-                    .map(|record| window.project_inner(record)),
-            );
+        if count == 3 && positions.len() == self.primitives.len() {
+            let records = self.vertices.iter();
+            projected.extend(records.map(|record| window.project_inner(record)));
         }
         let mut clipped_away = 0;
-        for &primitive in primitives {
-            let records = primitive.vertices.map(|vertex| self.vertices.get(vertex));
-            let layer = match self.call.pipeline.vertex.record.layer {
-                _ if self.attachments.view_mask != 0 => self.call.view,
-                Some(word) => records[0][word],
-                None => 0,
+        for position in positions.clone() {
+            let given = self.primitives.vertices_of(position);
+            let vertices = [given[0], given[count / 2], given[count - 1]];
+            let known = match vertices.map(|vertex| projected.get(vertex as usize)) {
+                [Some(Some(a)), Some(Some(b)), Some(Some(c))] => Some([a, b, c]),
+                _ => None,
+            };
+            // Most triangles of a fine mesh end here.
+            if let Some(corners) = known {
+                let snapped = corners.map(|corner| corner.snapped);
+                let is_filled = state.polygon_mode == PolygonMode::Fill;
+                if facing(state, area(snapped)).is_none()
+                    || (is_filled && window.bounds(snapped).is_none())
+                {
+                    continue;
+                }
+            }
+            let Head { id, provoking } = self.primitives.heads[position];
+            let output = |word: usize| self.vertices.get(provoking)[word];
+            let layer = match self.attachments.view_mask {
+                0 => record.layer.map_or(0, output),
+                _ => self.call.view,
             };
             if layer >= self.attachments.layer_count() {
                 continue;
             }
+            let records = vertices.map(|vertex| self.vertices.get(vertex));
             let mut setup = Setup {
                 stage: self,
                 window,
-                primitive,
+                primitive: Primitive {
+                    vertices,
+                    provoking,
+                    id: record.primitive_id.map_or(id, output),
+                },
                 records,
                 layer: layer as u16,
                 is_front: true,
                 triangles,
             };
-            let known = primitive
-                .vertices
-                .map(|vertex| projected.get(vertex as usize));
-            if let [Some(Some(a)), Some(Some(b)), Some(Some(c))] = known {
-                let mut corners = [*a, *b, *c];
+            if let Some(known) = known {
+                let mut corners = known.map(|corner| *corner);
                 for (vertex, corner) in corners.iter_mut().enumerate() {
                     corner.weights[vertex] = 1.0;
                 }
@@ -235,21 +286,52 @@ impl Stage<'_> {
             }
         }
         self.call.count(
-            Statistic::ClippingPrimitives,
-            (primitives.len() - clipped_away) as u64,
+            Statistic::CLIPPING_PRIMITIVES,
+            (positions.len() - clipped_away) as u64,
         );
     }
 }
 
+/// Whether a polygon of this area faces the front. `None` if it is culled.
+#[inline]
+fn facing(state: &DynamicState, area: i64) -> Option<bool> {
+    let is_front = match state.front_face {
+        FrontFace::Clockwise => area > 0,
+        FrontFace::CounterClockwise => area < 0,
+    };
+    match (state.cull_mode, is_front) {
+        (CullMode::Front, true) | (CullMode::Back, false) | (CullMode::FrontAndBack, _) => None,
+        _ => Some(is_front),
+    }
+}
+
 impl Window {
-    /// A corner without weights, or `None` if the vertex lies outside the volume.
+    /// The pixels that a triangle may cover, if there are any.
+    #[inline]
+    fn bounds(&self, [a, b, c]: [[i32; 2]; 3]) -> Option<Rectangle> {
+        let pixel = |steps: i32| (steps.max(0) / STEPS as i32) as u32;
+        let extent = |axis: usize| {
+            let least = a[axis].min(b[axis]).min(c[axis]);
+            let most = a[axis].max(b[axis]).max(c[axis]);
+            pixel(least + (self.margin - 1).max(0))..pixel(most + STEPS as i32 - self.margin)
+        };
+        let bounds = intersection(&[extent(0), extent(1)], &self.scissor);
+        (!bounds[0].is_empty() && !bounds[1].is_empty()).then_some(bounds)
+    }
+
+    /// A corner without weights, or `None` if the vertex lies outside the volume or has a distance below zero.
     #[inline]
     fn project_inner(&self, record: &[u32]) -> Option<Corner> {
         let point = Point {
             position: [0, 1, 2, 3].map(|word| f64::from(f32::from_bits(record[word]))),
             weights: [0.0; 3],
         };
-        if !self.volume.contains(&point) {
+        let volume = &self.volume;
+        let mut distances = volume
+            .clip_distances
+            .clone()
+            .chain(volume.cull_distances.clone());
+        if !volume.contains(&point) || !distances.all(|word| f32::from_bits(record[word]) >= 0.0) {
             return None;
         }
         self.project(&point)
@@ -275,6 +357,7 @@ impl Window {
             && position.iter().all(|at| at.abs() < 7.0 * GUARD_BAND);
         is_real.then_some(Corner {
             position,
+            snapped: snap(position),
             depth,
             inverse_w,
             weights: point.weights,
@@ -298,21 +381,12 @@ impl Setup<'_> {
     fn polygon(&mut self, corners: &mut [Corner]) {
         let state = self.stage.call.state;
         let area: i64 = fan(corners)
-            .map(|part| area(part.map(|corner| corner.snapped())))
+            .map(|part| area(part.map(|corner| corner.snapped)))
             .sum();
-        self.is_front = if state.front_face == FrontFace::Clockwise {
-            area > 0
-        } else {
-            area < 0
-        };
-        let culled = if self.is_front {
-            CullMode::Front
-        } else {
-            CullMode::Back
-        };
-        if [culled, CullMode::FrontAndBack].contains(&state.cull_mode) {
+        let Some(is_front) = facing(state, area) else {
             return;
-        }
+        };
+        self.is_front = is_front;
         if let Some(bias) = state.depth.bias {
             let offset = self.depth_offset(bias, corners);
             for corner in corners.iter_mut() {
@@ -342,10 +416,9 @@ impl Setup<'_> {
     }
 
     fn depth_offset(&self, bias: DepthBias, corners: &[Corner]) -> f64 {
-        let largest =
-            fan(corners).max_by_key(|part| area(part.map(|corner| corner.snapped())).abs());
+        let largest = fan(corners).max_by_key(|part| area(part.map(|corner| corner.snapped)).abs());
         let plane = largest.and_then(|part| {
-            Some(Gradients::new(part.map(|c| c.snapped()))?.plane(part.map(|c| c.depth)))
+            Some(Gradients::new(part.map(|c| c.snapped))?.plane(part.map(|c| c.depth)))
         });
         let slope = plane.map_or(0.0, |[_, across, down]| across.abs().max(down.abs()));
         let deepest = corners
@@ -354,7 +427,7 @@ impl Setup<'_> {
         let resolution = self
             .stage
             .layout
-            .map_or(0.0, |layout| layout.resolution(deepest as f32));
+            .map_or(0.0, |layout| layout.bias_unit(&bias, deepest as f32));
         let offset = slope * bias.slope + resolution * bias.constant;
         f64::from(if bias.clamp > 0.0 {
             offset.min(bias.clamp)
@@ -395,7 +468,6 @@ impl Setup<'_> {
             .stage
             .call
             .pipeline
-            .vertex
             .record
             .point_size
             .map_or(1.0, |word| {
@@ -415,26 +487,11 @@ impl Setup<'_> {
     }
 
     fn triangle(&mut self, corners: [Corner; 3]) {
-        let snapped @ [a, b, c] = corners.map(|corner| corner.snapped());
-        // With one sample, a pixel counts only if its centre does.
-        let margin = if self.stage.call.pipeline.state.samples == 1 {
-            STEPS as i32 / 2
-        } else {
-            0
+        let snapped @ [a, b, c] = corners.map(|corner| corner.snapped);
+        let Some(bounds) = self.window.bounds(snapped) else {
+            return;
         };
-        let pixel = |steps: i32| (steps.max(0) / STEPS as i32) as u32;
-        let extent = |axis: usize| {
-            let [least, most] =
-                [i32::min, i32::max].map(|pick| pick(pick(a[axis], b[axis]), c[axis]));
-            pixel(least + (margin - 1).max(0))..pixel(most + STEPS as i32 - margin)
-        };
-        let bounds = intersection(&[extent(0), extent(1)], &self.window.scissor);
-        let Some(gradients) = bounds
-            .iter()
-            .all(|range| !range.is_empty())
-            .then(|| Gradients::new(snapped))
-            .flatten()
-        else {
+        let Some(gradients) = Gradients::new(snapped) else {
             return;
         };
         let over_w = |vertex: usize| {

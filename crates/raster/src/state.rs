@@ -4,12 +4,12 @@
 use glisten_exec::image::{CompareOp, Format};
 use glisten_exec::memory::Memory;
 
-use crate::coverage::Rectangle;
+use crate::coverage::{Rectangle, sample_positions};
 
 glisten_exec::keywords! {
     Topology {
         PointList LineList LineStrip TriangleList TriangleStrip TriangleFan LineListWithAdjacency
-        LineStripWithAdjacency TriangleListWithAdjacency TriangleStripWithAdjacency
+        LineStripWithAdjacency TriangleListWithAdjacency TriangleStripWithAdjacency PatchList
     }
     PolygonMode { Fill Line Point }
     CullMode { None Front Back FrontAndBack }
@@ -27,6 +27,14 @@ glisten_exec::keywords! {
     }
     LineMode { Rectangular Bresenham }
     ProvokingVertex { First Last }
+    DomainOrigin { UpperLeft LowerLeft }
+    Conservative { Disabled Overestimate Underestimate }
+    BiasUnit { OfFormat ForceUnorm Float }
+    AdvancedBlendOp {
+        Multiply Screen Overlay Darken Lighten ColorDodge ColorBurn HardLight SoftLight Difference Exclusion
+        HslHue HslSaturation HslColor HslLuminosity
+    }
+    Overlap { Uncorrelated Disjoint Conjoint }
 }
 
 /// What a pipeline's kernels are compiled for.
@@ -34,8 +42,12 @@ glisten_exec::keywords! {
 pub struct StaticState {
     /// The location and the format of each vertex attribute.
     pub attributes: Vec<(u32, Format)>,
+    /// Whether an input without an attribute is refused. Otherwise it is zero.
+    pub needs_attributes: bool,
     /// For each pixel of every attachment.
     pub samples: u32,
+    /// In sixteenths of a pixel, if there are several samples and they are not at the standard locations.
+    pub sample_locations: Option<Vec<[u8; 2]>>,
     /// Runs the fragment shader for each sample, even if it does not ask for that.
     pub sample_shading: bool,
     pub alpha_to_coverage: bool,
@@ -48,10 +60,43 @@ pub struct StaticState {
     pub probe: Option<[u32; 2]>,
 }
 
+impl Default for StaticState {
+    fn default() -> Self {
+        StaticState {
+            attributes: Vec::new(),
+            needs_attributes: true,
+            samples: 1,
+            sample_locations: None,
+            sample_shading: false,
+            alpha_to_coverage: false,
+            alpha_to_one: false,
+            colors: Vec::new(),
+            logic_op: None,
+            probe: None,
+        }
+    }
+}
+
+impl StaticState {
+    /// Of each sample in its pixel, in sixteenths. There are none if a pixel cannot have that many.
+    pub(crate) fn positions(&self) -> &[[u8; 2]] {
+        let standard = sample_positions(self.samples);
+        match &self.sample_locations {
+            Some(own) if own.len() == standard.len() && own.len() > 1 => own,
+            _ => standard,
+        }
+    }
+}
+
 /// What may change from one draw to the next at no cost.
 #[derive(Clone, Default)]
 pub struct DynamicState {
     pub topology: Topology,
+    /// The vertices of a patch.
+    pub patch_size: u32,
+    pub domain_origin: DomainOrigin,
+    /// The stream of a geometry shader that is drawn.
+    pub rasterized_stream: u32,
     /// One for each attribute. One that is missing gives zeros.
     pub streams: Vec<Option<Stream>>,
     /// With these, a draw's vertices are positions among them.
@@ -62,9 +107,11 @@ pub struct DynamicState {
     pub clips_depth: bool,
     /// Whether the near plane is at `z = -w`, as in OpenGL.
     pub is_depth_signed: bool,
-    /// Ends the draw after the vertex shader.
+    /// Ends the draw before the rasterizer.
     pub discards: bool,
     pub polygon_mode: PolygonMode,
+    /// Only for triangles that are filled.
+    pub conservative: Conservative,
     pub cull_mode: CullMode,
     pub front_face: FrontFace,
     pub line_mode: LineMode,
@@ -141,6 +188,9 @@ pub struct DepthBias {
     /// No limit if it is zero.
     pub clamp: f32,
     pub slope: f32,
+    /// What the constant counts, and whether that is to be exactly one step of the format.
+    pub unit: BiasUnit,
+    pub is_exact: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -162,6 +212,8 @@ pub struct ColorTarget {
     pub format: Format,
     /// For colour and for alpha.
     pub blend: Option<[Blend; 2]>,
+    /// Where there is blending, this takes the place of its factors and ops.
+    pub advanced_blend: Option<AdvancedBlend>,
     /// For red, green, blue and alpha.
     pub write_mask: [bool; 4],
 }
@@ -173,6 +225,7 @@ impl ColorTarget {
             location,
             format,
             blend: None,
+            advanced_blend: None,
             write_mask: [true; 4],
         }
     }
@@ -193,4 +246,12 @@ impl Default for Blend {
             op: BlendOp::Add,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AdvancedBlend {
+    pub op: AdvancedBlendOp,
+    pub is_source_premultiplied: bool,
+    pub is_destination_premultiplied: bool,
+    pub overlap: Overlap,
 }

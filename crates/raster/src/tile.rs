@@ -8,8 +8,8 @@ use std::ops::Range;
 use glisten_exec::Stop;
 
 use crate::coverage::{Edges, Rectangle, intersection};
-use crate::draw::Share;
 use crate::setup::Triangle;
+use crate::share::Share;
 
 /// A row of a tile is one word of bits.
 pub const TILE: u32 = u64::BITS;
@@ -32,7 +32,7 @@ impl Place {
 #[derive(Default)]
 pub struct Bins {
     /// By tile, and then in order.
-    triangles: Vec<u16>,
+    triangles: Vec<u32>,
     groups: Vec<(Place, Range<u32>)>,
 }
 
@@ -49,7 +49,7 @@ impl Bins {
             if is_large && stop.is_set() {
                 break;
             }
-            let edges = is_large.then(|| Edges::new(&triangle.corners));
+            let edges = is_large.then(|| Edges::new(&triangle.corners, 0));
             for row in rows {
                 for column in columns.clone() {
                     let place = Place::new(triangle.layer.into(), row, column);
@@ -58,7 +58,7 @@ impl Bins {
                         .as_ref()
                         .is_none_or(|edges| edges.may_touch(&within()))
                     {
-                        sorted.push(u64::from(place.0) << 16 | position);
+                        sorted.push(u64::from(place.0) << 32 | position);
                     }
                 }
             }
@@ -66,11 +66,11 @@ impl Bins {
         sorted.sort_unstable();
         self.triangles.clear();
         self.groups.clear();
-        for group in sorted.chunk_by(|a, b| a >> 16 == b >> 16) {
+        for group in sorted.chunk_by(|a, b| a >> 32 == b >> 32) {
             let start = self.triangles.len() as u32;
             self.triangles
-                .extend(group.iter().map(|&entry| entry as u16));
-            let place = Place((group[0] >> 16) as u32);
+                .extend(group.iter().map(|&entry| entry as u32));
+            let place = Place((group[0] >> 32) as u32);
             self.groups
                 .push((place, start..self.triangles.len() as u32));
         }
@@ -86,7 +86,7 @@ pub struct Group {
 
 impl Group {
     /// Their positions in the share.
-    pub fn triangles<'a>(&self, shares: &'a [Share]) -> &'a [u16] {
+    pub fn triangles<'a>(&self, shares: &'a [Share]) -> &'a [u32] {
         let all = &shares[self.share as usize].bins.triangles;
         &all[self.entries.start as usize..self.entries.end as usize]
     }

@@ -144,6 +144,7 @@ handles! {
     Sampler: Sampler,
     SamplerYcbcrConversion: image::Conversion,
     Semaphore: sync::Semaphore,
+    ShaderEXT: pipeline::object::ShaderObject,
     ShaderModule: Arc<[u32]>,
     SurfaceKHR: wsi::Surface,
     SwapchainKHR: wsi::Swapchain,

@@ -1,7 +1,7 @@
 //! Query pools, as the host sees them.
 
 use ash::vk::{self, QueryResultFlags as Flags};
-use glisten_device::{QueryFormat, QueryPool};
+use glisten_device::{QueryFormat, QueryKind, QueryPool};
 
 use crate::abi::{Outcome, list_mut};
 use crate::device::Device;
@@ -13,9 +13,16 @@ pub fn create_pool(
     _: Allocator,
     out: Out<QueryPool>,
 ) -> Outcome {
-    let statistics = match info.query_type {
-        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => None,
-        vk::QueryType::PIPELINE_STATISTICS => Some(info.pipeline_statistics.as_raw()),
+    let kind = match info.query_type {
+        vk::QueryType::TIMESTAMP => QueryKind::Written,
+        vk::QueryType::OCCLUSION => QueryKind::Samples,
+        vk::QueryType::PIPELINE_STATISTICS => {
+            QueryKind::Statistics(info.pipeline_statistics.as_raw())
+        }
+        vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => QueryKind::Captured,
+        vk::QueryType::PRIMITIVES_GENERATED_EXT | vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => {
+            QueryKind::Generated
+        }
         other => {
             let reason = format!("queries of the type {other:?} are not supported");
             return Err(device.failure(vk::Result::ERROR_FEATURE_NOT_PRESENT, &reason));
@@ -26,7 +33,7 @@ pub fn create_pool(
         return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     }
     crate::reserve::check_room(256 * info.query_count as usize)?;
-    create(out, QueryPool::new(info.query_count, statistics))
+    create(out, QueryPool::new(info.query_count, kind))
 }
 
 pub fn reset_pool(_: vk::Device, pool: &Object<QueryPool>, first: u32, count: u32) {

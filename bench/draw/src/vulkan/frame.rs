@@ -107,6 +107,10 @@ impl<'a> Frame<'a> {
             vk.cmd_bind_descriptor_sets(commands, point, layout, 0, &handles, &[]);
             for (pass, pipeline, [vertices, indices]) in passes {
                 vk.cmd_bind_pipeline(commands, point, pipeline);
+                if let Some(groups) = pass.groups {
+                    device.meshes.cmd_draw_mesh_tasks(commands, groups, 1, 1);
+                    continue;
+                }
                 for each in &pass.state.attributes {
                     vk.cmd_bind_vertex_buffers(commands, each.location, &[vertices], &[0])
                 }

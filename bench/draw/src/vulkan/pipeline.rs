@@ -1,6 +1,7 @@
 //! A pass as a Vulkan pipeline. glisten's enums have Vulkan's numbers.
 
 use ash::vk;
+use glisten_caps::Stage;
 use glisten_device::state::{Attribute, ColorTarget, Stencil};
 
 use super::Device;
@@ -15,10 +16,15 @@ pub fn create(
 ) -> Result<vk::Pipeline> {
     let state = &pass.state;
     let mut stages = Vec::new();
-    for (stage, words) in [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT]
-        .into_iter()
-        .zip(&pass.shaders)
-    {
+    for (stage, words) in &pass.shaders {
+        let stage = match stage {
+            Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+            Stage::TessControl => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+            Stage::TessEvaluation => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+            Stage::Task => vk::ShaderStageFlags::TASK_EXT,
+            Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
+            _ => vk::ShaderStageFlags::FRAGMENT,
+        };
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
         let module = unsafe {
             device
@@ -141,7 +147,10 @@ pub fn create(
         .color_attachment_formats(&formats)
         .depth_attachment_format(format_with('D').unwrap_or_default())
         .stencil_attachment_format(format_with('S').unwrap_or_default());
+    let tessellation =
+        vk::PipelineTessellationStateCreateInfo::default().patch_control_points(Pass::PATCH_SIZE);
     let info = vk::GraphicsPipelineCreateInfo::default()
+        .tessellation_state(&tessellation)
         .stages(&stages)
         .vertex_input_state(&input)
         .input_assembly_state(&assembly)

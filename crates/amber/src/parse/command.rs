@@ -79,8 +79,10 @@ impl Parser<'_> {
                     corner,
                     size,
                     cells,
+                    is_patch: false,
                 }
             }
+            "DRAW_MESH_TASKS" => Draw::Meshes([cursor.count()?, cursor.count()?, cursor.count()?]),
             "DRAW_ARRAY" => Draw::Vertices {
                 topology: cursor.expect("AS").and_then(|()| cursor.topology())?,
                 indexed: cursor.eat("INDEXED"),
@@ -89,7 +91,11 @@ impl Parser<'_> {
                 first_instance: cursor.count_after("START_INSTANCE")?.unwrap_or(0),
                 instances: cursor.count_after("INSTANCE_COUNT")?.unwrap_or(1),
             },
-            _ => return Err(cursor.expected("`DRAW_RECT`, `DRAW_GRID` or `DRAW_ARRAY`")),
+            _ => {
+                return Err(
+                    cursor.expected("`DRAW_RECT`, `DRAW_GRID`, `DRAW_ARRAY` or `DRAW_MESH_TASKS`")
+                );
+            }
         };
         Ok(Action::Draw(id, draw))
     }

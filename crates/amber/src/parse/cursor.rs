@@ -179,7 +179,7 @@ impl<'a> Cursor<'a> {
 
     pub fn topology(&mut self) -> Result<glisten_device::state::Topology> {
         if self.eat("PATCH_LIST") || self.eat("GL_PATCHES") {
-            return Err(self.unsupported("tessellation"));
+            return Ok(glisten_device::state::Topology::PatchList);
         }
         // VkScript also has OpenGL's names, in which a list is a plural.
         let name = |word: &str| {

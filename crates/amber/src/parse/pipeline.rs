@@ -230,7 +230,7 @@ impl Parser<'_> {
         match word {
             "FRAMEBUFFER_SIZE" => state.framebuffer_size = cursor.array()?,
             "POLYGON_MODE" => state.fixed.polygon_mode = cursor.parse("a polygon mode")?,
-            "PATCH_CONTROL_POINTS" => _ = cursor.count::<u32>()?,
+            "PATCH_CONTROL_POINTS" => state.patch_size = cursor.count()?,
             "VIEWPORT" => {
                 let corner = cursor.array()?;
                 let () = cursor.expect("SIZE")?;
@@ -329,6 +329,7 @@ fn depth(cursor: &mut Cursor, depth: &mut Depth) -> Result {
                     constant,
                     clamp,
                     slope: after(cursor, "slope")?,
+                    ..DepthBias::default()
                 })
             }
             _ => return Err(cursor.expected("an option of the depth test")),

@@ -326,7 +326,7 @@ impl Parser<'_> {
                 cursor
                     .expect("parameter")
                     .and_then(|()| cursor.expect("vertices"))?;
-                cursor.count::<u32>()?;
+                self.state.patch_size = cursor.count()?;
             }
             _ if self.settings.read(word, cursor, &mut self.state)? => {}
             _ => {
@@ -466,10 +466,9 @@ impl Parser<'_> {
     fn draw(&mut self) -> Result<Draw> {
         let cursor = &mut self.cursor;
         if cursor.eat("rect") {
-            if cursor.eat("patch") {
-                return Err(cursor.unsupported("tessellation"));
-            }
+            let mut is_patch = cursor.eat("patch");
             let in_pixels = cursor.eat("ortho");
+            is_patch |= cursor.eat("patch");
             let half = self
                 .state
                 .framebuffer_size
@@ -485,6 +484,7 @@ impl Parser<'_> {
                 corner: scaled(cursor.array()?, 1.0),
                 size: scaled(cursor.array()?, 0.0),
                 cells: [1; 2],
+                is_patch,
             });
         }
         let () = cursor.expect("arrays")?;

@@ -1,6 +1,7 @@
 //! Makes a graphics pipeline, and records its clears and draws.
 
 use glisten_base::{Diagnostic, limits};
+use glisten_caps::Stage;
 use glisten_device::image::{Format, Image, ImageInfo, ImageView};
 use glisten_device::state::{self as raster, Rate, Topology};
 use glisten_device::{
@@ -77,12 +78,19 @@ fn framebuffer(state: &GraphicsState, buffers: &Buffers) -> Result<Framebuffer, 
 }
 
 pub(super) fn compile(
-    [vertex, fragment]: [Option<Shader>; 2],
+    shaders: Vec<(Stage, Shader)>,
     state: &GraphicsState,
     draw: &Draw,
     buffers: &Buffers,
 ) -> Result<Compiled, Diagnostic> {
-    let vertex = vertex.ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
+    let has_mesh_shader = shaders.iter().any(|shader| shader.0 == Stage::Mesh);
+    if has_mesh_shader != matches!(draw, Draw::Meshes(_)) {
+        return Err(error(
+            "`DRAW_MESH_TASKS` is the draw for a pipeline with a mesh shader, and for no other",
+        ));
+    }
+    let (_, any) =
+        (shaders.first()).ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
     let framebuffer = framebuffer(state, buffers)?;
     let first = framebuffer
         .colors
@@ -113,11 +121,11 @@ pub(super) fn compile(
     }
     let mut resolves = Vec::new();
     for (color, &target) in framebuffer.colors.iter().zip(&state.resolves) {
-        let pipeline = ResolvePipeline::compile(color.info().format, samples, &vertex.options)?;
+        let pipeline = ResolvePipeline::compile(color.info().format, samples, &any.options)?;
         resolves.push((pipeline, attachment(state, buffers, target, 0)?));
     }
     Ok(Compiled {
-        pipeline: GraphicsPipeline::compile(vertex, fragment, fixed)?,
+        pipeline: GraphicsPipeline::of_stages(shaders, fixed)?,
         framebuffer,
         resolves,
     })
@@ -191,16 +199,21 @@ pub(super) fn draw(
         .viewport
         .unwrap_or(Viewport::whole(state.framebuffer_size));
     let mut draw = glisten_device::Draw::new(0..0, viewport);
+    draw.patch_size = state.patch_size;
     match *command {
+        Draw::Meshes(groups) => draw.groups = groups,
         Draw::Grid {
             corner,
             size,
             cells,
+            is_patch,
         } => {
             let positions = grid(corner, size, cells, state.framebuffer_size)?;
             draw.vertices.end = positions.len() as u32 / 8;
             draw.vertex_buffers.push(buffers.device.adopt(positions));
-            if cells == [1; 2] {
+            if is_patch {
+                draw.topology = Topology::PatchList;
+            } else if cells == [1; 2] {
                 draw.topology = Topology::TriangleStrip;
             }
         }

@@ -180,21 +180,10 @@ impl<'a> Runner<'a> {
     ) -> Option<graphics::Compiled> {
         let pipeline = &self.script.pipelines[id];
         let state = self.graphics(id, span)?;
-        let mut shaders = [None, None];
+        let mut shaders = Vec::new();
         for attachment in &pipeline.shaders {
-            let &crate::script::Shader { stage, span, .. } =
-                &self.script.shaders[attachment.shader];
-            let position = [Stage::Vertex, Stage::Fragment]
-                .iter()
-                .position(|&drawn| drawn == stage);
-            let refusal = || {
-                Code::Unsupported.refusal(
-                    span,
-                    format!("the rasterizer does not support {} shaders", stage.name()),
-                )
-            };
-            shaders[self.check(position.ok_or_else(refusal), span)?] =
-                Some(self.shader(id, attachment)?);
+            let stage = self.script.shaders[attachment.shader].stage;
+            shaders.push((stage, self.shader(id, attachment)?));
         }
         let compiled = graphics::compile(shaders, state, draw, &self.buffers);
         self.check(compiled, span)

@@ -12,7 +12,7 @@ const PRELUDE: &str = "#version 460
 #extension GL_EXT_shader_image_load_formatted : require
 ";
 
-fn shader(stage: Stage, text: &str, options: &Options) -> Shader {
+pub fn shader(stage: Stage, text: &str, options: &Options) -> Shader {
     let mut compilation = Compilation::default();
     let mut compiler_options = glisten_compiler::Options::default();
     compiler_options.glsl.client = Some(Client::Vulkan { minor: 3 });

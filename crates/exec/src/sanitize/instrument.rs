@@ -257,6 +257,11 @@ impl Watcher<'_> {
         else {
             return;
         };
+        // The host's own code indexes the exchange, and does so for a chain of the shader's that is checked already.
+        if matches!(inst.value(0), Value::Global(id) if self.module.globals[id].class == StorageClass::Output)
+        {
+            return;
+        }
         let mut path = self.path(inst.value(0));
         let descriptors =
             analysis::uniformity::descriptor_indices(self.module, self.func, &inst).count();

@@ -3,11 +3,12 @@
 use glisten_exec::image::Encoding;
 use glisten_ir::Scalar;
 
+use super::advanced_blend;
 use super::code::Word;
 use super::fragment::row;
 use crate::state::{Blend, BlendFactor, BlendOp, ColorTarget, LogicOp, StaticState};
 
-type Color<'a, 'm> = [Word<'a, 'm>; 4];
+pub type Color<'a, 'm> = [Word<'a, 'm>; 4];
 
 fn encoding(target: &ColorTarget) -> Encoding {
     target
@@ -82,6 +83,9 @@ pub fn merge<'a, 'm>(
             .format
             .unpack(old, Scalar::U32)
             .map(|word| word.convert(Scalar::F32));
+        if let Some(advanced) = target.advanced_blend {
+            return advanced_blend::blend(advanced, source, destination);
+        }
         let operands = Operands {
             source,
             second,

@@ -5,44 +5,85 @@ use std::cell::{RefCell, RefMut};
 use glisten_base::SideTable;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::expand::{Emit, Part, Term};
+use glisten_ir::layout::Placed;
 use glisten_ir::*;
 
-use crate::exchange::LANES;
+use crate::exchange::{LANES, Table};
 
 pub type Word<'a, 'm> = Term<'a, Code<'m>>;
 
-/// The variables through which an invocation reaches its word of each row.
+/// The variables through which an invocation reaches the exchange. That is a struct whose first member is the rows.
 #[derive(Clone, Copy)]
 pub struct Exchange {
-    rows: GlobalId,
+    memory: GlobalId,
     lane: GlobalId,
 }
 
 impl Exchange {
-    pub fn declare(module: &mut Module) -> Exchange {
-        let [rows, lane] = [StorageClass::Output, StorageClass::Input]
+    pub fn declare(module: &mut Module, rows: usize) -> Exchange {
+        let [memory, lane] = [StorageClass::Output, StorageClass::Input]
             .map(|class| module.add_global(class, Type::U32));
         module.globals[lane]
             .decorations
             .add(Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
-        let exchange = Exchange { rows, lane };
-        exchange.resize(module, 1);
+        let exchange = Exchange { memory, lane };
+        exchange.resize(module, rows);
         exchange
     }
 
+    /// Only for an exchange that has nothing but rows.
     pub fn resize(self, module: &mut Module, rows: usize) {
-        let ty = [LANES, rows]
-            .into_iter()
-            .fold(Type::U32, |element, length| {
-                let length = Some(module.u32(length as u32));
-                module.types.intern(TypeKind::Array {
-                    element,
-                    length,
-                    stride: None,
-                })
-            });
-        module.globals[self.rows].ty = module.types.pointer(StorageClass::Output, ty);
+        let rows = matrix_of_words(module, rows, LANES);
+        self.set_members(module, &[rows]);
     }
+
+    /// A record has at least one word, and a table at least one record.
+    pub fn add_table(self, module: &mut Module, count: usize, stride: usize) -> Table {
+        let count = count.max(1);
+        let stride = stride.max(1);
+        let ty = matrix_of_words(module, count, stride);
+        Table {
+            count,
+            stride,
+            ..self.add_member(module, ty)
+        }
+    }
+
+    /// The host sees it as a table of one record.
+    pub fn add_member(self, module: &mut Module, ty: Type) -> Table {
+        let whole = module.types.as_struct(module.global_type(self.memory));
+        let earlier = whole.into_iter().flat_map(|whole| &whole.members);
+        let members: Vec<Type> = earlier.map(|member| member.ty).chain([ty]).collect();
+        let whole = self.set_members(module, &members);
+        let member = members.len() as u32 - 1;
+        let (placed, offset) = Placed::new(whole)
+            .part(module, member)
+            .expect("the member was just added");
+        Table {
+            member,
+            start: offset as usize / 4,
+            stride: placed.layout(module).size.div_ceil(4) as usize,
+            count: 1,
+        }
+    }
+
+    fn set_members(self, module: &mut Module, members: &[Type]) -> Type {
+        let ty = module.types.tuple(members);
+        module.globals[self.memory].ty = module.types.pointer(StorageClass::Output, ty);
+        ty
+    }
+}
+
+fn matrix_of_words(module: &mut Module, rows: usize, columns: usize) -> Type {
+    let array = |element, length: usize| {
+        let length = Some(module.u32(length as u32));
+        module.types.intern(TypeKind::Array {
+            element,
+            length,
+            stride: None,
+        })
+    };
+    [columns, rows].into_iter().fold(Type::U32, array)
 }
 
 pub struct Code<'m> {
@@ -113,13 +154,56 @@ impl<'m> Code<'m> {
         self.b().store(pointer, word.part.value);
     }
 
+    pub fn index(&self, value: usize) -> Word<'_, 'm> {
+        self.number(Scalar::U32, value as i64)
+    }
+
+    /// The invocation's index in its workgroup.
+    pub fn lane(&self) -> Word<'_, 'm> {
+        let variable = Value::Global(self.exchange.lane);
+        let value = self
+            .folder
+            .borrow_mut()
+            .op(Op::Load, Type::U32, &[variable]);
+        self.word(value)
+    }
+
+    /// A pointer to a member of the exchange, or to a part of one.
+    pub fn in_exchange(&self, member: u32, indices: &[Value]) -> Value {
+        let mut path: Values = smallvec![self.index(member as usize).part.value];
+        path.extend_from_slice(indices);
+        self.b().access(Value::Global(self.exchange.memory), &path)
+    }
+
+    fn in_matrix(&self, member: u32, row: Word, column: Word) -> Value {
+        self.in_exchange(member, &[row.part.value, column.part.value])
+    }
+
     fn in_row(&self, row: usize) -> Value {
-        let mut folder = self.folder.borrow_mut();
-        let indices = [
-            folder.b.module.u32(row as u32).into(),
-            folder.op(Op::Load, Type::U32, &[Value::Global(self.exchange.lane)]),
-        ];
-        folder.b.access(Value::Global(self.exchange.rows), &indices)
+        self.in_matrix(0, self.index(row), self.lane())
+    }
+
+    fn in_first_row(&self, word: usize) -> Value {
+        self.in_matrix(0, self.index(0), self.index(word))
+    }
+
+    /// One of [`crate::exchange::uniform`].
+    pub fn read_uniform(&self, word: usize) -> Word<'_, 'm> {
+        self.load(self.in_first_row(word), &[])
+    }
+
+    pub fn write_uniform(&self, word: usize, value: Word) {
+        self.store(self.in_first_row(word), &[], value.bitcast(Scalar::U32));
+    }
+
+    pub fn read_table(&self, table: Table, record: Word, word: Word) -> Word<'_, 'm> {
+        self.load(self.in_matrix(table.member, record, word), &[])
+    }
+
+    /// `value` has 32 bits.
+    pub fn write_table(&self, table: Table, record: Word, word: Word, value: Word) {
+        let pointer = self.in_matrix(table.member, record, word);
+        self.store(pointer, &[], value.bitcast(Scalar::U32));
     }
 
     pub fn read(&self, row: usize) -> Word<'_, 'm> {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use glisten_base::Diagnostic;
-use glisten_caps::Stage;
 use glisten_exec::Kernel;
 use glisten_grammar::{BuiltIn, ExecutionMode};
 use glisten_ir::{Function, Scalar};
@@ -12,7 +11,7 @@ use super::code::{Code, Exchange, Word};
 use super::inputs::Inputs;
 use super::interface::{Interface, Key};
 use super::probe::Probe;
-use super::{Shader, blend, discard, helpers};
+use super::{OpenShader, blend, discard, helpers, interlock};
 use crate::state::{ColorTarget, StaticState};
 use crate::{attachment, exchange};
 
@@ -45,6 +44,10 @@ pub mod state {
     pub const SAMPLE_SHIFT: u32 = 16;
     pub const FRONT: u32 = 1 << 20;
     pub const IN_USE: u32 = 1 << 21;
+    /// Whether the primitive is a point.
+    pub const POINT: u32 = 1 << 22;
+    /// Whether conservative rasterization found all of the pixel covered.
+    pub const FULLY_COVERED: u32 = 1 << 23;
 }
 
 /// Where the texels of a colour attachment pass.
@@ -71,11 +74,15 @@ pub struct FragmentKernel {
     pub kernel: Kernel,
     /// The words that it reads of each vertex, with those that are interpolated first.
     pub varyings: Vec<Key>,
-    /// For each vertex of a primitive. Only the first has the words that are not interpolated.
+    /// Those of the interpolated words at each vertex of a primitive, and those of the other words.
     pub varying_rows: [Range<usize>; 3],
+    pub flat_rows: Range<usize>,
     /// An attachment that the shader has no output for is left alone.
     pub colors: Vec<ColorRows>,
     pub reads_colors: bool,
+    /// Whether two fragments of one pixel must not be shaded together.
+    pub is_interlocked: bool,
+    pub asks_if_fully_covered: bool,
     pub shades_samples: bool,
     pub writes_depth: bool,
     pub writes_stencil: bool,
@@ -93,11 +100,16 @@ pub struct FragmentKernel {
 }
 
 impl FragmentKernel {
-    pub fn compile(mut shader: Shader, state: &StaticState) -> Result<Self, Diagnostic> {
-        let entry = shader.choose(Stage::Fragment)?;
+    pub fn compile(open: OpenShader, state: &StaticState) -> Result<Self, Diagnostic> {
+        let OpenShader {
+            mut shader,
+            entry,
+            interface,
+            ..
+        } = open;
+        let exchange = Exchange::declare(&mut shader.module, 1);
+        let is_interlocked = interlock::remove(&mut shader, exchange);
         let module = &mut shader.module;
-        let interface = Interface::take_from(module)?;
-        let exchange = Exchange::declare(module);
         let inputs = Inputs::new(&interface, state);
         let helper = helpers::variable(module, &interface);
         let probe = state.probe.map(|pixel| Probe { pixel });
@@ -155,7 +167,7 @@ impl FragmentKernel {
         if let Some(leaf) = &stencil {
             code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32));
         }
-        let mut rows = inputs.rows[2].end;
+        let mut rows = inputs.flat_rows.end;
         let mut colors = Vec::new();
         for (index, target) in state.colors.iter().enumerate() {
             let Some(target) = target else { continue };
@@ -194,6 +206,7 @@ impl FragmentKernel {
             }
         }
         let function = code.finish();
+        exchange.resize(module, rows);
 
         let drops_samples = behaviour.discards || mask.is_some() || state.alpha_to_coverage;
         let is_observable = drops_samples || behaviour.has_effects || depth.or(stencil).is_some();
@@ -201,12 +214,16 @@ impl FragmentKernel {
         Ok(FragmentKernel {
             is_opaque: !is_observable && !reads_colors,
             is_idle: !is_observable && colors.is_empty(),
-            kernel: shader.compile(function, exchange, rows)?,
+            kernel: shader.compile(function)?,
+            is_interlocked,
+            asks_if_fully_covered: (interface.inputs.iter())
+                .any(|leaf| leaf.built_in() == Some(BuiltIn::FullyCoveredEXT)),
             reads_colors,
             colors,
             shades_samples: inputs.shades_samples,
             varyings: inputs.varyings,
             varying_rows: inputs.rows,
+            flat_rows: inputs.flat_rows,
             writes_depth: depth.is_some(),
             writes_stencil: stencil.is_some(),
             drops_samples,

@@ -8,9 +8,7 @@ use glisten_ir::*;
 
 use super::code::{Code, Exchange, Word, rewrite_insts};
 use super::fragment::{row, state};
-use super::interface::{Interface, Key, Leaf};
-use super::unsupported;
-use crate::coverage::sample_positions;
+use super::interface::{Interface, Key, Leaf, chain_indices};
 use crate::state::StaticState;
 
 /// A position within the pixel, from 0 to 1.
@@ -18,18 +16,21 @@ type Offset<'a, 'm> = [Word<'a, 'm>; 2];
 
 pub struct Inputs<'i> {
     leaves: &'i [Leaf],
-    positions: &'static [[u8; 2]],
+    positions: &'i [[u8; 2]],
     pub shades_samples: bool,
     /// Whether the pipeline has every input interpolated at the sample.
     moves_all: bool,
     pub varyings: Vec<Key>,
-    /// Where each vertex's varyings are.
+    /// Where each vertex's varyings are, and those that only the provoking vertex gives.
     pub rows: [Range<usize>; 3],
+    pub flat_rows: Range<usize>,
 }
 
-/// Whether the vertex shader gives an input, and if so whether it is interpolated.
+/// Whether the stage before gives an input, and if so whether that of each vertex is needed.
 fn varies(leaf: &Leaf) -> Option<bool> {
     match leaf.key {
+        _ if leaf.qualifiers.per_vertex => Some(true),
+        _ if leaf.qualifiers.per_primitive && leaf.built_in().is_none() => Some(false),
         Key::BuiltIn(BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => Some(true),
         Key::BuiltIn(BuiltIn::Layer | BuiltIn::ViewportIndex, _) => Some(false),
         Key::BuiltIn(..) => None,
@@ -37,8 +38,15 @@ fn varies(leaf: &Leaf) -> Option<bool> {
     }
 }
 
+fn is_barycentric(leaf: &Leaf) -> bool {
+    matches!(
+        leaf.built_in(),
+        Some(BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR)
+    )
+}
+
 impl<'i> Inputs<'i> {
-    pub fn new(interface: &'i Interface, state: &StaticState) -> Self {
+    pub fn new(interface: &'i Interface, state: &'i StaticState) -> Self {
         let leaves = &interface.inputs[..];
         let keys = |kind| {
             leaves
@@ -55,18 +63,15 @@ impl<'i> Inputs<'i> {
                     Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _)
                 )
         };
-        let second = row::END + varyings.len();
+        let start = |vertex: usize| row::END + vertex * smooth;
         Inputs {
             leaves,
-            positions: sample_positions(state.samples),
+            positions: state.positions(),
             shades_samples: state.samples > 1 && (state.sample_shading || leaves.iter().any(asks)),
             moves_all: state.sample_shading,
+            rows: [0, 1, 2].map(|vertex| start(vertex)..start(vertex + 1)),
+            flat_rows: start(3)..start(2) + varyings.len(),
             varyings,
-            rows: [
-                row::END..second,
-                second..second + smooth,
-                second + smooth..second + 2 * smooth,
-            ],
         }
     }
 
@@ -88,7 +93,13 @@ impl<'i> Inputs<'i> {
         for leaf in self.leaves {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::HelperInvocation, _) => continue,
-                Key::BuiltIn(built_in, index) if varies(leaf).is_none() => {
+                _ if leaf.qualifiers.per_vertex => {
+                    self.set_at_vertices(code, leaf);
+                    continue;
+                }
+                Key::BuiltIn(built_in, index)
+                    if varies(leaf).is_none() && !is_barycentric(leaf) =>
+                {
                     match (built_in, index as usize) {
                         (BuiltIn::FragCoord, axis @ 0..2) => {
                             pixel(code)[axis].convert(Scalar::F32) + own[axis]
@@ -105,12 +116,10 @@ impl<'i> Inputs<'i> {
                         (BuiltIn::PrimitiveId, _) => code.read(row::PRIMITIVE),
                         (BuiltIn::SampleMask, _) => sample.like(0),
                         (BuiltIn::ViewIndex, _) => code.read(row::VIEW),
-                        _ => {
-                            return Err(unsupported(
-                                leaf.span,
-                                format_args!("the built-in {built_in:?}"),
-                            ));
+                        (BuiltIn::FullyCoveredEXT, _) => {
+                            code.read(row::STATE) & i64::from(state::FULLY_COVERED)
                         }
+                        _ => return Err(leaf.refusal()),
                     }
                 }
                 _ if leaf.qualifiers.sample || self.moves_all => self.varying(code, leaf, &usual),
@@ -120,6 +129,26 @@ impl<'i> Inputs<'i> {
             leaf.store(code, value);
         }
         Ok(())
+    }
+
+    /// For an input that has an element for each vertex.
+    fn set_at_vertices(&self, code: &Code, leaf: &Leaf) {
+        let ty = code.b().module.global_type(leaf.global);
+        let elements = code.b().module.part_count(ty).unwrap_or(0);
+        for (vertex, rows) in (0..elements).zip(&self.rows) {
+            let value = leaf.join(|half| code.read(rows.start + self.position_of(leaf) + half));
+            let path: Vec<u32> = [vertex].into_iter().chain(leaf.path.clone()).collect();
+            code.store(
+                Value::Global(leaf.global),
+                &path,
+                value.convert(leaf.scalar),
+            );
+        }
+    }
+
+    fn position_of(&self, leaf: &Leaf) -> usize {
+        let position = self.varyings.iter().position(|&key| key == leaf.key);
+        position.expect("each varying is listed")
     }
 
     /// Replaces the instructions that depend on where a fragment is.
@@ -171,16 +200,8 @@ impl<'i> Inputs<'i> {
             }
             _ => [0, 1].map(|axis| code.component(inst.value(1), axis).convert(Scalar::F32) + 0.5),
         };
-        let mut root = inst.value(0);
-        let mut indices = Vec::new();
-        while let Some(link) = root
-            .as_inst()
-            .map(|id| code.b().func.insts[id].clone())
-            .filter(|link| ops::is_chain(link.op))
-        {
-            indices.splice(..0, link.values().skip(1));
-            root = link.value(0);
-        }
+        let root = code.b().func.root_pointer(inst.value(0));
+        let indices = chain_indices(&code.b().func, inst.value(0));
         let weights = Weights::at(code, offset);
         let ty = code.b().pointee(root).1;
         let copy = code.b().local(ty, None);
@@ -189,8 +210,11 @@ impl<'i> Inputs<'i> {
             .iter()
             .filter(|leaf| Value::Global(leaf.global) == root)
         {
-            let value = varies(leaf)
-                .map_or_else(|| leaf.load(code), |_| self.varying(code, leaf, &weights));
+            let value = if varies(leaf).is_some() || is_barycentric(leaf) {
+                self.varying(code, leaf, &weights)
+            } else {
+                leaf.load(code)
+            };
             code.store(copy, &leaf.path, value.convert(leaf.scalar));
         }
         let mut b = code.b();
@@ -204,22 +228,17 @@ impl<'i> Inputs<'i> {
         leaf: &Leaf,
         weights: &Weights<'a, 'm>,
     ) -> Word<'a, 'm> {
-        let index = self
-            .varyings
-            .iter()
-            .position(|&key| key == leaf.key)
-            .expect("each varying is listed");
-        let first = code.read(self.rows[0].start + index);
-        if leaf.scalar.bits() == 64 {
-            let upper = code
-                .read(self.rows[0].start + index + 1)
-                .convert(Scalar::U64);
-            return (upper << 32 | first.convert(Scalar::U64)).bitcast(leaf.scalar);
-        } else if varies(leaf) != Some(true) {
-            return first.bitcast(leaf.carrier());
+        if let Key::BuiltIn(built_in, vertex) = leaf.key
+            && is_barycentric(leaf)
+        {
+            return weights.barycentric(built_in)[vertex.min(2) as usize];
+        }
+        let index = self.position_of(leaf);
+        if varies(leaf) != Some(true) {
+            return leaf.join(|half| code.read(self.rows[2].start + index + half));
         }
         // In this form, a value that all vertices share comes out exactly.
-        let first = first.bitcast(Scalar::F32);
+        let first = code.read_float(self.rows[0].start + index);
         let weights = if leaf.qualifiers.linear {
             weights.linear
         } else {
@@ -294,5 +313,17 @@ impl<'a, 'm> Weights<'a, 'm> {
             perspective: over_w.map(|weight| weight * (inverse_w.like(1) / inverse_w)),
             linear: [0, 1].map(|vertex| over_w[vertex] * code.read_float(row::W + vertex)),
         }
+    }
+
+    /// The weights of all three vertices. A point's own hold its coordinates instead.
+    fn barycentric(&self, built_in: BuiltIn) -> [Word<'a, 'm>; 3] {
+        let flags = self.inverse_w.emit.read(row::STATE);
+        let has_extent = (flags & i64::from(state::POINT)).equals(0);
+        let weights = match built_in {
+            BuiltIn::BaryCoordKHR => self.perspective,
+            _ => self.linear,
+        };
+        let [second, third] = weights.map(|weight| has_extent.select(weight, 0));
+        [second.like(1) - second - third, second, third]
     }
 }

@@ -1,11 +1,14 @@
 //! Takes a stage's inputs and outputs apart into scalars, and makes their variables private.
 
 use glisten_base::{Diagnostic, HashSet, Span, limits};
+use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+use glisten_ir::expand::{Emit, Term};
 use glisten_ir::*;
 
 use super::code::{Code, Word};
 use super::unsupported;
+use crate::exchange::Table;
 
 /// The built-ins that the executor has values for.
 const OF_THE_EXECUTOR: [BuiltIn; 8] = [
@@ -17,6 +20,25 @@ const OF_THE_EXECUTOR: [BuiltIn; 8] = [
     BuiltIn::SubgroupLeMask,
     BuiltIn::SubgroupLtMask,
     BuiltIn::DeviceIndex,
+];
+
+/// And those that it has in the stages whose workgroups are the shader's own.
+const OF_A_WORKGROUP: [BuiltIn; 7] = [
+    BuiltIn::LocalInvocationId,
+    BuiltIn::LocalInvocationIndex,
+    BuiltIn::GlobalInvocationId,
+    BuiltIn::WorkgroupId,
+    BuiltIn::WorkgroupSize,
+    BuiltIn::NumSubgroups,
+    BuiltIn::SubgroupId,
+];
+
+/// The built-ins that each vertex has.
+const OF_A_VERTEX: [BuiltIn; 4] = [
+    BuiltIn::Position,
+    BuiltIn::PointSize,
+    BuiltIn::ClipDistance,
+    BuiltIn::CullDistance,
 ];
 
 /// Names one word of an interface. Stages and attachments are matched by it.
@@ -45,13 +67,23 @@ pub struct Qualifiers {
     pub linear: bool,
     pub centroid: bool,
     pub sample: bool,
+    /// A fragment shader sees its value at each vertex.
+    pub per_vertex: bool,
+    pub per_primitive: bool,
+    /// The one that a geometry shader emits it to.
+    pub stream: u32,
 }
+
+/// The indices that lead to a part of a variable.
+pub type Path = SmallVec<[u32; 4]>;
 
 /// A scalar within an input or output variable.
 #[derive(Clone, Debug)]
 pub struct Leaf {
     pub global: GlobalId,
-    pub path: SmallVec<[u32; 4]>,
+    /// Whether the variable has an element for each vertex or primitive. The path then starts within an element.
+    pub is_arrayed: bool,
+    pub path: Path,
     pub scalar: Scalar,
     pub key: Key,
     pub qualifiers: Qualifiers,
@@ -84,14 +116,76 @@ impl Leaf {
         Scalar::of(self.scalar.class(), 32).unwrap_or(Scalar::U32)
     }
 
+    /// A value of its type as one word for each of its keys.
+    pub fn split<'a, E: Emit>(&self, value: Term<'a, E>) -> SmallVec<[Term<'a, E>; 2]> {
+        if self.scalar.bits() < 64 {
+            return smallvec![value.convert(self.carrier())];
+        }
+        let bits = value.as_unsigned();
+        [bits, bits >> 32]
+            .map(|half| half.convert(Scalar::U32))
+            .into()
+    }
+
+    /// The reverse of [`Self::split`], but for the last conversion. `word` gives one by its position.
+    pub fn join<'a, 'm>(&self, word: impl Fn(usize) -> Word<'a, 'm>) -> Word<'a, 'm> {
+        if self.scalar.bits() < 64 {
+            return word(0).bitcast(self.carrier());
+        }
+        let [lower, upper] = [0, 1].map(|half| word(half).convert(Scalar::U64));
+        (upper << 32 | lower).bitcast(self.scalar)
+    }
+
     /// Its value as the word that `key` names, if it has that word.
     pub fn word<'a, 'm>(&self, code: &'a Code<'m>, key: Key) -> Option<Word<'a, 'm>> {
         let index = self.keys().position(|own| own == key)?;
-        let value = self.load(code);
-        Some(match self.scalar.bits() {
-            64 => (value.as_unsigned() >> (32 * index as i64)).convert(Scalar::U32),
-            _ => value.convert(self.carrier()),
-        })
+        Some(self.split(self.load(code))[index])
+    }
+
+    pub fn built_in(&self) -> Option<BuiltIn> {
+        match self.key {
+            Key::BuiltIn(built_in, _) => Some(built_in),
+            _ => None,
+        }
+    }
+
+    /// For a built-in that the stage has no value for.
+    pub fn refusal(&self) -> Diagnostic {
+        match self.built_in() {
+            Some(built_in) => unsupported(self.span, format_args!("the built-in {built_in:?}")),
+            None => unsupported(self.span, "an input with a location in this stage"),
+        }
+    }
+}
+
+/// The words of some scalars, in order.
+pub fn keys_of(leaves: &[Leaf]) -> Vec<Key> {
+    leaves.iter().flat_map(Leaf::keys).collect()
+}
+
+/// Gives inputs the values that `value_of` has for them.
+pub fn set_inputs<'a, 'm>(
+    code: &'a Code<'m>,
+    leaves: &[Leaf],
+    value_of: impl Fn(BuiltIn, usize) -> Option<Word<'a, 'm>>,
+) -> Result<(), Diagnostic> {
+    for leaf in leaves {
+        let Key::BuiltIn(built_in, index) = leaf.key else {
+            return Err(leaf.refusal());
+        };
+        let value = value_of(built_in, index as usize);
+        leaf.store(code, value.ok_or_else(|| leaf.refusal())?);
+    }
+    Ok(())
+}
+
+/// Writes the record that has these keys, from outputs. A word that they lack is zero.
+pub fn write_record(code: &Code, outputs: &[Leaf], keys: &[Key], table: Table, record: Word) {
+    let value = |&key: &Key| outputs.iter().find_map(|leaf| leaf.word(code, key));
+    let words: Vec<_> = keys.iter().map(value).collect();
+    for (position, word) in words.into_iter().enumerate() {
+        let word = word.unwrap_or(code.index(0));
+        code.write_table(table, record, code.index(position), word);
     }
 }
 
@@ -109,38 +203,33 @@ impl Interface {
 
     /// The module has one entry point, and is specialized.
     pub fn take_from(module: &mut Module) -> Result<Interface, Diagnostic> {
-        let uses = uses(module);
+        let stage = module.entry_points[0].stage;
+        let uses = uses(module, stage);
         let mut interface = Interface::default();
         let mut taken = module.globals.table(false);
         for (id, global) in module.globals.iter() {
             let built_in = global.decorations.literal(Decoration::BuiltIn).map(BuiltIn);
             let leaves = match global.class {
-                StorageClass::Input
-                    if built_in.is_none_or(|which| !OF_THE_EXECUTOR.contains(&which)) =>
-                {
+                StorageClass::Input if built_in.is_none_or(|it| !is_of_executor(it, stage)) => {
                     &mut interface.inputs
                 }
                 StorageClass::Output => &mut interface.outputs,
                 _ => continue,
             };
-            let ty = module.global_type(id);
+            let is_arrayed = is_arrayed(module, id, stage);
+            let ty = element_type(module, id, stage);
             if !limits::VARYING_SCALARS.allows(module.leaf_count(ty)) {
                 return Err(
                     glisten_base::Code::TooLarge.refusal(global.span, limits::VARYING_SCALARS)
                 );
-            } else if global.decorations.has(Decoration::PerVertexKHR) {
-                return Err(unsupported(
-                    global.span,
-                    "inputs with a value for each vertex",
-                ));
             }
-            let (path, qualifiers) = Default::default();
             let whole = Leaf {
                 global: id,
-                path,
+                is_arrayed,
+                path: SmallVec::new(),
                 scalar: Scalar::U32,
                 key: Key::Located(0),
-                qualifiers,
+                qualifiers: Qualifiers::default(),
                 span: global.span,
             };
             let mut found = Vec::new();
@@ -180,8 +269,32 @@ fn privately(module: &mut Module, ty: Type) -> Type {
     })
 }
 
+fn is_of_executor(built_in: BuiltIn, stage: Stage) -> bool {
+    let has_workgroups = matches!(stage, Stage::Task | Stage::Mesh);
+    OF_THE_EXECUTOR.contains(&built_in) || (has_workgroups && OF_A_WORKGROUP.contains(&built_in))
+}
+
+fn is_arrayed(module: &Module, id: GlobalId, stage: Stage) -> bool {
+    let built_in = module.globals[id].decorations.literal(Decoration::BuiltIn);
+    let is_single = built_in.is_some_and(|number| !OF_A_VERTEX.contains(&BuiltIn(number)));
+    let is_array = matches!(
+        module.types.kind(module.global_type(id)),
+        TypeKind::Array { .. }
+    );
+    is_array && interface::is_arrayed(module, id, stage) && (stage == Stage::Mesh || !is_single)
+}
+
+/// What one vertex or primitive has of a variable.
+fn element_type(module: &Module, id: GlobalId, stage: Stage) -> Type {
+    let ty = module.global_type(id);
+    match module.types.part(ty, 0) {
+        Some(element) if is_arrayed(module, id, stage) => element,
+        _ => ty,
+    }
+}
+
 /// Each global that code names, with the member if it is a struct of which only that is meant.
-fn uses(module: &Module) -> HashSet<(GlobalId, Option<u32>)> {
+fn uses(module: &Module, stage: Stage) -> HashSet<(GlobalId, Option<u32>)> {
     let mut uses = HashSet::default();
     for func in module
         .live_functions()
@@ -189,12 +302,17 @@ fn uses(module: &Module) -> HashSet<(GlobalId, Option<u32>)> {
         .map(|id| &module.functions[id])
     {
         for inst in func.live_insts().map(|id| &func.insts[id]) {
-            for value in inst.values() {
-                let Value::Global(id) = value else { continue };
-                let is_member = ops::is_chain(inst.op)
-                    && module.types.as_struct(module.global_type(id)).is_some();
-                let member = match inst.values().nth(1) {
-                    Some(index) if is_member => module.as_u32(index),
+            if ops::is_chain(inst.op) {
+                continue;
+            }
+            for pointer in inst.values() {
+                let Value::Global(id) = func.root_pointer(pointer) else {
+                    continue;
+                };
+                let indices = chain_indices(func, pointer);
+                let is_struct = module.types.as_struct(element_type(module, id, stage));
+                let member = match indices.get(usize::from(is_arrayed(module, id, stage))) {
+                    Some(&index) if is_struct.is_some() => module.as_u32(index),
                     _ => None,
                 };
                 uses.insert((id, member));
@@ -202,6 +320,18 @@ fn uses(module: &Module) -> HashSet<(GlobalId, Option<u32>)> {
         }
     }
     uses
+}
+
+/// The indices that lead from a variable to a pointer, through any number of chains.
+pub fn chain_indices(func: &Function, mut pointer: Value) -> Vec<Value> {
+    let mut indices = Vec::new();
+    while let Some(link) = pointer.as_inst().map(|id| &func.insts[id])
+        && ops::is_chain(link.op)
+    {
+        indices.splice(..0, link.values().skip(1));
+        pointer = link.value(0);
+    }
+    indices
 }
 
 fn decorate(mut leaf: Leaf, decorations: &Decorations) -> Leaf {
@@ -222,6 +352,11 @@ fn decorate(mut leaf: Leaf, decorations: &Decorations) -> Leaf {
     leaf.qualifiers.linear |= decorations.has(Decoration::NoPerspective);
     leaf.qualifiers.centroid |= decorations.has(Decoration::Centroid);
     leaf.qualifiers.sample |= decorations.has(Decoration::Sample);
+    leaf.qualifiers.per_vertex |= decorations.has(Decoration::PerVertexKHR);
+    leaf.qualifiers.per_primitive |= decorations.has(Decoration::PerPrimitiveEXT);
+    if let Some(stream) = decorations.literal(Decoration::Stream) {
+        leaf.qualifiers.stream = stream;
+    }
     leaf
 }
 

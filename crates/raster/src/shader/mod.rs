@@ -1,25 +1,42 @@
-//! Turns a vertex or fragment shader into a compute shader over the exchange.
+//! Turns the shader of any stage of drawing into a compute shader over the exchange.
 //!
 //! The shader's inputs and outputs become private variables. A new entry point sets the inputs, calls
-//! the old one, and passes the outputs on; the executor's passes then dissolve all three.
+//! the old one, and passes the outputs on; the executor's passes then dissolve all three. Those that have an element
+//! for each vertex, or that invocations share, stay in tables of the exchange instead.
+//!
+//! Stages are compiled from the last to the first. Each says which words it reads, and those are the record that the
+//! stage before it gives for a vertex.
 
+mod advanced_blend;
 mod blend;
 mod code;
 mod discard;
 mod fragment;
+mod geometry;
 mod helpers;
 mod inputs;
 mod interface;
+mod interlock;
+mod mesh;
 mod probe;
+mod record;
+mod tables;
+mod tessellation;
 mod vertex;
 
 use code::{Code, Exchange};
 pub use fragment::{FragmentKernel, row as fragment_row, state as fragment_state};
+pub use geometry::{GeometryKernel, row as geometry_row};
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 use glisten_exec::{Kernel, Options};
-use glisten_grammar::ExecutionModel;
+use glisten_grammar::{ExecutionMode, ExecutionModel};
 use glisten_ir::*;
+use interface::Interface;
+pub use interface::Key;
+pub use mesh::{MeshKernel, TaskKernel};
+pub use record::Record;
+pub use tessellation::{ControlKernel, EvaluationKernel, PatchModes};
 pub use vertex::{VertexKernel, row as vertex_row};
 
 use crate::exchange::LANES;
@@ -41,6 +58,7 @@ impl Shader {
             function,
             Stage::Fragment,
             ExecutionModel::Fragment,
+            [1; 3],
         );
         Shader {
             module,
@@ -62,25 +80,32 @@ impl Shader {
         }
     }
 
-    /// Specializes the module, and leaves it one entry point.
-    fn choose(&mut self, stage: Stage) -> Result<EntryPoint, Diagnostic> {
+    /// Specializes the module, leaves it one entry point, and takes that one's interface apart.
+    pub(crate) fn open(mut self, stage: Stage) -> Result<OpenShader, Diagnostic> {
         glisten_exec::select(&mut self.module, stage, &self.options)?;
-        Ok(self.module.entry_points[0].clone())
+        let entry = self.module.entry_points[0].clone();
+        let declared = record::Declared::of(&self.module);
+        let interface = Interface::take_from(&mut self.module)?;
+        Ok(OpenShader {
+            shader: self,
+            entry,
+            interface,
+            declared,
+        })
     }
 
-    /// `rows` is how many the exchange has.
-    fn compile(
-        mut self,
-        entry: Function,
-        exchange: Exchange,
-        rows: usize,
-    ) -> Result<Kernel, Diagnostic> {
-        exchange.resize(&mut self.module, rows);
+    /// For a workgroup of [`LANES`] invocations.
+    fn compile(self, entry: Function) -> Result<Kernel, Diagnostic> {
+        self.compile_for(entry, [LANES as u32, 1, 1])
+    }
+
+    fn compile_for(mut self, entry: Function, workgroup: [u32; 3]) -> Result<Kernel, Diagnostic> {
         set_entry_point(
             &mut self.module,
             entry,
             Stage::Compute,
             ExecutionModel::GLCompute,
+            workgroup,
         );
         self.options.runner.inspect("wrap_stage", &self.module);
         Kernel::compile(
@@ -90,6 +115,46 @@ impl Shader {
                 ..self.options
             },
         )
+    }
+}
+
+/// A shader that is ready to become a kernel.
+pub struct OpenShader {
+    shader: Shader,
+    entry: EntryPoint,
+    interface: Interface,
+    declared: record::Declared,
+}
+
+impl OpenShader {
+    pub fn stage(&self) -> Stage {
+        self.entry.stage
+    }
+
+    /// All the words that it writes.
+    pub fn output_keys(&self) -> Vec<Key> {
+        interface::keys_of(&self.interface.outputs)
+    }
+
+    pub fn span(&self) -> Span {
+        self.shader.module.functions[self.entry.function].span
+    }
+
+    /// The first of some modes that the entry point has, by the value that stands beside it.
+    fn choice<T: Copy>(&self, modes: &[(ExecutionMode, T)]) -> Option<T> {
+        let found = modes.iter().find(|each| self.entry.modes.has(each.0));
+        found.map(|each| each.1)
+    }
+
+    /// The number that a mode states, if that is at most `most`.
+    fn count(&self, mode: ExecutionMode, most: u32) -> Result<Option<usize>, Diagnostic> {
+        match self.entry.modes.literal(mode) {
+            Some(count) if count > most => {
+                let what = format_args!("more than {most} for {mode:?}");
+                Err(unsupported(self.span(), what))
+            }
+            count => Ok(count.map(|count| count as usize)),
+        }
     }
 }
 
@@ -106,15 +171,21 @@ pub fn kernel_of(
             ..options.clone()
         },
     };
-    let exchange = Exchange::declare(&mut shader.module);
+    let exchange = Exchange::declare(&mut shader.module, rows);
     let code = Code::new(&mut shader.module, Function::default(), exchange);
     body(&code);
     let entry = code.finish();
-    shader.compile(entry, exchange, rows)
+    shader.compile(entry)
 }
 
-fn set_entry_point(module: &mut Module, function: Function, stage: Stage, model: ExecutionModel) {
-    let workgroup_size = Some([LANES as u32, 1, 1].map(|length| module.u32(length)));
+fn set_entry_point(
+    module: &mut Module,
+    function: Function,
+    stage: Stage,
+    model: ExecutionModel,
+    workgroup: [u32; 3],
+) {
+    let workgroup_size = Some(workgroup.map(|length| module.u32(length)));
     let name = module.names.intern("main");
     let function = module.functions.push(function);
     // Such modes as those of floats hold in any stage.

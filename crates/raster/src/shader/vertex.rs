@@ -1,18 +1,16 @@
 //! The kernel of a vertex shader: it decodes attributes, and gives the words of each vertex's record.
 
-use std::ops::Range;
-
 use glisten_base::Diagnostic;
-use glisten_caps::Stage;
 use glisten_exec::Kernel;
 use glisten_exec::image::Format;
 use glisten_grammar::BuiltIn;
 use glisten_ir::{Function, Scalar};
 
+use super::OpenShader;
 use super::code::{Code, Exchange};
-use super::interface::{Interface, Key, Leaf};
-use super::{Shader, unsupported};
-use crate::exchange;
+use super::interface::{Key, Leaf, write_record};
+use crate::exchange::{self, LANES, Table};
+use crate::state::StaticState;
 
 /// The rows that come before those of the attributes.
 pub mod row {
@@ -26,40 +24,48 @@ pub mod row {
     pub const END: usize = 7;
 }
 
-/// Where a vertex keeps its outputs, after the four words of its position.
-pub struct Record {
-    pub point_size: Option<usize>,
-    pub layer: Option<usize>,
-    pub viewport: Option<usize>,
-    pub clip_distances: Range<usize>,
-    pub cull_distances: Range<usize>,
-    /// The first of the words that the fragment shader reads.
-    pub varyings: usize,
-    pub words: usize,
-}
-
 pub struct VertexKernel {
     pub kernel: Kernel,
     /// Each attribute that the shader reads, with its first row.
     pub attribute_rows: Vec<(usize, usize)>,
-    /// The row of the record's first word.
-    pub output_row: usize,
-    pub record: Record,
+    pub outputs: Table,
 }
 
 impl VertexKernel {
     pub fn compile(
-        mut shader: Shader,
-        attributes: &[(u32, Format)],
-        varyings: &[Key],
+        open: OpenShader,
+        state: &StaticState,
+        keys: &[Key],
     ) -> Result<Self, Diagnostic> {
-        let main = shader.choose(Stage::Vertex)?.function;
-        let interface = Interface::take_from(&mut shader.module)?;
-        let exchange = Exchange::declare(&mut shader.module);
-        let code = Code::new(&mut shader.module, Function::default(), exchange);
-        code.return_if(code.read(row::IN_USE).equals(0));
+        let OpenShader {
+            mut shader,
+            entry,
+            interface,
+            ..
+        } = open;
+        let attributes = &state.attributes;
         let mut attribute_rows = Vec::<(usize, usize)>::new();
         let mut rows = row::END;
+        for leaf in &interface.inputs {
+            let (Key::Located(word) | Key::SecondSource(word)) = leaf.key else {
+                continue;
+            };
+            match find_attribute(attributes, leaf, word) {
+                Some((index, _)) if attribute_rows.iter().all(|each| each.0 != index) => {
+                    attribute_rows.push((index, rows));
+                    rows += exchange::words(attributes[index].1.bytes());
+                }
+                None if state.needs_attributes => {
+                    let message = format!("no vertex data is given for location {}", word / 4);
+                    return Err(glisten_base::Code::Usage.refusal(leaf.span, message));
+                }
+                _ => {}
+            }
+        }
+        let exchange = Exchange::declare(&mut shader.module, rows);
+        let outputs = exchange.add_table(&mut shader.module, LANES, keys.len());
+        let code = Code::new(&mut shader.module, Function::default(), exchange);
+        code.return_if(code.read(row::IN_USE).equals(0));
         for leaf in &interface.inputs {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::VertexIndex | BuiltIn::VertexId, _) => code.read(row::VERTEX),
@@ -68,53 +74,34 @@ impl VertexKernel {
                 Key::BuiltIn(BuiltIn::BaseInstance, _) => code.read(row::BASE_INSTANCE),
                 Key::BuiltIn(BuiltIn::DrawIndex, _) => code.read(row::DRAW),
                 Key::BuiltIn(BuiltIn::ViewIndex, _) => code.read(row::VIEW),
-                Key::BuiltIn(other, _) => {
-                    return Err(unsupported(
-                        leaf.span,
-                        format_args!("the built-in {other:?}"),
-                    ));
-                }
+                Key::BuiltIn(..) => return Err(leaf.refusal()),
                 Key::Located(word) | Key::SecondSource(word) => {
-                    let (index, component) = find_attribute(attributes, leaf, word)?;
+                    let Some((index, component)) = find_attribute(attributes, leaf, word) else {
+                        leaf.store(&code, code.index(0));
+                        continue;
+                    };
                     let (_, format) = attributes[index];
                     let known = attribute_rows.iter().find(|each| each.0 == index);
-                    let first = known.map_or(rows, |each| each.1);
-                    let words = exchange::words(format.bytes());
-                    if known.is_none() {
-                        attribute_rows.push((index, first));
-                        rows += words;
-                    }
-                    format.unpack(&code.read_all(first, words), Scalar::U32)[component]
+                    let (_, first) = known.expect("each attribute has been given its rows");
+                    let words = code.read_all(*first, exchange::words(format.bytes()));
+                    format.unpack(&words, Scalar::U32)[component]
                 }
             };
             leaf.store(&code, value);
         }
-        code.call(main);
-        let (keys, record) = lay_out(&interface, varyings);
-        for (row, &key) in (rows..).zip(&keys) {
-            let word = interface
-                .outputs
-                .iter()
-                .find_map(|leaf| leaf.word(&code, key));
-            code.write(row, word.unwrap_or(code.number(Scalar::U32, 0)));
-        }
-        let entry = code.finish();
-        let kernel = shader.compile(entry, exchange, rows + keys.len())?;
+        code.call(entry.function);
+        write_record(&code, &interface.outputs, keys, outputs, code.lane());
+        let function = code.finish();
         Ok(VertexKernel {
-            kernel,
+            kernel: shader.compile(function)?,
             attribute_rows,
-            output_row: rows,
-            record,
+            outputs,
         })
     }
 }
 
 /// The attribute that holds a word of the inputs, and which of its components that is.
-fn find_attribute(
-    attributes: &[(u32, Format)],
-    leaf: &Leaf,
-    word: u32,
-) -> Result<(usize, usize), Diagnostic> {
+fn find_attribute(attributes: &[(u32, Format)], leaf: &Leaf, word: u32) -> Option<(usize, usize)> {
     let step = leaf.scalar.bits().div_ceil(32);
     let within = |(index, &(location, format)): (usize, &(u32, Format))| {
         let component = word.checked_sub(location.checked_mul(4)?)? / step;
@@ -125,48 +112,5 @@ fn find_attribute(
         };
         (component * step < 4 * locations).then_some((index, component as usize))
     };
-    let missing = || {
-        glisten_base::Code::Usage.refusal(
-            leaf.span,
-            format!("no vertex data is given for location {}", word / 4),
-        )
-    };
-    attributes
-        .iter()
-        .enumerate()
-        .find_map(within)
-        .ok_or_else(missing)
-}
-
-fn lay_out(interface: &Interface, varyings: &[Key]) -> (Vec<Key>, Record) {
-    let mut keys: Vec<Key> = (0..4)
-        .map(|index| Key::BuiltIn(BuiltIn::Position, index))
-        .collect();
-    let [point_size, layer, viewport, clip_distances, cull_distances] = [
-        BuiltIn::PointSize,
-        BuiltIn::Layer,
-        BuiltIn::ViewportIndex,
-        BuiltIn::ClipDistance,
-        BuiltIn::CullDistance,
-    ]
-    .map(|wanted| {
-        let start = keys.len();
-        let written = interface.outputs.iter().map(|leaf| leaf.key);
-        keys.extend(
-            written.filter(|key| matches!(*key, Key::BuiltIn(built_in, _) if built_in == wanted)),
-        );
-        start..keys.len()
-    });
-    let first = keys.len();
-    keys.extend(varyings);
-    let record = Record {
-        point_size: point_size.min(),
-        layer: layer.min(),
-        viewport: viewport.min(),
-        clip_distances,
-        cull_distances,
-        varyings: first,
-        words: keys.len(),
-    };
-    (keys, record)
+    attributes.iter().enumerate().find_map(within)
 }

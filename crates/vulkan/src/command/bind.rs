@@ -27,7 +27,11 @@ pub enum Point {
 impl Point {
     fn all_of(stages: vk::ShaderStageFlags) -> impl Iterator<Item = Point> {
         let graphics = stages
-            .intersects(vk::ShaderStageFlags::ALL_GRAPHICS)
+            .intersects(
+                vk::ShaderStageFlags::ALL_GRAPHICS
+                    | vk::ShaderStageFlags::TASK_EXT
+                    | vk::ShaderStageFlags::MESH_EXT,
+            )
             .then_some(Point::Graphics);
         let compute = stages
             .contains(vk::ShaderStageFlags::COMPUTE)
@@ -160,16 +164,33 @@ pub fn bind_pipeline(buffer: Recorder, _: vk::PipelineBindPoint, pipeline: &Obje
     let point = match &**pipeline {
         Pipeline::Compute(_) => Point::Compute,
         Pipeline::Graphics(graphics) => {
-            buffer
-                .drawing
-                .state_mut()
-                .bind(&graphics.state, &graphics.dynamic);
+            buffer.drawing.bind_pipeline(graphics);
             Point::Graphics
         }
     };
     let bound = &mut buffer.bindings.points[point as usize];
     bound.pipeline = Some(Pipeline::clone(pipeline));
     bound.pipeline_name = pipeline.name();
+}
+
+pub fn bind_shaders(
+    buffer: Recorder,
+    count: u32,
+    stages: *const vk::ShaderStageFlags,
+    shaders: *const vk::ShaderEXT,
+) {
+    for (index, &flag) in list(stages, count).iter().enumerate() {
+        let shader = list(shaders, count).get(index).and_then(|it| it.optional());
+        for point in Point::all_of(flag) {
+            let bound = &mut buffer.bindings.points[point as usize];
+            bound.pipeline = shader.and_then(|it| it.compute.clone().map(Pipeline::Compute));
+            bound.pipeline_name = shader.and_then(Object::name);
+            if point == Point::Graphics {
+                let stage = shader.map(|shader| shader.stage.clone());
+                buffer.attempt(|buffer| buffer.drawing.bind_shader(flag, stage));
+            }
+        }
+    }
 }
 
 pub fn bind_sets2(buffer: Recorder, info: &vk::BindDescriptorSetsInfoKHR) {

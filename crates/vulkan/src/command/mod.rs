@@ -13,9 +13,10 @@ use std::sync::Arc;
 use ash::vk;
 use glisten_device::{CommandList, Converters};
 
-use crate::abi::{Outcome, list, list_mut, with_default_floats};
+use crate::abi::{Outcome, find, list, list_mut, optional, with_default_floats};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, Pool, create};
+use crate::physical::formats::format_of;
 use crate::pipeline::on_own_stack;
 use crate::reserve::refusal_count;
 
@@ -24,6 +25,7 @@ pub type Recorder<'a> = &'a mut Object<CommandBuffer>;
 
 pub struct CommandBuffer {
     device: vk::Device,
+    level: vk::CommandBufferLevel,
     list: CommandList,
     pub finished: Option<Arc<CommandList>>,
     /// Whether a command could not be recorded. That has been reported.
@@ -36,9 +38,10 @@ pub struct CommandBuffer {
 }
 
 impl CommandBuffer {
-    fn new(device: vk::Device) -> CommandBuffer {
+    fn new(device: vk::Device, level: vk::CommandBufferLevel) -> CommandBuffer {
         CommandBuffer {
             device,
+            level,
             list: CommandList::default(),
             finished: None,
             has_failed: false,
@@ -97,7 +100,7 @@ pub fn allocate(
     let places = list_mut(out, info.command_buffer_count);
     info.command_pool
         .get_mut()
-        .allocate(places, |_| Ok(CommandBuffer::new(device)))
+        .allocate(places, |_| Ok(CommandBuffer::new(device, info.level)))
 }
 
 pub fn free(
@@ -109,15 +112,33 @@ pub fn free(
     pool.free(list(buffers, count));
 }
 
-/// This also begins one. A secondary buffer needs nothing of what it inherits, since the queue knows the pass.
 pub fn reset(buffer: Recorder) -> Outcome {
-    **buffer = CommandBuffer::new(buffer.device);
+    **buffer = CommandBuffer::new(buffer.device, buffer.level);
+    Ok(())
+}
+
+/// The queue knows the pass. Of what a secondary buffer inherits, it needs only what shader objects are compiled for.
+pub fn begin(buffer: Recorder, info: &vk::CommandBufferBeginInfo) -> Outcome {
+    reset(buffer)?;
+    if buffer.level == vk::CommandBufferLevel::SECONDARY
+        && (info.flags).contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE)
+        && let Some(inherited) = optional(info.p_inheritance_info)
+        && inherited.render_pass.optional().is_none()
+        && let Some(pass) = find::<vk::CommandBufferInheritanceRenderingInfo>(inherited.p_next)
+    {
+        let formats = list(pass.p_color_attachment_formats, pass.color_attachment_count);
+        let drawing = &mut buffer.drawing;
+        drawing.begin_rendering(formats.iter().copied().map(format_of));
+        if let Some(locations) = find(inherited.p_next) {
+            drawing.set_locations(locations);
+        }
+    }
     Ok(())
 }
 
 pub fn end(buffer: Recorder) -> Outcome {
-    let ended = std::mem::replace(&mut **buffer, CommandBuffer::new(vk::Device::null()));
-    buffer.device = ended.device;
+    let empty = CommandBuffer::new(buffer.device, buffer.level);
+    let ended = std::mem::replace(&mut **buffer, empty);
     if ended.earlier_refusals != refusal_count() {
         return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
     } else if ended.has_failed {

@@ -209,6 +209,12 @@ pub fn begin_rendering(buffer: Recorder, info: &vk::RenderingInfo) {
         ..shape.clone()
     };
 
+    let formats = attachments
+        .colors
+        .iter()
+        .map(|view| Some(view.as_ref()?.info().format));
+    buffer.drawing.begin_rendering(formats);
+
     let cleared = |given: &vk::RenderingAttachmentInfo| {
         let clears = given.load_op == vk::AttachmentLoadOp::CLEAR
             && !info.flags.contains(vk::RenderingFlags::RESUMING);

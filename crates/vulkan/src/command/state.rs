@@ -7,7 +7,9 @@ use glisten_device::state::*;
 use super::Recorder;
 use crate::abi::list;
 use crate::image::variant;
-use crate::pipeline::state::{VertexAttribute, line_mode_of, viewport_of};
+use crate::pipeline::state::{
+    VertexAttribute, depth_bias_of, line_mode_of, sample_locations_of, viewport_of,
+};
 
 /// Commands that set one field from one parameter.
 macro_rules! setters {
@@ -20,6 +22,13 @@ macro_rules! setters {
 
 setters! {
     set_topology(raw: i32) topology = variant(Topology::ALL, raw);
+    set_patch_size(size: u32) patch_size = size;
+    set_domain_origin(raw: i32) domain_origin = variant(DomainOrigin::ALL, raw);
+    set_rasterized_stream(stream: u32) rasterized_stream = stream;
+    set_conservative_mode(raw: i32) conservative = variant(Conservative::ALL, raw);
+    set_depth_bias2(info: &vk::DepthBiasInfoEXT) depth_bias = depth_bias_of(info);
+    set_sample_locations(info: &vk::SampleLocationsInfoEXT) sample_locations = sample_locations_of(info);
+    enable_sample_locations(enable: vk::Bool32) has_sample_locations = enable != 0;
     set_polygon_mode(raw: i32) polygon_mode = variant(PolygonMode::ALL, raw);
     set_cull_mode(raw: i32) cull_mode = variant(CullMode::ALL, raw);
     set_front_face(raw: i32) front_face = variant(FrontFace::ALL, raw);
@@ -99,6 +108,7 @@ pub fn set_depth_bias(buffer: Recorder, constant: f32, clamp: f32, slope: f32) {
         constant,
         clamp,
         slope,
+        ..DepthBias::default()
     };
 }
 
@@ -173,6 +183,20 @@ pub fn set_blend_equations(
         list(equations, count),
         Clone::clone,
     );
+}
+
+pub fn set_advanced_blends(
+    buffer: Recorder,
+    first: u32,
+    count: u32,
+    blends: *const vk::ColorBlendAdvancedEXT,
+) {
+    let state = buffer.drawing.state_mut();
+    let blends = list(blends, count);
+    set_each(&mut state.advanced_blends, first, blends, Clone::clone);
+    set_each(&mut state.blend_equations, first, blends, |blend| {
+        vk::ColorBlendEquationEXT::default().color_blend_op(blend.advanced_blend_op)
+    });
 }
 
 pub fn set_write_masks(

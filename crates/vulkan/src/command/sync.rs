@@ -32,7 +32,17 @@ pub fn reset_queries(buffer: Recorder, pool: &Object<QueryPool>, first: u32, cou
 }
 
 pub fn begin_query(buffer: Recorder, pool: &Object<QueryPool>, index: u32) {
-    buffer.list.begin_query(pool, index);
+    buffer.list.begin_query(pool, index, 0);
+}
+
+pub fn begin_stream_query(
+    buffer: Recorder,
+    pool: &Object<QueryPool>,
+    index: u32,
+    _: vk::QueryControlFlags,
+    stream: u32,
+) {
+    buffer.list.begin_query(pool, index, stream);
 }
 
 pub fn end_query(buffer: Recorder, pool: &Object<QueryPool>, index: u32) {

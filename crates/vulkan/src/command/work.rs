@@ -1,19 +1,25 @@
 //! Draws and dispatches.
 
+use std::sync::Arc;
+
 use ash::vk;
+use glisten_device::image::Format;
 use glisten_device::state::IndexBuffer;
 use glisten_device::{
-    CommandList, ComputePipeline, DrawRange, GraphicsProgram, IndirectDraws, Memory,
+    CommandList, ComputePipeline, DrawRange, FeedbackMemories, GraphicsProgram, IndirectDraws,
+    Memory,
 };
 
 use super::bind::Point;
 use super::{CommandBuffer, Recorder};
 use crate::abi::{list, optional, read_at};
+use crate::device::Device;
 use crate::memory::Buffer;
 use crate::object::{Handle, Object};
 use crate::physical::limits::MAX_VERTEX_BINDINGS;
-use crate::pipeline::Pipeline;
-use crate::pipeline::state::GraphicsState;
+use crate::pipeline::program::Stages;
+use crate::pipeline::state::{GraphicsState, PerColor};
+use crate::pipeline::{Graphics, Pipeline, Stage};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Vertices {
@@ -24,6 +30,13 @@ enum Vertices {
 #[derive(Default)]
 pub struct Drawing {
     state: Box<GraphicsState>,
+    stages: Stages,
+    /// Whether those are shader objects, which draw to whatever the pass has.
+    has_objects: bool,
+    /// Of each colour attachment of dynamic rendering: its format, and its location if that is not its position.
+    formats: PerColor<Option<Format>>,
+    locations: Vec<u32>,
+    feedback_buffers: FeedbackMemories,
     vertex_buffers: [Option<Memory>; MAX_VERTEX_BINDINGS],
     indices: Option<IndexBuffer>,
     /// The program for the state, until that changes.
@@ -38,6 +51,50 @@ impl Drawing {
         self.flushed = None;
         &mut self.state
     }
+
+    pub fn bind_pipeline(&mut self, pipeline: &Graphics) {
+        self.state_mut()
+            .bind(&pipeline.state, pipeline.parts, &pipeline.dynamic);
+        self.stages.clone_from(&pipeline.stages);
+        self.has_objects = false;
+    }
+
+    pub fn bind_shader(
+        &mut self,
+        flag: vk::ShaderStageFlags,
+        stage: Option<Arc<Stage>>,
+    ) -> Result<(), String> {
+        if !std::mem::replace(&mut self.has_objects, true) {
+            self.stages = Stages::default();
+        }
+        self.state_mut().least_shaded_share = 0.0;
+        self.stages.set(flag, stage)
+    }
+
+    pub fn begin_rendering(&mut self, mut formats: impl Iterator<Item = Option<Format>>) {
+        self.formats = std::array::from_fn(|_| formats.next().flatten());
+        self.set_locations(&Default::default());
+    }
+
+    pub fn set_locations(&mut self, info: &vk::RenderingAttachmentLocationInfoKHR) {
+        self.program = None;
+        self.locations = list(
+            info.p_color_attachment_locations,
+            info.color_attachment_count,
+        )
+        .into();
+    }
+
+    fn program(&mut self, device: &Device) -> Result<GraphicsProgram, String> {
+        if let Some(program) = &self.program {
+            return Ok(program.clone());
+        }
+        if self.has_objects {
+            self.state.set_colors(self.formats, &self.locations);
+        }
+        let program = self.stages.program(device, self.state.static_part())?;
+        Ok(self.program.insert(program).clone())
+    }
 }
 
 impl CommandBuffer {
@@ -49,16 +106,7 @@ impl CommandBuffer {
         self.attempt(|buffer| {
             let device = buffer.device();
             let drawing = &mut buffer.drawing;
-            let program = match (
-                &mut drawing.program,
-                buffer.bindings.pipeline(Point::Graphics),
-            ) {
-                (Some(program), _) => program,
-                (none, Some(Pipeline::Graphics(pipeline))) => {
-                    none.insert(pipeline.program(device, &drawing.state)?)
-                }
-                _ => return Err("a draw needs a graphics pipeline".into()),
-            };
+            let program = &drawing.program(device)?;
             if drawing.flushed.replace(vertices) != Some(vertices) {
                 let indices = match vertices {
                     Vertices::Counted => None,
@@ -348,6 +396,89 @@ pub fn draw_indexed_indirect_count(
         most,
         stride,
     );
+}
+
+pub fn draw_meshes(buffer: Recorder, x: u32, y: u32, z: u32) {
+    buffer.draw(Vertices::Counted, |list, program| {
+        list.draw_meshes(program, [x, y, z])
+    });
+}
+
+pub fn set_locations(buffer: Recorder, info: &vk::RenderingAttachmentLocationInfoKHR) {
+    buffer.drawing.set_locations(info);
+}
+
+/// The parts of buffers that a command of transform feedback names, by their bindings.
+fn feedback_memories(
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+    sizes: *const u64,
+) -> FeedbackMemories {
+    std::array::from_fn(|binding| {
+        let index = binding.checked_sub(first as usize)?;
+        let buffer = list(buffers, count).get(index)?.optional()?;
+        let number = |all, default| list(all, count).get(index).copied().unwrap_or(default);
+        Some(buffer.part(number(offsets, 0), number(sizes, vk::WHOLE_SIZE)))
+    })
+}
+
+pub fn bind_feedback_buffers(
+    buffer: Recorder,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+    sizes: *const u64,
+) {
+    let given = feedback_memories(first, count, buffers, offsets, sizes);
+    let places = buffer.drawing.feedback_buffers.iter_mut().zip(given);
+    for (place, memory) in places.skip(first as usize).take(count as usize) {
+        *place = memory;
+    }
+}
+
+pub fn begin_feedback(
+    buffer: Recorder,
+    first: u32,
+    count: u32,
+    counters: *const vk::Buffer,
+    offsets: *const u64,
+) {
+    let buffers = buffer.drawing.feedback_buffers.clone();
+    let counters = feedback_memories(first, count, counters, offsets, std::ptr::null());
+    buffer.list.begin_feedback(buffers, counters);
+}
+
+pub fn end_feedback(
+    buffer: Recorder,
+    first: u32,
+    count: u32,
+    counters: *const vk::Buffer,
+    offsets: *const u64,
+) {
+    let counters = feedback_memories(first, count, counters, offsets, std::ptr::null());
+    buffer.list.end_feedback(counters);
+}
+
+pub fn draw_captured(
+    buffer: Recorder,
+    instances: u32,
+    first_instance: u32,
+    counter: &Object<Buffer>,
+    offset: u64,
+    start: u32,
+    stride: u32,
+) {
+    let range = DrawRange {
+        instances,
+        first_instance,
+        ..DrawRange::default()
+    };
+    buffer.draw(Vertices::Counted, |list, program| {
+        list.draw_captured(program, range, counter.from(offset), start, stride)
+    });
 }
 
 pub fn dispatch_base(

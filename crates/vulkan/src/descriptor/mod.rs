@@ -48,7 +48,7 @@ impl Binding {
 }
 
 pub struct SetLayout {
-    core: glisten_device::SetLayout,
+    pub core: glisten_device::SetLayout,
     bindings: BTreeMap<u32, Binding>,
     /// The binding and the element that each dynamic offset is for.
     pub dynamic_buffers: Vec<(u32, u32)>,

@@ -312,6 +312,7 @@ fn image_properties(
         | Flags::TYPE_2D_ARRAY_COMPATIBLE
         | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE
         | Flags::EXTENDED_USAGE
+        | Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT
         | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
     // The eight of Vulkan 1.0.
     let known_usage =

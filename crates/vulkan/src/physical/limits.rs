@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ash::vk;
 use glisten_base::limits;
 use glisten_device::image::MAX_ANISOTROPY;
-use glisten_device::{MAX_BYTES, MAX_SIZE, MAX_WIDTH};
+use glisten_device::*;
 
 use crate::settings::Settings;
 
@@ -95,6 +95,34 @@ pub const LIMITS: &[Limit] = limits! {
     "maxVertexInputBindingStride" 65536 => 2048;
     "maxVertexAttribDivisor" u32::MAX => 65535;
     "maxVertexOutputComponents maxFragmentInputComponents" 128 => 64;
+    "maxTessellationGenerationLevel" MAX_TESSELLATION_LEVEL => 64;
+    "maxTessellationPatchSize" MAX_PATCH_SIZE => 32;
+    "maxTessellationControlPerVertexInputComponents maxTessellationControlPerVertexOutputComponents
+     maxTessellationEvaluationInputComponents maxTessellationEvaluationOutputComponents
+     maxGeometryInputComponents maxGeometryOutputComponents" 128 => 64;
+    "maxTessellationControlPerPatchOutputComponents" 128 => 120;
+    "maxTessellationControlTotalOutputComponents" 4224 => 2048;
+    "maxGeometryShaderInvocations" MAX_GEOMETRY_INVOCATIONS => 32;
+    "maxGeometryOutputVertices" MAX_GEOMETRY_VERTICES => 256;
+    "maxGeometryTotalOutputComponents" 1024 => 1024;
+    "maxTransformFeedbackStreams" MAX_STREAMS => 1;
+    "maxTransformFeedbackBuffers" MAX_FEEDBACK_BUFFERS => 1;
+    "maxTransformFeedbackBufferSize" MAX_BYTES => 1 << 27;
+    "maxTransformFeedbackStreamDataSize maxTransformFeedbackBufferDataSize" 512 => 512;
+    "maxTransformFeedbackBufferDataStride" 2048 => 512;
+    "maxTaskWorkGroupTotalCount maxMeshWorkGroupTotalCount" 1 << 22 => 1 << 22;
+    "maxTaskWorkGroupCount maxMeshWorkGroupCount" 65535, 65535, 65535 => 65535, 65535, 65535;
+    "maxTaskWorkGroupInvocations maxMeshWorkGroupInvocations" 1024 => 128;
+    "maxTaskWorkGroupSize maxMeshWorkGroupSize" 1024, 1024, 1024 => 128, 128, 128;
+    "maxTaskPayloadSize" 16384 => 16384;
+    "maxTaskSharedMemorySize maxTaskPayloadAndSharedMemorySize maxMeshOutputMemorySize" 32768 => 32768;
+    "maxMeshSharedMemorySize maxMeshPayloadAndSharedMemorySize" 32768 => 28672;
+    "maxMeshPayloadAndOutputMemorySize" 49152 => 48128;
+    "maxMeshOutputComponents" 128 => 128;
+    "maxMeshOutputVertices maxMeshOutputPrimitives" 256 => 256;
+    "maxMeshOutputLayers" 2048 => 8;
+    "maxMeshMultiviewViewCount" 32 => 1;
+    "advancedBlendMaxColorAttachments" MAX_COLOR_ATTACHMENTS => 1;
     "maxFragmentOutputAttachments maxColorAttachments" MAX_COLOR_ATTACHMENTS => 4;
     "maxFragmentDualSrcAttachments" 1 => 1;
     "maxFragmentCombinedOutputResources" DESCRIPTORS => 4;
@@ -158,6 +186,17 @@ const FACTS: &[(&str, f64)] = &[
         "maxSampleMaskWords timestampPeriod maxCombinedImageSamplerDescriptorCount",
         1.0,
     ),
+    (
+        "meshOutputPerVertexGranularity meshOutputPerPrimitiveGranularity shaderBinaryVersion",
+        1.0,
+    ),
+    (
+        "maxPreferredTaskWorkGroupInvocations maxPreferredMeshWorkGroupInvocations",
+        64.0,
+    ),
+    ("primitiveOverestimationSize", 1.0 / 256.0),
+    ("sampleLocationSampleCounts", (SAMPLE_COUNTS - 1) as f64),
+    ("sampleLocationSubPixelBits", 4.0),
     ("discreteQueuePriorities", 2.0),
     ("maxCommandBufferNestingLevel", 64.0),
     ("maxComputeWorkgroupSubgroups", 256.0),
@@ -192,8 +231,9 @@ const FACTS: &[(&str, f64)] = &[
     ),
 ];
 
-const STAGES: u32 = vk::ShaderStageFlags::VERTEX.as_raw()
-    | vk::ShaderStageFlags::FRAGMENT.as_raw()
+const STAGES: u32 = vk::ShaderStageFlags::ALL_GRAPHICS.as_raw()
+    | vk::ShaderStageFlags::TASK_EXT.as_raw()
+    | vk::ShaderStageFlags::MESH_EXT.as_raw()
     | vk::ShaderStageFlags::COMPUTE.as_raw();
 
 /// The layouts in which the host can copy an image.
@@ -245,6 +285,9 @@ pub fn properties(settings: &Settings) -> BTreeMap<&'static str, Vec<f64>> {
         "maxSubgroupSize",
         &[settings.subgroup_size.unwrap_or(64).into()],
     );
+    set("maxSampleLocationGridSize", &[1.0, 1.0]);
+    set("sampleLocationCoordinateRange", &[0.0, 15.0 / 16.0]);
+    set("shaderBinaryUUID", &CACHE_UUID.map(f64::from));
     let version = env!("CARGO_PKG_VERSION");
     let numbers: Vec<u32> = version
         .split('.')

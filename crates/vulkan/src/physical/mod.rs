@@ -189,6 +189,16 @@ pub fn get_memory_properties2(physical: Physical, out: &mut vk::PhysicalDeviceMe
     }
 }
 
+/// All pixels have their samples at the same locations.
+pub fn get_multisample_properties(
+    physical: Physical,
+    samples: u32,
+    out: &mut vk::MultisamplePropertiesEXT,
+) {
+    let side = u32::from(physical.offer.limit("sampleLocationSampleCounts") & samples != 0);
+    out.max_sample_location_grid_size = vk::Extent2D::default().width(side).height(side);
+}
+
 // Nothing can be shared with another process or API.
 
 pub fn get_external_buffer_properties(

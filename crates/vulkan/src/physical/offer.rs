@@ -67,7 +67,13 @@ const DEVICE_EXTENSIONS: &str = "
     VK_KHR_robustness2 VK_KHR_shader_fma VK_KHR_shader_maximal_reconvergence VK_KHR_shader_quad_control
     VK_KHR_shader_subgroup_uniform_control_flow VK_KHR_swapchain VK_KHR_swapchain_mutable_format
     VK_KHR_workgroup_memory_explicit_layout VK_EXT_attachment_feedback_loop_dynamic_state VK_EXT_border_color_swizzle
-    VK_EXT_custom_border_color VK_EXT_non_seamless_cube_map VK_KHR_incremental_present VK_KHR_unified_image_layouts";
+    VK_EXT_custom_border_color VK_EXT_non_seamless_cube_map VK_KHR_incremental_present VK_KHR_unified_image_layouts
+
+    VK_EXT_blend_operation_advanced VK_EXT_conservative_rasterization VK_EXT_depth_bias_control
+    VK_EXT_depth_clamp_zero_one VK_EXT_fragment_shader_interlock VK_EXT_graphics_pipeline_library VK_EXT_mesh_shader
+    VK_EXT_primitives_generated_query VK_EXT_sample_locations VK_EXT_shader_object VK_EXT_transform_feedback
+    VK_EXT_legacy_vertex_attributes VK_KHR_depth_clamp_zero_one VK_KHR_fragment_shader_barycentric
+    VK_KHR_pipeline_library";
 
 /// The features, and the properties that are true, beyond those that a version requires or a shader can need.
 const FEATURES: &str = "
@@ -100,6 +106,25 @@ const FEATURES: &str = "
     extendedDynamicState3ColorWriteMask extendedDynamicState3DepthClipEnable extendedDynamicState3ProvokingVertexMode
     extendedDynamicState3LineRasterizationMode extendedDynamicState3DepthClipNegativeOneToOne
 
+    extendedDynamicState2PatchControlPoints extendedDynamicState3TessellationDomainOrigin
+    extendedDynamicState3RasterizationStream extendedDynamicState3ConservativeRasterizationMode
+    extendedDynamicState3ExtraPrimitiveOverestimationSize extendedDynamicState3SampleLocationsEnable
+    extendedDynamicState3ColorBlendAdvanced
+
+    multiviewGeometryShader multiviewTessellationShader multiviewMeshShader taskShader meshShader meshShaderQueries
+    primitiveTopologyPatchListRestart transformFeedbackPreservesProvokingVertex
+    transformFeedbackPreservesTriangleFanProvokingVertex transformFeedbackQueries transformFeedbackDraw
+    transformFeedbackStreamsLinesTriangles transformFeedbackRasterizationStreamSelect primitivesGeneratedQuery
+    primitivesGeneratedQueryWithRasterizerDiscard primitivesGeneratedQueryWithNonZeroStreams
+    prefersLocalInvocationVertexOutput prefersLocalInvocationPrimitiveOutput prefersCompactVertexOutput
+    graphicsPipelineLibrary graphicsPipelineLibraryFastLinking shaderObject
+    graphicsPipelineLibraryIndependentInterpolationDecoration advancedBlendCoherentOperations
+    advancedBlendIndependentBlend advancedBlendNonPremultipliedSrcColor advancedBlendNonPremultipliedDstColor
+    advancedBlendCorrelatedOverlap primitiveUnderestimation fullyCoveredFragmentShaderInputVariable
+    conservativeRasterizationPostDepthCoverage depthBiasControl leastRepresentableValueForceUnormRepresentation
+    floatRepresentation depthBiasExact depthClampZeroOne variableSampleLocations legacyVertexAttributes
+    nativeUnalignedPerformance
+
     attachmentFeedbackLoopLayout conditionalRendering inheritedConditionalRendering depthClipControl depthClipEnable
     dynamicRenderingLocalRead dynamicRenderingUnusedAttachments formatA4R4G4B4 formatA4B4G4R4 image2DViewOf3D
     sampler2DViewOf3D indexTypeUint8 rectangularLines bresenhamLines maintenance5 maintenance6 multiDraw
@@ -127,10 +152,6 @@ static ALL_FEATURES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     );
     for atom in glisten_caps::cpu::profile().atoms.iter() {
         features.extend(glisten_caps::vulkan::grants(atom));
-    }
-    // Viewport arrays bring the capability `Geometry` with them, but the feature promises the stage.
-    if !glisten_caps::cpu::STAGES.contains(glisten_caps::Stage::Geometry) {
-        features.remove("geometryShader");
     }
     features
 });

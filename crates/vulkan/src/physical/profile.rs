@@ -82,13 +82,7 @@ pub fn shrink(offer: &mut Offer, name: &str) -> Result<(), String> {
         }
     }
     let mut stages = vk::ShaderStageFlags::COMPUTE;
-    for (stage, flag) in [
-        (glisten_caps::Stage::Vertex, vk::ShaderStageFlags::VERTEX),
-        (
-            glisten_caps::Stage::Fragment,
-            vk::ShaderStageFlags::FRAGMENT,
-        ),
-    ] {
+    for (flag, stage) in crate::pipeline::program::GRAPHICS_STAGES {
         if profile.limits.subgroup_stages.contains(stage) {
             stages |= flag;
         }

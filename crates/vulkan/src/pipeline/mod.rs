@@ -1,6 +1,9 @@
 //! Pipelines, and their caches.
 
 mod graphics;
+pub mod object;
+pub mod program;
+mod reader;
 mod shader;
 pub mod state;
 
@@ -8,11 +11,10 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ash::vk;
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use glisten_device::ComputePipeline;
 pub use graphics::Graphics;
-use shader::{Stage, compile};
-pub use shader::{create_module, on_own_stack};
+pub use shader::{Stage, create_module, on_own_stack};
 
 use crate::abi::{Outcome, find, list, list_mut, optional_mut};
 use crate::device::Device;
@@ -36,10 +38,7 @@ pub fn create_compute_pipelines(
     let header = |info: &vk::ComputePipelineCreateInfo| (info.p_next, info.flags);
     create_each(device, list(infos, count), out, header, |info| {
         let stage = Stage::new(device, &info.stage, &info.layout.get().core);
-        compile(device, [Some(&stage)], |[shader]| {
-            let shader = shader.expect("the stage was given");
-            ComputePipeline::compile(shader.module, &shader.options).map(Pipeline::Compute)
-        })
+        stage.compile_compute(device).map(Pipeline::Compute)
     })
 }
 
@@ -53,8 +52,16 @@ pub fn create_graphics_pipelines(
 ) -> Outcome {
     let header = |info: &vk::GraphicsPipelineCreateInfo| (info.p_next, info.flags);
     create_each(device, list(infos, count), out, header, |info| {
-        Ok(Pipeline::Graphics(Arc::new(Graphics::new(device, info)?)))
+        let flags = flags_of(header(info));
+        Ok(Pipeline::Graphics(Arc::new(Graphics::new(
+            device, info, flags,
+        )?)))
     })
+}
+
+fn flags_of((next, flags): (*const c_void, vk::PipelineCreateFlags)) -> Flags {
+    let newer = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
+    newer.map_or(Flags::from_raw(flags.as_raw().into()), |newer| newer.flags)
 }
 
 /// `header` gives an info's `pNext` and its flags.
@@ -65,14 +72,12 @@ fn create_each<Info>(
     header: impl Fn(&Info) -> (*const c_void, vk::PipelineCreateFlags),
     make: impl Fn(&Info) -> Result<Pipeline, String>,
 ) -> Outcome {
-    use vk::PipelineCreateFlags2KHR as Flags;
     let out = list_mut(out, infos.len());
     out.fill(vk::Pipeline::null());
     let mut outcome = Ok(());
     for (info, place) in infos.iter().zip(out) {
-        let (next, flags) = header(info);
-        let newer = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
-        let flags = newer.map_or(Flags::from_raw(flags.as_raw().into()), |newer| newer.flags);
+        let (next, _) = header(info);
+        let flags = flags_of(header(info));
         let start = Instant::now();
         let made = if flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
             Err(vk::Result::PIPELINE_COMPILE_REQUIRED)

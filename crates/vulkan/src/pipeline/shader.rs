@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use ash::vk;
 use glisten_base::{Diagnostic, Sources};
-use glisten_device::{Options, PipelineLayout, Shader, unpoisoned};
+use glisten_device::{ComputePipeline, Options, PipelineLayout, Shader, unpoisoned};
 
+use super::program::Programs;
 use crate::abi::{Outcome, find, list, optional, text, with_default_floats};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Out, create};
@@ -27,10 +28,13 @@ pub fn create_module(
 }
 
 pub struct Stage {
-    words: Arc<[u32]>,
-    options: Options,
+    pub flag: vk::ShaderStageFlags,
+    pub words: Arc<[u32]>,
+    pub options: Options,
     /// That of the module.
     name: Option<Box<str>>,
+    /// Those that start with it.
+    pub programs: Programs,
 }
 
 impl Stage {
@@ -57,10 +61,19 @@ impl Stage {
             ..device.options.clone()
         };
         Stage {
+            flag: info.stage,
+            programs: Programs::default(),
             words,
             options,
             name: module.and_then(|module| module.name()),
         }
+    }
+
+    pub fn compile_compute(&self, device: &Device) -> Result<ComputePipeline, String> {
+        compile(device, &[self], |mut shaders| {
+            let shader = shaders.remove(0);
+            ComputePipeline::compile(shader.module, &shader.options)
+        })
     }
 }
 
@@ -90,10 +103,10 @@ pub fn on_own_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Strin
 }
 
 /// Reads the stages and gives them to `finish`.
-pub fn compile<T: Send, const COUNT: usize>(
+pub fn compile<T: Send>(
     device: &Device,
-    stages: [Option<&Stage>; COUNT],
-    finish: impl FnOnce([Option<Shader>; COUNT]) -> Result<T, Diagnostic> + Send,
+    stages: &[&Stage],
+    finish: impl FnOnce(Vec<Shader>) -> Result<T, Diagnostic> + Send,
 ) -> Result<T, String> {
     // A finding comes long after the pipeline is made, so the device keeps the sources that it may point to.
     let own = std::sync::Mutex::<Sources>::default();
@@ -103,10 +116,9 @@ pub fn compile<T: Send, const COUNT: usize>(
         &own
     };
     let work = || {
-        let mut shaders = [const { None }; COUNT];
-        for (shader, stage) in shaders.iter_mut().zip(stages) {
-            let Some(stage) = stage else { continue };
-            *shader = Some(Shader {
+        let mut shaders = Vec::new();
+        for stage in stages {
+            shaders.push(Shader {
                 module: glisten_spirv::read_words(
                     &stage.words,
                     Some(&mut *unpoisoned(sources.lock())),
@@ -119,7 +131,7 @@ pub fn compile<T: Send, const COUNT: usize>(
     on_own_stack(work)?.map_err(|error: Diagnostic| {
         let names: Vec<&str> = stages
             .iter()
-            .filter_map(|stage| (*stage)?.name.as_deref())
+            .filter_map(|stage| stage.name.as_deref())
             .collect();
         let of = if names.is_empty() {
             String::new()

@@ -6,10 +6,12 @@ use glisten_device::image::{CompareOp, Format};
 use glisten_device::state::*;
 use glisten_device::{Memory, Rectangle};
 
+use crate::abi::{find, list};
 use crate::image::variant;
 use crate::physical::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 
-type PerColor<T> = [T; MAX_COLOR_ATTACHMENTS];
+pub type Parts = vk::GraphicsPipelineLibraryFlagsEXT;
+pub type PerColor<T> = [T; MAX_COLOR_ATTACHMENTS];
 
 #[derive(Clone, Copy)]
 pub struct VertexAttribute {
@@ -28,6 +30,9 @@ pub struct GraphicsState {
     pub topology: Topology,
     pub restarts: bool,
 
+    pub patch_size: u32,
+    pub domain_origin: DomainOrigin,
+    pub rasterized_stream: u32,
     pub viewport_count: usize,
     pub viewports: [Viewport; MAX_VIEWPORTS],
     pub scissors: [vk::Rect2D; MAX_VIEWPORTS],
@@ -37,6 +42,7 @@ pub struct GraphicsState {
     pub clips_depth: Option<bool>,
     pub discards: bool,
     pub polygon_mode: PolygonMode,
+    pub conservative: Conservative,
     pub cull_mode: CullMode,
     pub front_face: FrontFace,
     pub provoking_vertex: ProvokingVertex,
@@ -47,6 +53,8 @@ pub struct GraphicsState {
 
     pub samples: u32,
     pub sample_mask: u32,
+    pub has_sample_locations: bool,
+    pub sample_locations: Vec<[u8; 2]>,
     /// Zero without sample shading.
     pub least_shaded_share: f32,
     pub alpha_to_coverage: bool,
@@ -68,6 +76,8 @@ pub struct GraphicsState {
     pub colors: PerColor<Option<(u32, Format)>>,
     pub blends: PerColor<bool>,
     pub blend_equations: PerColor<vk::ColorBlendEquationEXT>,
+    /// For an equation whose op is an advanced one.
+    pub advanced_blends: PerColor<vk::ColorBlendAdvancedEXT>,
     pub write_masks: PerColor<vk::ColorComponentFlags>,
     pub is_write_disabled: PerColor<bool>,
     pub has_logic_op: bool,
@@ -98,12 +108,56 @@ pub fn line_mode_of(mode: vk::LineRasterizationModeKHR) -> LineMode {
     }
 }
 
+pub fn depth_bias_of(given: &vk::DepthBiasInfoEXT) -> DepthBias {
+    let more = find::<vk::DepthBiasRepresentationInfoEXT>(given.p_next);
+    let more = more.copied().unwrap_or_default();
+    DepthBias {
+        constant: given.depth_bias_constant_factor,
+        clamp: given.depth_bias_clamp,
+        slope: given.depth_bias_slope_factor,
+        unit: variant(BiasUnit::ALL, more.depth_bias_representation.as_raw()),
+        is_exact: more.depth_bias_exact != 0,
+    }
+}
+
+/// In sixteenths of a pixel.
+pub fn sample_locations_of(given: &vk::SampleLocationsInfoEXT) -> Vec<[u8; 2]> {
+    let snap = |at: f32| ((at * 16.0).round() as u8).min(15);
+    let locations = list(given.p_sample_locations, given.sample_locations_count).iter();
+    locations.map(|at| [at.x, at.y].map(snap)).collect()
+}
+
+/// In the order of [`AdvancedBlendOp`].
+const ADVANCED_BLEND_OPS: [vk::BlendOp; 15] = {
+    use vk::BlendOp as Op;
+    [
+        Op::MULTIPLY_EXT,
+        Op::SCREEN_EXT,
+        Op::OVERLAY_EXT,
+        Op::DARKEN_EXT,
+        Op::LIGHTEN_EXT,
+        Op::COLORDODGE_EXT,
+        Op::COLORBURN_EXT,
+        Op::HARDLIGHT_EXT,
+        Op::SOFTLIGHT_EXT,
+        Op::DIFFERENCE_EXT,
+        Op::EXCLUSION_EXT,
+        Op::HSL_HUE_EXT,
+        Op::HSL_SATURATION_EXT,
+        Op::HSL_COLOR_EXT,
+        Op::HSL_LUMINOSITY_EXT,
+    ]
+};
+
 /// The dynamic states that kernels are compiled for. With one of them, a pipeline is compiled when it is drawn with.
 pub const COMPILED: &[vk::DynamicState] = {
     use vk::DynamicState as State;
     &[
         State::VERTEX_INPUT_EXT,
         State::RASTERIZATION_SAMPLES_EXT,
+        State::SAMPLE_LOCATIONS_ENABLE_EXT,
+        State::SAMPLE_LOCATIONS_EXT,
+        State::COLOR_BLEND_ADVANCED_EXT,
         State::ALPHA_TO_COVERAGE_ENABLE_EXT,
         State::ALPHA_TO_ONE_ENABLE_EXT,
         State::COLOR_BLEND_ENABLE_EXT,
@@ -115,62 +169,117 @@ pub const COMPILED: &[vk::DynamicState] = {
     ]
 };
 
-impl GraphicsState {
-    /// Takes a pipeline's state, but for the pieces that are `dynamic`.
-    pub fn bind(&mut self, pipeline: &GraphicsState, dynamic: &[vk::DynamicState]) {
-        let old = std::mem::replace(self, pipeline.clone());
-        macro_rules! keep {
-            ($($state:ident: $($field:ident)+;)*) => {
-                for state in dynamic {
-                    match *state {
-                        $(vk::DynamicState::$state => { $(self.$field.clone_from(&old.$field);)+ })*
-                        _ => {}
-                    }
-                }
-            };
+/// For each part of a pipeline: the fields that are never dynamic, then each dynamic state with its fields.
+macro_rules! pieces {
+    ($($part:ident [$($fixed:ident)*] { $($state:ident: $($field:ident)+;)* })*) => {
+        /// None for a state that has no effect here.
+        pub fn part_of(state: vk::DynamicState) -> Parts {
+            match state {
+                $($(vk::DynamicState::$state)|* => Parts::$part,)*
+                _ => Parts::empty(),
+            }
         }
-        keep! {
-            VERTEX_INPUT_EXT: attributes strides divisors;
-            VERTEX_INPUT_BINDING_STRIDE: strides;
-            PRIMITIVE_TOPOLOGY: topology;
-            PRIMITIVE_RESTART_ENABLE: restarts;
-            VIEWPORT: viewports;
-            VIEWPORT_WITH_COUNT: viewports viewport_count;
-            SCISSOR: scissors;
-            SCISSOR_WITH_COUNT: scissors;
-            DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT: is_depth_signed;
-            DEPTH_CLAMP_ENABLE_EXT: clamps_depth;
-            DEPTH_CLIP_ENABLE_EXT: clips_depth;
-            RASTERIZER_DISCARD_ENABLE: discards;
-            POLYGON_MODE_EXT: polygon_mode;
-            CULL_MODE: cull_mode;
-            FRONT_FACE: front_face;
-            PROVOKING_VERTEX_MODE_EXT: provoking_vertex;
-            LINE_RASTERIZATION_MODE_EXT: line_mode;
-            LINE_WIDTH: line_width;
-            DEPTH_BIAS_ENABLE: biases_depth;
-            DEPTH_BIAS: depth_bias;
-            RASTERIZATION_SAMPLES_EXT: samples;
-            SAMPLE_MASK_EXT: sample_mask;
-            ALPHA_TO_COVERAGE_ENABLE_EXT: alpha_to_coverage;
-            ALPHA_TO_ONE_ENABLE_EXT: alpha_to_one;
-            DEPTH_TEST_ENABLE: tests_depth;
-            DEPTH_WRITE_ENABLE: writes_depth;
-            DEPTH_COMPARE_OP: depth_compare_op;
-            DEPTH_BOUNDS_TEST_ENABLE: tests_depth_bounds;
-            DEPTH_BOUNDS: depth_bounds;
-            STENCIL_TEST_ENABLE: tests_stencil;
-            STENCIL_OP: stencil_ops;
-            STENCIL_COMPARE_MASK: stencil_compare_masks;
-            STENCIL_WRITE_MASK: stencil_write_masks;
-            STENCIL_REFERENCE: stencil_references;
-            COLOR_BLEND_ENABLE_EXT: blends;
-            COLOR_BLEND_EQUATION_EXT: blend_equations;
-            COLOR_WRITE_MASK_EXT: write_masks;
-            COLOR_WRITE_ENABLE_EXT: is_write_disabled;
-            LOGIC_OP_ENABLE_EXT: has_logic_op;
-            LOGIC_OP_EXT: logic_op;
-            BLEND_CONSTANTS: blend_constants;
+
+        impl GraphicsState {
+            /// Takes all the state of some parts.
+            pub fn take(&mut self, from: &GraphicsState, parts: Parts) {
+                $(if parts.contains(Parts::$part) {
+                    $(self.$fixed.clone_from(&from.$fixed);)*
+                    $($(self.$field.clone_from(&from.$field);)+)*
+                })*
+            }
+
+            fn take_piece(&mut self, from: &GraphicsState, state: vk::DynamicState) {
+                match state {
+                    $($(vk::DynamicState::$state => { $(self.$field.clone_from(&from.$field);)+ })*)*
+                    _ => {}
+                }
+            }
+        }
+    };
+}
+
+pieces! {
+    VERTEX_INPUT_INTERFACE [] {
+        VERTEX_INPUT_EXT: attributes strides divisors;
+        VERTEX_INPUT_BINDING_STRIDE: strides;
+        PRIMITIVE_TOPOLOGY: topology;
+        PRIMITIVE_RESTART_ENABLE: restarts;
+    }
+    PRE_RASTERIZATION_SHADERS [] {
+        PATCH_CONTROL_POINTS_EXT: patch_size;
+        TESSELLATION_DOMAIN_ORIGIN_EXT: domain_origin;
+        RASTERIZATION_STREAM_EXT: rasterized_stream;
+        VIEWPORT: viewports;
+        VIEWPORT_WITH_COUNT: viewports viewport_count;
+        SCISSOR: scissors;
+        SCISSOR_WITH_COUNT: scissors;
+        DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT: is_depth_signed;
+        DEPTH_CLAMP_ENABLE_EXT: clamps_depth;
+        DEPTH_CLIP_ENABLE_EXT: clips_depth;
+        RASTERIZER_DISCARD_ENABLE: discards;
+        POLYGON_MODE_EXT: polygon_mode;
+        CONSERVATIVE_RASTERIZATION_MODE_EXT: conservative;
+        CULL_MODE: cull_mode;
+        FRONT_FACE: front_face;
+        PROVOKING_VERTEX_MODE_EXT: provoking_vertex;
+        LINE_RASTERIZATION_MODE_EXT: line_mode;
+        LINE_WIDTH: line_width;
+        DEPTH_BIAS_ENABLE: biases_depth;
+        DEPTH_BIAS: depth_bias;
+    }
+    FRAGMENT_SHADER [least_shaded_share] {
+        DEPTH_TEST_ENABLE: tests_depth;
+        DEPTH_WRITE_ENABLE: writes_depth;
+        DEPTH_COMPARE_OP: depth_compare_op;
+        DEPTH_BOUNDS_TEST_ENABLE: tests_depth_bounds;
+        DEPTH_BOUNDS: depth_bounds;
+        STENCIL_TEST_ENABLE: tests_stencil;
+        STENCIL_OP: stencil_ops;
+        STENCIL_COMPARE_MASK: stencil_compare_masks;
+        STENCIL_WRITE_MASK: stencil_write_masks;
+        STENCIL_REFERENCE: stencil_references;
+    }
+    FRAGMENT_OUTPUT_INTERFACE [colors] {
+        RASTERIZATION_SAMPLES_EXT: samples;
+        SAMPLE_MASK_EXT: sample_mask;
+        SAMPLE_LOCATIONS_ENABLE_EXT: has_sample_locations;
+        SAMPLE_LOCATIONS_EXT: sample_locations;
+        ALPHA_TO_COVERAGE_ENABLE_EXT: alpha_to_coverage;
+        ALPHA_TO_ONE_ENABLE_EXT: alpha_to_one;
+        COLOR_BLEND_ENABLE_EXT: blends;
+        COLOR_BLEND_EQUATION_EXT: blend_equations;
+        COLOR_BLEND_ADVANCED_EXT: blend_equations advanced_blends;
+        COLOR_WRITE_MASK_EXT: write_masks;
+        COLOR_WRITE_ENABLE_EXT: is_write_disabled;
+        LOGIC_OP_ENABLE_EXT: has_logic_op;
+        LOGIC_OP_EXT: logic_op;
+        BLEND_CONSTANTS: blend_constants;
+    }
+}
+
+impl GraphicsState {
+    /// Takes the state of a pipeline's parts, but for the pieces that are `dynamic`.
+    pub fn bind(&mut self, pipeline: &GraphicsState, parts: Parts, dynamic: &[vk::DynamicState]) {
+        let old = self.clone();
+        self.take(pipeline, parts);
+        for &state in dynamic {
+            self.take_piece(&old, state);
+        }
+    }
+
+    /// An attachment that `locations` does not reach has its own position as its location.
+    pub fn set_colors(
+        &mut self,
+        formats: impl IntoIterator<Item = Option<Format>>,
+        locations: &[u32],
+    ) {
+        for (index, (place, format)) in self.colors.iter_mut().zip(formats).enumerate() {
+            let location = locations.get(index).copied().unwrap_or(index as u32);
+            *place = match location {
+                vk::ATTACHMENT_UNUSED => None,
+                _ => format.map(|format| (location, format)),
+            };
         }
     }
 
@@ -182,7 +291,9 @@ impl GraphicsState {
                 .iter()
                 .map(|each| (each.location, each.format))
                 .collect(),
+            needs_attributes: false,
             samples,
+            sample_locations: (self.has_sample_locations).then(|| self.sample_locations.clone()),
             sample_shading: self.least_shaded_share * samples as f32 > 1.0,
             alpha_to_coverage: self.alpha_to_coverage,
             alpha_to_one: self.alpha_to_one,
@@ -217,7 +328,17 @@ impl GraphicsState {
             given.dst_alpha_blend_factor,
             given.alpha_blend_op,
         );
+        let advanced = &self.advanced_blends[index];
+        let position = ADVANCED_BLEND_OPS
+            .iter()
+            .position(|&op| op == given.color_blend_op);
         Some(ColorTarget {
+            advanced_blend: position.map(|position| AdvancedBlend {
+                op: AdvancedBlendOp::ALL[position],
+                is_source_premultiplied: advanced.src_premultiplied != 0,
+                is_destination_premultiplied: advanced.dst_premultiplied != 0,
+                overlap: variant(Overlap::ALL, advanced.blend_overlap.as_raw()),
+            }),
             location,
             format,
             blend: self.blends[index].then_some([color, alpha]),
@@ -244,6 +365,10 @@ impl GraphicsState {
         let scissors = self.scissors.iter().map(rectangle_of);
         DynamicState {
             topology: self.topology,
+            patch_size: self.patch_size,
+            domain_origin: self.domain_origin,
+            rasterized_stream: self.rasterized_stream,
+            conservative: self.conservative,
             streams: self.attributes.iter().map(stream).collect(),
             indices: indices.map(|indices| IndexBuffer {
                 restart: self.restarts.then(|| u32::MAX >> (32 - 8 * indices.bytes)),

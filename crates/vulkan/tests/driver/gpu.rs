@@ -17,6 +17,7 @@ pub fn alone() -> MutexGuard<'static, ()> {
 pub fn spirv(extension: &str, text: &str) -> Vec<u32> {
     let stage = match extension {
         "vert" => Stage::Vertex,
+        "geom" => Stage::Geometry,
         "frag" => Stage::Fragment,
         _ => Stage::Compute,
     };

@@ -11,6 +11,7 @@ mod images;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod leaks;
 mod scene;
+mod stages;
 
 use ash::vk;
 use glisten_device::Backend;
@@ -118,7 +119,7 @@ fn a_profile_shrinks_features_and_limits() {
     let path = folder.path().join("phone.json");
     let profile = r#"{
         "capabilities": {"all": {
-            "features": {"VkPhysicalDeviceFeatures": {"shaderInt16": true, "geometryShader": true}},
+            "features": {"VkPhysicalDeviceFeatures": {"shaderInt16": true, "sparseBinding": true}},
             "properties": {"VkPhysicalDeviceProperties": {"limits":
                 {"maxImageDimension2D": 8192, "maxComputeWorkGroupSize": [256, 4096, 64]}}}
         }},
@@ -132,7 +133,7 @@ fn a_profile_shrinks_features_and_limits() {
         [
             features.shader_int16,
             features.shader_int64,
-            features.geometry_shader
+            features.sparse_binding
         ],
         [1, 0, 0]
     );
