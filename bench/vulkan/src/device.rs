@@ -1,8 +1,18 @@
 //! A device, its memory and its queue.
 
+use std::ffi::CStr;
+
 use ash::vk;
 
 use crate::Result;
+use crate::rays::RayCommands;
+
+const RAY_EXTENSIONS: [&CStr; 4] = [
+    ash::khr::acceleration_structure::NAME,
+    ash::khr::deferred_host_operations::NAME,
+    ash::khr::ray_query::NAME,
+    ash::khr::ray_tracing_pipeline::NAME,
+];
 
 pub struct Device {
     pub name: String,
@@ -11,6 +21,7 @@ pub struct Device {
     pub meshes: ash::ext::mesh_shader::Device,
     memory: vk::PhysicalDeviceMemoryProperties,
     pool: vk::CommandPool,
+    pub(crate) rays: Option<RayCommands>,
     /// The library has to stay loaded.
     _entry: ash::Entry,
 }
@@ -29,20 +40,36 @@ pub enum BoundsChecks {
 }
 
 impl Device {
-    /// Opens the first device, with all the core features that it has and with float atomics and mesh shaders if it has them.
     pub fn open(bounds_checks: BoundsChecks) -> Result<Device> {
-        // SAFETY: the handles are this device's and live, and each structure outlives its call. The loader is the system's.
+        let first = Device::open_all(bounds_checks)?.into_iter().next();
+        Ok(first.ok_or("there is no Vulkan device")?)
+    }
+
+    /// Opens each device, with all the core features that it has, and with the extensions of ours that it has.
+    pub fn open_all(bounds_checks: BoundsChecks) -> Result<Vec<Device>> {
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: each structure outlives its call. The loader is the system's.
         unsafe {
             let entry = ash::Entry::load()?;
-            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let instance = entry.create_instance(
-                &vk::InstanceCreateInfo::default().application_info(&application),
-                None,
-            )?;
-            let physical = *instance
+            let instance = entry.create_instance(&info, None)?;
+            let open = |physical| Device::new(&entry, &instance, physical, bounds_checks);
+            instance
                 .enumerate_physical_devices()?
-                .first()
-                .ok_or("there is no Vulkan device")?;
+                .into_iter()
+                .map(open)
+                .collect()
+        }
+    }
+
+    fn new(
+        entry: &ash::Entry,
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        bounds_checks: BoundsChecks,
+    ) -> Result<Device> {
+        // SAFETY: the handles are this instance's and live, and each structure outlives its call.
+        unsafe {
             let mut features_11 = vk::PhysicalDeviceVulkan11Features::default();
             let mut features_12 = vk::PhysicalDeviceVulkan12Features::default();
             let mut features_13 = vk::PhysicalDeviceVulkan13Features::default();
@@ -52,13 +79,13 @@ impl Device {
                 .push_next(&mut features_11)
                 .push_next(&mut features_12)
                 .push_next(&mut features_13);
-            let mut extensions = Vec::new();
             let offered = instance.enumerate_device_extension_properties(physical)?;
             let has = |name| {
                 offered
                     .iter()
-                    .any(|it| it.extension_name_as_c_str().is_ok_and(|it| it == name))
+                    .any(|each| each.extension_name_as_c_str() == Ok(name))
             };
+            let mut extensions = Vec::new();
             if has(ash::ext::shader_atomic_float::NAME) {
                 extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
                 features = features.push_next(&mut atomics);
@@ -66,6 +93,17 @@ impl Device {
             if has(ash::ext::mesh_shader::NAME) {
                 extensions.push(ash::ext::mesh_shader::NAME.as_ptr());
                 features = features.push_next(&mut meshes);
+            }
+            let mut structures = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default();
+            let mut queries = vk::PhysicalDeviceRayQueryFeaturesKHR::default();
+            let mut pipelines = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default();
+            let traces_rays = RAY_EXTENSIONS.into_iter().all(has);
+            if traces_rays {
+                extensions.extend(RAY_EXTENSIONS.map(CStr::as_ptr));
+                features = features
+                    .push_next(&mut structures)
+                    .push_next(&mut queries)
+                    .push_next(&mut pipelines);
             }
             instance.get_physical_device_features2(physical, &mut features);
             features.features.robust_buffer_access = (bounds_checks == BoundsChecks::On).into();
@@ -81,13 +119,25 @@ impl Device {
                 .to_string_lossy()
                 .into();
             let pool = vk.create_command_pool(&Default::default(), None)?;
+            let rays = traces_rays.then(|| {
+                let mut limits = vk::PhysicalDeviceRayTracingPipelinePropertiesKHR::default();
+                let mut properties =
+                    vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
+                instance.get_physical_device_properties2(physical, &mut properties);
+                RayCommands {
+                    structures: ash::khr::acceleration_structure::Device::new(instance, &vk),
+                    pipelines: ash::khr::ray_tracing_pipeline::Device::new(instance, &vk),
+                    handle_bytes: limits.shader_group_handle_size as usize,
+                }
+            });
             Ok(Device {
                 name,
-                meshes: ash::ext::mesh_shader::Device::new(&instance, &vk),
+                meshes: ash::ext::mesh_shader::Device::new(instance, &vk),
+                rays,
                 vk,
                 memory: instance.get_physical_device_memory_properties(physical),
                 pool,
-                _entry: entry,
+                _entry: entry.clone(),
             })
         }
     }
@@ -106,7 +156,10 @@ impl Device {
         let index = (0..self.memory.memory_type_count)
             .find(serves)
             .ok_or("no memory serves")?;
+        let mut addressed =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = vk::MemoryAllocateInfo::default()
+            .push_next(&mut addressed)
             .allocation_size(needs.size)
             .memory_type_index(index);
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
@@ -116,7 +169,12 @@ impl Device {
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer> {
         use vk::BufferUsageFlags as Use;
         let usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::VERTEX_BUFFER | Use::INDEX_BUFFER;
-        let usage = usage | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
+        let mut usage = usage | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
+        if self.rays.is_some() {
+            usage |= Use::SHADER_DEVICE_ADDRESS | Use::SHADER_BINDING_TABLE_KHR;
+            usage |= Use::ACCELERATION_STRUCTURE_STORAGE_KHR
+                | Use::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
+        }
         let flags = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The mapping has the buffer's size, and is never undone.
         unsafe {

@@ -7,11 +7,13 @@
 mod compute;
 mod device;
 mod image;
+mod rays;
 mod sets;
 
 pub use compute::{Constant, Dispatch};
 pub use device::{BoundsChecks, Buffer, Device};
 pub use image::{Image, ImageShape};
+pub use rays::{RayPipeline, Structure};
 pub use sets::{Binding, Sets};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

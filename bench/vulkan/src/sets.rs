@@ -111,7 +111,7 @@ impl Device {
         Ok(())
     }
 
-    fn write(&self, sets: &Sets, binding: Binding, write: vk::WriteDescriptorSet) {
+    pub(crate) fn write(&self, sets: &Sets, binding: Binding, write: vk::WriteDescriptorSet) {
         let write = write
             .dst_set(sets.handles[binding.set as usize])
             .dst_binding(binding.binding)

@@ -7,6 +7,7 @@ mod expect;
 pub mod format;
 mod parse;
 mod pictures;
+pub mod rays;
 mod run;
 pub mod script;
 pub mod state;

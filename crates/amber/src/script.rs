@@ -9,6 +9,7 @@ use glisten_device::image::Sampler;
 use glisten_ir::Number;
 
 use crate::format::{Datum, Format};
+use crate::rays::{RayState, Structure, StructureId, Trace};
 use crate::state::{Draw, GraphicsState};
 
 id_type! {
@@ -23,6 +24,7 @@ pub struct Script {
     pub virtual_files: Vec<(String, Arc<str>)>,
     pub shaders: Arena<ShaderId, Shader>,
     pub buffers: Arena<BufferId, Buffer>,
+    pub structures: Arena<StructureId, Structure>,
     pub pipelines: Arena<PipelineId, Pipeline>,
     pub commands: Vec<Command>,
 }
@@ -100,8 +102,9 @@ pub struct Pipeline {
     pub push_constants: Option<BufferId>,
     pub subgroup_size: Option<u32>,
     pub clamps_indices: bool,
-    /// `None` in a compute pipeline.
+    /// A compute pipeline has neither.
     pub graphics: Option<GraphicsState>,
+    pub rays: Option<RayState>,
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +112,16 @@ pub struct Attachment {
     pub shader: ShaderId,
     pub entry_point: String,
     pub specializations: Vec<(u32, Number)>,
+}
+
+impl Attachment {
+    pub fn of(shader: ShaderId) -> Attachment {
+        Attachment {
+            shader,
+            entry_point: "main".into(),
+            specializations: Vec::new(),
+        }
+    }
 }
 
 /// One element of a binding. The elements of an array follow each other.
@@ -132,6 +145,7 @@ pub enum Resource {
         sampler: Option<Sampler>,
     },
     Sampler(Sampler),
+    Structure(StructureId),
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +158,7 @@ pub struct Command {
 pub enum Action {
     Dispatch(PipelineId, [u32; 3]),
     Draw(PipelineId, Draw),
+    Trace(PipelineId, Trace),
     Clear(PipelineId),
     SetClearColor(PipelineId, [f64; 4]),
     SetClearDepth(PipelineId, f64),

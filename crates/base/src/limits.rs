@@ -61,6 +61,9 @@ TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
     VALUE_SCALARS "scalars in a value that is loaded or stored whole" 1 << 16;
     PRINTED_BYTES "bytes printed in a dispatch" 1 << 26;
 
+    HIT_ATTRIBUTE_WORDS "scalars in the attributes of a hit" 32;
+    /// Each takes some of its thread's stack. Vulkan lets rays recurse 31 deep, and callable shaders any deeper.
+    NESTED_SHADERS "shaders of a ray tracing pipeline that run within one another" 256;
     VARYING_SCALARS "scalars in an input or output that is drawn with" 1 << 12;
     EMITTED_SCALARS "scalars that an invocation of a geometry shader may emit" 1 << 15;
     FRAME_SIDE "pixels along a side of a framebuffer" 1 << 14;
@@ -69,6 +72,8 @@ TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
     SCRIPT_BUFFER_BYTES "bytes in a buffer of a script" 1 << 30;
     SCRIPT_STRUCT_NUMBERS "numbers in a struct of a script" 1 << 20;
     SCRIPT_REPEATS "nested repeats in a script" 64;
+    /// Libraries that each use the last twice would double them.
+    SCRIPT_SHADER_GROUPS "shader groups in a pipeline of a script" 1 << 16;
     SCRIPT_GRID_CELLS "cells in a grid of a script" 1 << 22;
 }
 

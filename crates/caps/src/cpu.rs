@@ -4,7 +4,7 @@ use glisten_grammar::Capability;
 
 use crate::{Api, Atom, AtomSet, Limit, Limits, Profile, Stages};
 
-pub const STAGES: Stages = DRAWING.or(Stages::Compute);
+pub const STAGES: Stages = DRAWING.or(Stages::Compute).or(RAY_STAGES);
 
 const DRAWING: Stages = Stages::Vertex
     .or(Stages::TessControl)
@@ -13,6 +13,13 @@ const DRAWING: Stages = Stages::Vertex
     .or(Stages::Task)
     .or(Stages::Mesh)
     .or(Stages::Fragment);
+
+const RAY_STAGES: Stages = Stages::Raygen
+    .or(Stages::Intersection)
+    .or(Stages::AnyHit)
+    .or(Stages::ClosestHit)
+    .or(Stages::Miss)
+    .or(Stages::Callable);
 
 macro_rules! capabilities {
     ($($name:ident)*) => { &[$(Capability::$name),*] };
@@ -36,6 +43,9 @@ const CAPABILITIES: &[Capability] = capabilities! {
     DotProduct DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked
     ExpectAssumeKHR ReplicatedCompositesEXT FMAKHR FloatControls2 DenormPreserve SignedZeroInfNanPreserve
     RoundingModeRTE ComputeDerivativeGroupQuadsKHR ComputeDerivativeGroupLinearKHR
+
+    RayQueryKHR RayTracingKHR RayTraversalPrimitiveCullingKHR RayCullMaskKHR RayQueryPositionFetchKHR
+    RayTracingPositionFetchKHR
 
     Image1D ImageBuffer ImageCubeArray ImageQuery ImageGatherExtended MinLod InputAttachment
     StorageImageMultisample ImageMSArray StorageImageExtendedFormats Int64ImageEXT

@@ -30,7 +30,7 @@ pub struct Args {
     /// A vertex shader, in place of the one that covers the picture or places the mesh
     #[arg(long, value_name = "FILE")]
     vertex: Option<PathBuf>,
-    /// Draw the faces of a Wavefront OBJ file, with a depth test
+    /// Draw the faces of a Wavefront OBJ file, with a depth test, and bind them to an accelerationStructureEXT
     #[arg(long, value_name = "FILE")]
     mesh: Option<PathBuf>,
     /// How many vertices to draw as triangles, without a mesh

@@ -135,6 +135,47 @@ fn a_mesh_is_drawn_with_a_depth_test() {
 }
 
 #[test]
+fn a_mesh_is_traced_where_the_model_matrix_puts_it() {
+    let shader = |inputs: &str, origin: &str| {
+        format!(
+            "#extension GL_EXT_ray_query : require
+            uniform accelerationStructureEXT mesh; {inputs} out vec4 color;
+            void main() {{
+                rayQueryEXT query;
+                rayQueryInitializeEXT(query, mesh, 0, 255, {origin}, 0.0, vec3(0, 0, -1), 4.0);
+                while (rayQueryProceedEXT(query)) {{}}
+                color = vec4(rayQueryGetIntersectionTEXT(query, true) / 5.0, 1, 0, 1);
+            }}"
+        )
+    };
+    let folder = Folder::with(&[
+        ("one.obj", "v -9 -9 7\nv 9 -9 7\nv 0 9 7\nf 1 2 3\n"),
+        (
+            "screen.frag",
+            &shader("in vec2 uv;", "vec3(2.0 * uv - 1.0, 2)"),
+        ),
+        (
+            "surface.frag",
+            &shader("in vec3 position;", "position + vec3(0, 0, 1)"),
+        ),
+    ]);
+    let mut pictures = Vec::new();
+    for name in ["screen", "surface"] {
+        folder.ok(&format!(
+            "render {name}.frag --mesh one.obj --size 9x9 --eye 0,0,4 -o out.png"
+        ));
+        pictures.push([4, 0].map(|at| pixels(&folder, "out.png")[at][at]));
+    }
+    assert_eq!(pictures[0], [[102, 255, 0, 255], [204, 255, 0, 255]]);
+    assert_eq!(pictures[1], [[51, 255, 0, 255], [0, 0, 0, 255]]);
+    folder.fails(
+        "render screen.frag -o out.png",
+        2,
+        "(`mesh`) needs an acceleration structure",
+    );
+}
+
+#[test]
 fn the_sanitizer_names_the_fragment_and_spares_helpers() {
     let shader = "#version 450
         layout(location = 0) out vec4 color;

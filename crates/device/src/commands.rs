@@ -7,6 +7,7 @@ use glisten_base::Diagnostic;
 use glisten_exec::image::ImageView;
 use glisten_raster::Clear;
 
+use crate::rays::{Indirection, RayPipeline, StructureCommand, Trace};
 use crate::state::DynamicState;
 use crate::transfer::Transfer;
 use crate::{
@@ -39,6 +40,8 @@ pub(crate) enum Ordered {
     /// The first workgroup's id, and the counts.
     Dispatch(ComputePipeline, [u32; 3], [u32; 3]),
     DispatchIndirect(ComputePipeline, Memory),
+    Structure(Box<StructureCommand>),
+    TraceRays(Arc<RayPipeline>, Box<(Trace, Indirection)>),
     Clear(Box<Clear>),
     ClearAttachment(usize, ClearValue, [Range<u32>; 3]),
     Resolve(ResolvePipeline, Box<[ImageView; 2]>),
@@ -83,7 +86,7 @@ pub struct CommandList {
 }
 
 impl CommandList {
-    fn ordered(&mut self, command: Ordered) {
+    pub(crate) fn ordered(&mut self, command: Ordered) {
         self.commands.push(Command::Ordered(command));
     }
 

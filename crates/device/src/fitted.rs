@@ -130,6 +130,9 @@ impl FittedSets {
                 return size_problem(least, resource);
             }
             ResourceType::Image => ("an image", |each| each.view().is_some()),
+            ResourceType::AccelerationStructure => ("an acceleration structure", |each| {
+                matches!(each, Descriptor::Buffer(_))
+            }),
             ResourceType::Sampler => ("a sampler", |each| each.sampler().is_some()),
             ResourceType::CombinedImageSampler => ("an image and a sampler", |each| {
                 matches!(each, Descriptor::CombinedImageSampler(..))

@@ -14,6 +14,7 @@ mod fitted;
 mod pipeline;
 mod query;
 mod queue;
+pub mod rays;
 mod set;
 mod signal;
 pub mod state;

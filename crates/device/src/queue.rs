@@ -14,6 +14,7 @@ use glisten_ir::SmallVec;
 use glisten_raster::{Call, Clear, Feedback, FeedbackBuffer, MAX_CALLS, Statistic, Statistics};
 
 use crate::commands::{Command, Ordered};
+use crate::rays::{RayPipeline, Trace};
 use crate::state::DynamicState;
 use crate::{
     Attachments, ClearValue, CommandList, ComputePipeline, Condition, DescriptorSet, Device,
@@ -218,6 +219,14 @@ impl<'a> Run<'a> {
             Ordered::DispatchIndirect(pipeline, groups) => {
                 self.dispatch(pipeline, [0; 3], self.engine.words(groups, 0), bound)?;
             }
+            Ordered::Structure(command) => {
+                command.run(turn).map_err(problem)?;
+                self.device.progress.announce();
+            }
+            Ordered::TraceRays(pipeline, work) => {
+                let (trace, from) = **work;
+                self.trace_rays(pipeline, from.apply(trace, turn), bound)?;
+            }
             Ordered::Clear(clear) => clear.run(turn),
             Ordered::ClearAttachment(position, value, within) => {
                 self.clear_attachment(*position, *value, within)?
@@ -349,6 +358,22 @@ impl<'a> Run<'a> {
         let limit = kernel.options().timeout;
         self.engine.execute(limit, |execution| {
             kernel.dispatch(base, groups, bindings, execution)
+        })?;
+        self.tables.clear();
+        Ok(())
+    }
+
+    fn trace_rays(&mut self, pipeline: &RayPipeline, trace: Trace, bound: &Bound) -> Outcome {
+        let Some(options) = pipeline.options() else {
+            return Ok(());
+        };
+        let place = self.take_tables(&options.layout, bound);
+        let bindings = Bindings {
+            sets: &self.tables[place],
+            push_constants: bound.push_constants,
+        };
+        self.engine.execute(options.timeout, |execution| {
+            pipeline.trace(trace, bindings, execution)
         })?;
         self.tables.clear();
         Ok(())

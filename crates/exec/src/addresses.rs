@@ -41,6 +41,25 @@ impl AddressMap {
         &self.allocations
     }
 
+    /// From the address to the end of the allocation that holds it.
+    #[inline]
+    pub fn find(&self, address: u64) -> Option<Extent> {
+        let directory = self.words.get(..DIRECTORY_ENTRIES as usize)?;
+        let leaf = *directory.get((address >> 32) as usize)? as usize;
+        let page = (address as u32 >> PAGE_BITS) as usize;
+        let offset = DIRECTORY_BYTES as usize
+            + leaf * LEAF_BYTES as usize
+            + page * PAGE_ENTRY_BYTES as usize;
+        // A page without an allocation gives the first, which the address is then outside of.
+        let (_, position) = space::split(self.words[offset / 4]);
+        let allocation = self.allocations.get(position as usize)?;
+        let skipped = address.checked_sub(allocation.start)?;
+        Some(Extent {
+            start: address,
+            size: allocation.size.checked_sub(skipped)?,
+        })
+    }
+
     pub fn insert(&mut self, extent: Extent, owner: Owner) -> Result<(), String> {
         if (extent.start + extent.size) >> 32 >= DIRECTORY_ENTRIES.into() {
             return Err("the memory lies past the 48 bits of a device address".into());

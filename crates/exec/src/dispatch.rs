@@ -7,15 +7,17 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
 use crate::memory::{Bytes, Turn};
-use crate::routine::RoutineCache;
+use crate::rays::Tracing;
 use crate::variant::Variant;
-use crate::worker::{Environment, Scratch, Worker};
+use crate::worker::{CallerMemory, Environment, Scratch, Worker};
 use crate::{
     DescriptorTable, DispatchError, Kernel, Kind, Log, Options, Slot, Stop, print, unpoisoned,
 };
 
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;
+/// More than the host takes of the stack between one shader of a ray tracing pipeline and the next.
+const STACK_BETWEEN_SHADERS: usize = 64 << 10;
 
 /// What is bound for a dispatch.
 #[derive(Clone, Copy, Default)]
@@ -29,7 +31,7 @@ pub struct Bindings<'a> {
 /// The memory that threads work in, kept from one dispatch to the next.
 #[derive(Default)]
 pub struct Workers {
-    each: Vec<(Scratch, RoutineCache)>,
+    each: Vec<(Scratch, CallerMemory)>,
     /// Where kernels record what they print. It holds zeros between dispatches.
     printed: Vec<u8>,
 }
@@ -51,6 +53,9 @@ pub struct Launch<'a> {
     pub(crate) options: &'a Options,
     pub(crate) groups: [u32; 3],
     pub(crate) bindings: Bindings<'a>,
+    /// The shaders of a ray tracing pipeline print to one log, in which their messages are numbered through.
+    pub(crate) first_message: u32,
+    pub(crate) tracing: Option<&'a Tracing<'a>>,
 }
 
 impl Execution<'_> {
@@ -69,7 +74,7 @@ impl Execution<'_> {
         let mut threads =
             rayon::current_num_threads().min(jobs.size_hint().1.unwrap_or(usize::MAX));
         let mut stack_bytes = 0;
-        let mut uses_addresses = false;
+        let mut uses_addresses = first.tracing.is_some();
         for Launch {
             variant, bindings, ..
         } in launches
@@ -84,7 +89,13 @@ impl Execution<'_> {
                 return Err(problem("a set is of another device".into()));
             }
         }
-        let messages = &first.variant.code.memory.messages;
+        if let Some(tracing) = first.tracing {
+            stack_bytes = (stack_bytes + STACK_BETWEEN_SHADERS) * tracing.nesting;
+        }
+        let messages = launches
+            .iter()
+            .flat_map(|launch| &launch.variant.code.memory.messages);
+        let messages: Vec<&print::Message> = messages.collect();
         let Workers { each, printed } = &mut *self.workers;
         if each.len() < threads {
             each.resize_with(threads, Default::default);
@@ -96,7 +107,7 @@ impl Execution<'_> {
         let addresses = uses_addresses.then(|| self.turn.addresses());
         let environment = Environment {
             launches,
-            addresses: addresses.as_deref(),
+            addresses: addresses.as_ref(),
             printed: Bytes::from_mut(printed),
             stop: self.stop,
         };
@@ -109,12 +120,12 @@ impl Execution<'_> {
         };
         let findings = Mutex::new(&mut self.log.findings);
         let failure = Mutex::new(None);
-        let work = |number, (scratch, routines): &mut (Scratch, RoutineCache)| {
+        let work = |number, (scratch, memory): &mut (Scratch, CallerMemory)| {
             let mut jobs = std::iter::from_fn(next_job).peekable();
             if jobs.peek().is_none() {
                 return;
             }
-            let mut worker = Worker::new(number, &environment, scratch, routines);
+            let mut worker = Worker::new(number, &environment, scratch, memory);
             for job in jobs {
                 perform(&mut worker, job);
             }
@@ -131,9 +142,39 @@ impl Execution<'_> {
         });
 
         if !messages.is_empty() {
-            print::take_log(messages, printed, self.log);
+            print::take_log(&messages, printed, self.log);
         }
         unpoisoned(failure.into_inner()).map_or(Ok(()), |refusal| Err(problem(refusal.message)))
+    }
+
+    /// Drives `perform` for each point of a grid.
+    pub(crate) fn drive_grid(
+        &mut self,
+        launches: &[Launch],
+        size: [u32; 3],
+        perform: impl Fn(&mut Worker, [u32; 3]) + Sync,
+    ) -> Result<(), DispatchError> {
+        let [width, height, depth] = size.map(u64::from);
+        let total = (width * height).saturating_mul(depth);
+        let share = total
+            .div_ceil(rayon::current_num_threads() as u64 * TURNS)
+            .max(1);
+        let firsts = (0..total).step_by(share as usize);
+        self.drive(launches, firsts, |worker, first| {
+            let mut id = [
+                first % width,
+                first / width % height,
+                first / width / height,
+            ]
+            .map(|axis| axis as u32);
+            for _ in first..total.min(first.saturating_add(share)) {
+                if worker.is_stopped() {
+                    return;
+                }
+                perform(worker, id);
+                id = next_workgroup(id, size);
+            }
+        })
     }
 }
 
@@ -154,26 +195,8 @@ impl Kernel {
             groups,
             ..self.launch(bindings)?
         };
-        let [width, height, depth] = groups.map(u64::from);
-        let total = (width * height).saturating_mul(depth);
-        let share = total
-            .div_ceil(rayon::current_num_threads() as u64 * TURNS)
-            .max(1);
-        let firsts = (0..total).step_by(share as usize);
-        execution.drive(&[launch], firsts, |worker, first| {
-            let mut id = [
-                first % width,
-                first / width % height,
-                first / width / height,
-            ]
-            .map(|axis| axis as u32);
-            for _ in first..total.min(first.saturating_add(share)) {
-                if worker.is_stopped() {
-                    return;
-                }
-                worker.run([0, 1, 2].map(|axis| id[axis].wrapping_add(base[axis])));
-                id = next_workgroup(id, groups);
-            }
+        execution.drive_grid(&[launch], groups, |worker, id| {
+            worker.run([0, 1, 2].map(|axis| id[axis].wrapping_add(base[axis])));
         })
     }
 
@@ -187,6 +210,8 @@ impl Kernel {
             calls: choice.calls,
             options: self.options(),
             groups: [1; 3],
+            first_message: 0,
+            tracing: None,
             bindings,
         })
     }

@@ -10,9 +10,9 @@
 use glisten_ir::{FuncId, Inst, Module, Op, Operand, Value, ops};
 
 use crate::Resource;
-use crate::lower::Operation;
 use crate::memory::Extent;
 use crate::print::Message;
+use crate::routine::Request;
 
 /// The size of the largest buffer, at which offsets saturate.
 pub const MAX_BYTES: u32 = glisten_base::limits::BUFFER_BYTES.most as u32;
@@ -110,7 +110,9 @@ pub const EXTENT_SIZE: u32 = std::mem::offset_of!(Extent, size) as u32;
 pub mod parameter {
     pub const WORKGROUP_ID: u32 = 0;
     pub const WORKGROUP_COUNT: u32 = 12;
-    pub const END: u32 = 24;
+    /// How many messages the launches before this one have.
+    pub const FIRST_MESSAGE: u32 = 24;
+    pub const END: u32 = 28;
 }
 
 pub struct MemoryMap {
@@ -128,7 +130,7 @@ pub struct MemoryMap {
     /// What the records in the log stand for.
     pub messages: Vec<Message>,
     /// What each `ROUTINE` instruction asks for.
-    pub operations: Vec<Operation>,
+    pub requests: Vec<Request>,
     pub uses_addresses: bool,
 }
 
@@ -161,7 +163,7 @@ impl MemoryMap {
             zeroed: Vec::new(),
             exchange: None,
             messages: Vec::new(),
-            operations: Vec::new(),
+            requests: Vec::new(),
             uses_addresses: false,
         };
         map.add_to_context((space::FIRST_SET + sets as u32) * EXTENT_BYTES, false);

@@ -123,4 +123,6 @@ pub enum ResourceType {
     Image,
     Sampler,
     CombinedImageSampler,
+    /// Its descriptor is a buffer.
+    AccelerationStructure,
 }

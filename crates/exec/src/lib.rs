@@ -5,7 +5,7 @@
 //! in each lane. [`Kernel::dispatch`] runs it with some [`Bindings`] on some [`Workers`].
 //!
 //! A kernel knows the layout of its descriptors and finds the rest as it runs. This crate does not know what is bound
-//! when, nor any stage but compute.
+//! when, nor any stage that draws. The stages of ray tracing call one another, so they are here: see [`rays`].
 
 mod addresses;
 mod descriptor;
@@ -19,6 +19,7 @@ mod lower;
 pub mod memory;
 mod prepare;
 mod print;
+pub mod rays;
 mod routine;
 mod sanitize;
 mod stop;

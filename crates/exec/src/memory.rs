@@ -177,8 +177,26 @@ impl Turn<'_> {
     }
 
     /// The allocations that have an address now.
-    pub(crate) fn addresses(&self) -> Arc<AddressMap> {
-        unpoisoned(self.0.0.addresses.lock()).clone()
+    pub fn addresses(&self) -> AddressSpace<'_> {
+        AddressSpace {
+            turn: self,
+            map: unpoisoned(self.0.0.addresses.lock()).clone(),
+        }
+    }
+}
+
+/// Finds bytes by their device address, during a turn.
+pub struct AddressSpace<'a> {
+    pub(crate) turn: &'a Turn<'a>,
+    pub(crate) map: Arc<AddressMap>,
+}
+
+impl AddressSpace<'_> {
+    /// Up to the end of the allocation; none if no allocation holds the address.
+    #[inline]
+    pub fn at(&self, address: u64) -> Bytes<'_> {
+        // SAFETY: the map keeps its allocations alive, and the turn keeps the host from mapping them.
+        unsafe { Bytes::new(self.map.find(address).unwrap_or_default()) }
     }
 }
 
@@ -310,6 +328,7 @@ impl<'a> Bytes<'a> {
     /// # Safety
     ///
     /// The extent must be valid during `'a`, and no reference to bytes that are written may be in use.
+    #[inline]
     pub(crate) unsafe fn new(extent: Extent) -> Self {
         Bytes {
             extent,
@@ -339,6 +358,36 @@ impl<'a> Bytes<'a> {
     #[inline]
     pub fn contains(self, offset: usize, length: usize) -> bool {
         offset <= self.size() && length <= self.size() - offset
+    }
+
+    /// `None` unless all of it lies within the memory.
+    #[inline]
+    pub fn part(self, offset: usize, length: usize) -> Option<Self> {
+        self.contains(offset, length).then(|| Bytes {
+            extent: Extent {
+                start: self.extent.start + offset as u64,
+                size: length as u64,
+            },
+            ..self
+        })
+    }
+
+    /// `None` outside the memory.
+    #[inline]
+    pub fn get<T: bytemuck::Pod>(self, offset: usize) -> Option<T> {
+        let from = self
+            .part(offset, size_of::<T>())?
+            .pointer(0, size_of::<T>());
+        // SAFETY: the bytes are within the extent, and any bytes are a `T`.
+        Some(unsafe { from.cast::<T>().read_unaligned() })
+    }
+
+    /// Does nothing outside the memory.
+    #[inline]
+    pub fn set<T: bytemuck::Pod>(self, offset: usize, value: T) {
+        if self.contains(offset, size_of::<T>()) {
+            self.write(offset, bytemuck::bytes_of(&value));
+        }
     }
 
     #[inline]

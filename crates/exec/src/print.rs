@@ -201,13 +201,13 @@ fn spell(flags: &str, conversion: char, number: Number) -> String {
 }
 
 /// Moves what a dispatch has recorded to `log`, and leaves zeros.
-pub fn take_log(messages: &[Message], bytes: &mut [u8], log: &mut Log) {
+pub fn take_log(messages: &[&Message], bytes: &mut [u8], log: &mut Log) {
     let (counter, records) = bytes
         .split_first_chunk_mut::<COUNTER_BYTES>()
         .expect("the log has a counter");
     let claimed = u64::from_le_bytes(std::mem::take(counter));
     let length = claimed.min(records.len() as u64) as usize;
-    for warning in messages.iter().filter_map(Message::warning) {
+    for warning in messages.iter().filter_map(|message| message.warning()) {
         if !log.findings.contains(&warning) {
             log.findings.push(warning);
         }
@@ -225,7 +225,7 @@ pub fn take_log(messages: &[Message], bytes: &mut [u8], log: &mut Log) {
 }
 
 /// Takes one record from the front. The last may have been cut short.
-fn next_line(messages: &[Message], records: &mut &[u8]) -> Option<(Header, String)> {
+fn next_line(messages: &[&Message], records: &mut &[u8]) -> Option<(Header, String)> {
     let header: Header = bytemuck::pod_read_unaligned(records.get(..size_of::<Header>())?);
     let message = messages.get(header[0].checked_sub(1)? as usize)?;
     let record = records.split_off(..message.record_bytes())?;

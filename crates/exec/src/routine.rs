@@ -15,9 +15,11 @@ use crate::descriptor::{Descriptor, Record};
 use crate::kernel::{Memory, space};
 use crate::lower::{self, Operation};
 use crate::memory::Bytes;
+use crate::rays::request::{RayRequest, Rows};
+use crate::sanitize::Sanitizer;
 use crate::variant::Variant;
-use crate::worker::Scratch;
-use crate::{Backend, Kind, Launch, Options, Stop, prepare, unpoisoned};
+use crate::worker::{CallerMemory, Environment, Scratch};
+use crate::{Backend, Kind, Launch, Options, prepare, unpoisoned};
 
 /// The invocations of a routine.
 pub const LANES: usize = 16;
@@ -38,6 +40,38 @@ pub mod memory {
     pub const IMAGE_RECORD: u32 = 5;
     pub const SAMPLER_RECORD: u32 = 6;
     pub const ROWS: u32 = 7;
+}
+
+/// What a kernel calls the host for.
+#[derive(Clone, Copy)]
+pub enum Request {
+    Image(Operation),
+    Ray(RayRequest),
+}
+
+impl Request {
+    /// All those of a call.
+    pub fn rows(self) -> usize {
+        match self {
+            Request::Image(operation) => operation.rows(),
+            Request::Ray(request) => request.rows(),
+        }
+    }
+
+    pub fn result_rows(self) -> usize {
+        match self {
+            Request::Image(operation) => operation.result_rows(),
+            Request::Ray(request) => request.result_rows(),
+        }
+    }
+
+    /// How many operands the outcome depends on. Any others are only passed on.
+    pub fn decisive_operands(self) -> usize {
+        match self {
+            Request::Image(_) => usize::MAX,
+            Request::Ray(request) => request.operand_rows(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -83,23 +117,26 @@ impl RoutineCache {
     }
 }
 
-/// Calls routines for one worker.
+/// Serves the requests of one worker's kernels.
 pub struct Caller<'a> {
-    launch: &'a Launch<'a>,
-    stop: &'a Stop,
-    cache: &'a mut RoutineCache,
-    /// Those that the launch has not been told of yet.
+    pub environment: &'a Environment<'a>,
+    /// The one whose kernel is running.
+    pub launch: &'a Launch<'a>,
+    pub memory: &'a mut CallerMemory,
+    /// The calls of routines that the launch has not been told of yet.
     calls: u64,
-    /// Why a routine could not be made.
+    /// Why a request could not be served.
     pub refusal: Option<Diagnostic>,
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(launch: &'a Launch<'a>, stop: &'a Stop, cache: &'a mut RoutineCache) -> Self {
+    /// It starts with the first launch.
+    pub fn new(environment: &'a Environment<'a>, memory: &'a mut CallerMemory) -> Self {
+        memory.forget_launches();
         Caller {
-            launch,
-            stop,
-            cache,
+            environment,
+            launch: &environment.launches[0],
+            memory,
             calls: 0,
             refusal: None,
         }
@@ -112,15 +149,24 @@ impl<'a> Caller<'a> {
 
     pub fn count_calls(&mut self) {
         let calls = std::mem::take(&mut self.calls);
-        if let Some(total) = self.launch.calls {
+        if let (Some(total), 1..) = (self.launch.calls, calls) {
             total.fetch_add(calls, Relaxed);
         }
     }
 
-    /// Does the kernel's operation with this index in each active lane of `rows`.
-    pub fn call(&mut self, operation: u32, rows: &mut [u32]) {
-        let operation = self.launch.variant.code.memory.operations[operation as usize];
-        let width = rows.len() / operation.rows();
+    /// Serves the kernel's request with this index in each active lane of `rows`.
+    pub fn call(&mut self, request: u32, rows: &mut [u32], sanitizer: Option<&mut Sanitizer<'a>>) {
+        let request = self.launch.variant.code.memory.requests[request as usize];
+        let width = rows.len() / request.rows();
+        match request {
+            Request::Image(operation) => self.call_routines(operation, rows, width),
+            Request::Ray(request) => {
+                self.serve_rays(request, Rows { words: rows, width }, sanitizer)
+            }
+        }
+    }
+
+    fn call_routines(&mut self, operation: Operation, rows: &mut [u32], width: usize) {
         for first in (0..width).step_by(LANES) {
             let mut chunk = Chunk {
                 rows,
@@ -170,7 +216,7 @@ impl<'a> Caller<'a> {
         } else {
             options.backend
         };
-        let (routine, scratch) = self.cache.get(Key {
+        let (routine, scratch) = self.memory.routines.get(Key {
             operation,
             kind,
             backend,
@@ -195,7 +241,7 @@ impl<'a> Caller<'a> {
         // this routine, which reaches nothing but its context and these texels.
         unsafe {
             scratch.set_memory(map, Memory::Texels, Bytes::new(view.memory().extent()));
-            scratch.run(routine, self.stop, None, None);
+            scratch.run(routine, self.environment.stop, None, None);
         }
         let (exchange, _) = scratch.words(map.range(memory::ROWS)).as_chunks::<LANES>();
         for row in results {
@@ -205,7 +251,7 @@ impl<'a> Caller<'a> {
     }
 
     /// `None` for a memory that is no descriptor's.
-    fn descriptor(&self, memory: u32) -> Option<(&'a Descriptor, &'a Record)> {
+    pub fn descriptor(&self, memory: u32) -> Option<(&'a Descriptor, &'a Record)> {
         let (space, position) = space::split(memory);
         let sets = self.launch.bindings.sets;
         let set = sets
@@ -250,7 +296,7 @@ impl Chunk<'_> {
 /// What generated code puts before the rows of a call.
 #[repr(C, align(64))]
 pub struct CallHeader {
-    pub operation: u32,
+    pub request: u32,
     /// In all rows together.
     pub words: u32,
 }
@@ -267,6 +313,6 @@ pub unsafe extern "C" fn call_from_kernel(caller: u64, call: *mut u8) {
         let header = call.cast::<CallHeader>();
         let rows = std::slice::from_raw_parts_mut(header.add(1).cast(), (*header).words as usize);
         let caller: *mut Caller = std::ptr::with_exposed_provenance_mut(caller as usize);
-        (*caller).call((*header).operation, rows);
+        (*caller).call((*header).request, rows, None);
     }
 }

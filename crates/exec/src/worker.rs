@@ -3,10 +3,11 @@
 
 use std::ops::Range;
 
-use crate::addresses::AddressMap;
 use crate::descriptor::Record;
 use crate::kernel::{EXTENT_BYTES, Memory, MemoryMap, PAGE_TABLE, context, parameter, space};
-use crate::memory::{Bytes, Extent};
+use crate::memory::{AddressSpace, Bytes, Extent};
+use crate::rays::request::Queries;
+use crate::rays::trace::Tracer;
 use crate::routine::{Caller, RoutineCache};
 use crate::sanitize::Sanitizer;
 use crate::variant::Variant;
@@ -16,7 +17,7 @@ use crate::{Bindings, Launch, Stop, interpret};
 /// What all workers of a dispatch share. It is made during the device's turn at the heap.
 pub(crate) struct Environment<'a> {
     pub launches: &'a [Launch<'a>],
-    pub addresses: Option<&'a AddressMap>,
+    pub addresses: Option<&'a AddressSpace<'a>>,
     pub printed: Bytes<'a>,
     pub stop: &'a Stop,
 }
@@ -118,6 +119,10 @@ impl Scratch {
             context::PARAMETERS + parameter::WORKGROUP_COUNT,
             launch.groups,
         );
+        self.put(
+            context::PARAMETERS + parameter::FIRST_MESSAGE,
+            launch.first_message,
+        );
         for &memory in &map.push_constants {
             let block = &mut self.context.bytes()[map.range(memory)];
             let length = block.len().min(push_constants.len());
@@ -144,7 +149,7 @@ impl Scratch {
                 set.map_or(Extent::default(), |set| space_of(set.extents())),
             );
         }
-        if let Some(addresses) = environment.addresses {
+        if let Some(AddressSpace { map: addresses, .. }) = environment.addresses {
             self.tables[space::split(PAGE_TABLE).1 as usize] = addresses.table();
             self.put_space(space::ALLOCATIONS, space_of(addresses.allocations()));
         }
@@ -197,7 +202,7 @@ impl Scratch {
         &mut self,
         variant: &'a Variant,
         stop: &Stop,
-        mut caller: Option<&mut Caller>,
+        mut caller: Option<&mut Caller<'a>>,
         sanitizer: Option<&mut Sanitizer<'a>>,
     ) {
         let Some((executable, _)) = &variant.machine_code else {
@@ -249,6 +254,97 @@ impl Memories<'_> {
     }
 }
 
+/// What a worker's [`Caller`] keeps from one dispatch to the next.
+#[derive(Default)]
+pub(crate) struct CallerMemory {
+    pub routines: RoutineCache,
+    pub queries: Queries,
+    pub tracer: Tracer,
+    /// For each launch: scratch that is loaded and bound for it, and in which nothing is running.
+    idle: Vec<Vec<Scratch>>,
+    spare: Vec<Scratch>,
+}
+
+impl CallerMemory {
+    pub fn forget_launches(&mut self) {
+        for idle in &mut self.idle {
+            self.spare.append(idle);
+        }
+    }
+}
+
+/// A launch that is ready to run within another.
+pub(crate) struct Callee<'a> {
+    position: usize,
+    launch: &'a Launch<'a>,
+    scratch: Scratch,
+}
+
+impl Callee<'_> {
+    #[inline]
+    pub fn exchange(&mut self) -> &mut [u32] {
+        self.scratch
+            .words(self.launch.variant.code.memory.exchange_range())
+    }
+}
+
+impl<'a> Caller<'a> {
+    /// For the launch at this position.
+    pub(crate) fn callee(&mut self, position: usize) -> Callee<'a> {
+        let launch = &self.environment.launches[position];
+        let CallerMemory { idle, spare, .. } = self.memory;
+        if idle.len() <= position {
+            idle.resize_with(position + 1, Vec::new);
+        }
+        let scratch = idle[position].pop().unwrap_or_else(|| {
+            let mut scratch = spare.pop().unwrap_or_default();
+            scratch.load(launch.variant);
+            scratch.bind(launch, self.environment);
+            scratch
+        });
+        Callee {
+            position,
+            launch,
+            scratch,
+        }
+    }
+
+    /// Runs one workgroup of it, whose invocations are the caller's own.
+    pub(crate) fn run_callee(
+        &mut self,
+        Callee {
+            launch, scratch, ..
+        }: &mut Callee<'a>,
+        id: [u32; 3],
+        mut sanitizer: Option<&mut Sanitizer<'a>>,
+    ) {
+        let outer = self.launch;
+        let variant = launch.variant;
+        self.turn_to(launch);
+        scratch.put(context::PARAMETERS + parameter::WORKGROUP_ID, id);
+        let suspended = sanitizer
+            .as_mut()
+            .map(|sanitizer| sanitizer.enter(&variant.code));
+        // SAFETY: `callee` loaded the scratch and bound the launch, which the caller borrows. A new caller forgets both.
+        unsafe {
+            scratch.run(
+                variant,
+                self.environment.stop,
+                Some(self),
+                sanitizer.as_deref_mut(),
+            )
+        };
+        if let Some((sanitizer, suspended)) = sanitizer.zip(suspended) {
+            sanitizer.resume(suspended);
+        }
+        self.turn_to(outer);
+    }
+
+    pub(crate) fn release(&mut self, callee: Callee) {
+        self.memory.idle[callee.position].push(callee.scratch);
+    }
+}
+
 /// One thread's part in a dispatch.
 pub struct Worker<'a> {
     number: usize,
@@ -267,7 +363,7 @@ impl<'a> Worker<'a> {
         number: usize,
         environment: &'a Environment<'a>,
         scratch: &'a mut Scratch,
-        routines: &'a mut RoutineCache,
+        memory: &'a mut CallerMemory,
     ) -> Worker<'a> {
         let launch @ Launch {
             variant, options, ..
@@ -280,10 +376,14 @@ impl<'a> Worker<'a> {
             launch,
             scratch,
             exchange: variant.code.memory.exchange_range(),
-            caller: Caller::new(launch, environment.stop, routines),
-            sanitizer: options
-                .sanitize
-                .then(|| Box::new(Sanitizer::new(&variant.code, &options.layout))),
+            caller: Caller::new(environment, memory),
+            sanitizer: options.sanitize.then(|| {
+                Box::new(Sanitizer::new(
+                    &variant.code,
+                    &options.layout,
+                    launch.tracing,
+                ))
+            }),
         }
     }
 
@@ -342,6 +442,15 @@ impl<'a> Worker<'a> {
                 self.sanitizer.as_deref_mut(),
             );
         }
+    }
+
+    /// Runs the ray generation shader for the tile that starts at this launch id.
+    pub(crate) fn trace_tile(&mut self, origin: [u32; 3]) {
+        if let Some(sanitizer) = &mut self.sanitizer {
+            sanitizer.start_workgroup(origin);
+        }
+        self.caller
+            .generate_rays(origin, self.sanitizer.as_deref_mut());
     }
 
     pub fn is_stopped(&self) -> bool {

@@ -76,12 +76,20 @@ own_ops! {
     YIELD = 17 "Yield";
     /// Orders the invocation's accesses to buffers and images, as other workgroups see them.
     FENCE = 18 "Fence";
-    /// `operation, image, sampler, words`: does an image operation by the routine for these descriptors.
+    /// `request, words`: has the host run the routine of an image operation, or follow rays.
     ROUTINE = 19 "Routine";
     /// `call, index`: a word of the result of a `ROUTINE`.
     ROUTINE_RESULT = 20 "RoutineResult";
     /// `format, position, words`: the bits of one texel of a compressed block.
     DECODE_TEXEL = 21 "DecodeTexel";
+    /// `exchange, row`: a value of any type, from the invocation's words of the exchange.
+    RECEIVE = 40 "Receive";
+    /// `exchange, row, value`.
+    SEND = 41 "Send";
+    /// `exchange, built-in`: a built-in of a ray tracing pipeline.
+    RAY_BUILT_IN = 42 "RayBuiltIn";
+    /// `op, values`: an op that runs other shaders. It takes a variable's value and yields the new one.
+    INVOKE = 43 "Invoke";
     /// `event, values`: tells the sanitizer of something that has no other effect.
     OBSERVE = 30 "Observe";
     /// What a variable holds before it is written. Unlike an undefined constant, it is never folded away.
@@ -371,7 +379,7 @@ rows! {
         | Op::Variable | PARAM | LOAD_FIXED | MEMORY_SIZE | ROUTINE_RESULT => PURE;
 
     NATIVE_PURE | BYTE_ADDRESS => PURE;
-    NATIVE_READ | DECODE_TEXEL => VARIES;
+    NATIVE_READ | DECODE_TEXEL | RECEIVE | RAY_BUILT_IN => VARIES;
     Op::Load => Row { scope: ResultScope::Memory, ..READS };
     // SPIR-V wants a sampled image made in the block that uses it, so it is never shared or moved.
     Op::SampledImage | Op::ImageTexelPointer | Op::ImageFetch | Op::ImageGather | Op::ImageDrefGather

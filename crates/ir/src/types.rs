@@ -398,6 +398,15 @@ impl Types {
         }
     }
 
+    /// The instruction that declares a type of the kind [`TypeKind::Other`].
+    pub fn other_op(&self, ty: Type) -> Option<Op> {
+        if let TypeKind::Other(id) = self.kind(ty) {
+            Some(self.others[id].op)
+        } else {
+            None
+        }
+    }
+
     pub fn as_pointer(&self, ty: Type) -> Option<(StorageClass, Type)> {
         if let TypeKind::Pointer { class, pointee, .. } = self.kind(ty) {
             Some((class, pointee))

@@ -161,7 +161,13 @@ pub fn read_at<T: Copy>(data: *const c_void, offset: usize) -> T {
 
 /// A colour's four words, or a depth and a stencil value and two that mean nothing.
 pub fn clear_words(value: &vk::ClearValue) -> [u32; 4] {
-    read_at(std::ptr::from_ref(value).cast(), 0)
+    reinterpret(value)
+}
+
+/// The member of a union that the program says it has set.
+pub fn reinterpret<Union, Member: Copy>(union: &Union) -> Member {
+    const { assert!(size_of::<Member>() <= size_of::<Union>()) };
+    read_at(std::ptr::from_ref(union).cast(), 0)
 }
 
 /// Empty if the pointer is null, or the text is not UTF-8.

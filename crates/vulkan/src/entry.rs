@@ -13,6 +13,7 @@ use crate::abi::{Command, Function, Outcome, text};
 use crate::command::{self, bind, pass, state, transfer, work};
 use crate::object::{Object, Pool, destroy};
 use crate::physical::{self, formats};
+use crate::rays::{self, structure};
 use crate::registry::REGISTRY;
 use crate::wsi::{self, swapchain};
 use crate::{
@@ -354,6 +355,31 @@ commands! {
     vkCmdSetLogicOpEnableEXT => state::enable_logic_op,
     vkCmdSetLogicOpEXT => state::set_logic_op,
     vkCmdSetBlendConstants => state::set_blend_constants,
+
+    // Rays
+    vkCreateAccelerationStructureKHR => structure::create_structure,
+    vkDestroyAccelerationStructureKHR => destroy::<structure::Structure>,
+    vkGetAccelerationStructureBuildSizesKHR => structure::get_build_sizes,
+    vkGetAccelerationStructureDeviceAddressKHR => structure::get_address,
+    vkGetDeviceAccelerationStructureCompatibilityKHR => structure::get_compatibility,
+    vkCmdBuildAccelerationStructuresKHR => structure::build,
+    vkCmdBuildAccelerationStructuresIndirectKHR => structure::build_indirect,
+    vkCmdCopyAccelerationStructureKHR => structure::copy,
+    vkCmdCopyAccelerationStructureToMemoryKHR => structure::serialize,
+    vkCmdCopyMemoryToAccelerationStructureKHR => structure::deserialize,
+    vkCmdWriteAccelerationStructuresPropertiesKHR => structure::write_properties,
+    vkBuildAccelerationStructuresKHR vkCopyAccelerationStructureKHR vkCopyAccelerationStructureToMemoryKHR
+    vkCopyMemoryToAccelerationStructureKHR vkWriteAccelerationStructuresPropertiesKHR => lacks_feature,
+    vkCreateRayTracingPipelinesKHR => rays::pipeline::create_pipelines,
+    vkGetRayTracingShaderGroupHandlesKHR vkGetRayTracingCaptureReplayShaderGroupHandlesKHR => rays::pipeline::get_handles,
+    vkGetRayTracingShaderGroupStackSizeKHR => rays::pipeline::get_stack_size,
+    vkCmdTraceRaysKHR => rays::pipeline::trace,
+    vkCmdTraceRaysIndirectKHR => rays::pipeline::trace_indirect,
+    vkCmdTraceRaysIndirect2KHR => rays::pipeline::trace_indirect2,
+    vkCreateDeferredOperationKHR => rays::create_deferred_operation,
+    vkDestroyDeferredOperationKHR => destroy::<()>,
+    vkGetDeferredOperationMaxConcurrencyKHR => rays::no_concurrency,
+    vkCmdSetRayTracingPipelineStackSizeKHR vkDeferredOperationJoinKHR vkGetDeferredOperationResultKHR => nothing_to_do,
 
     // Surfaces and swapchains
     vkCreateHeadlessSurfaceEXT => wsi::create_headless_surface,

@@ -26,6 +26,7 @@ mod object;
 mod physical;
 mod pipeline;
 mod query;
+mod rays;
 mod registry;
 mod render_pass;
 mod report;

@@ -122,6 +122,7 @@ macro_rules! handles {
 }
 
 handles! {
+    AccelerationStructureKHR: crate::rays::structure::Structure,
     Buffer: memory::Buffer,
     BufferView: glisten_device::image::ImageView,
     CommandBuffer: command::CommandBuffer,

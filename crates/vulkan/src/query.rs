@@ -23,6 +23,7 @@ pub fn create_pool(
         vk::QueryType::PRIMITIVES_GENERATED_EXT | vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => {
             QueryKind::Generated
         }
+        ty if crate::rays::structure::property_of(ty).is_some() => QueryKind::Written,
         other => {
             let reason = format!("queries of the type {other:?} are not supported");
             return Err(device.failure(vk::Result::ERROR_FEATURE_NOT_PRESENT, &reason));

@@ -9,6 +9,7 @@ use glisten_device::image::Sampler;
 use super::Result;
 use super::buffer::Struct;
 use super::cursor::Cursor;
+use crate::rays::StructureId;
 use crate::script::*;
 
 pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
@@ -22,6 +23,7 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
         pipelines,
         samplers,
         structs,
+        structures: Default::default(),
     };
     while parser.cursor.find_word() {
         parser.statement()?;
@@ -82,6 +84,8 @@ pub(super) struct Parser<'a> {
     pub pipelines: Names<'a, PipelineId>,
     pub samplers: Names<'a, Sampler>,
     pub structs: Names<'a, Struct>,
+    /// Those of the bottom level, and those of the top.
+    pub structures: [Names<'a, StructureId>; 2],
 }
 
 impl<'a> Parser<'a> {
@@ -111,7 +115,7 @@ impl<'a> Parser<'a> {
             "BUFFER" | "IMAGE" => self.buffer()?,
             "PIPELINE" => self.pipeline()?,
             "DERIVE_PIPELINE" => self.derived_pipeline()?,
-            "ACCELERATION_STRUCTURE" => return Err(self.cursor.unsupported("ray tracing")),
+            "ACCELERATION_STRUCTURE" => self.acceleration_structure()?,
             word => {
                 let command = self.command(word, 0)?;
                 self.script.commands.push(command);

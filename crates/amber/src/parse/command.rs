@@ -58,7 +58,9 @@ impl Parser<'_> {
         self.cursor.eat("TIMED_EXECUTION");
         let id = self.read_pipeline()?;
         let cursor = &mut self.cursor;
-        if self.script.pipelines[id].graphics.is_none() {
+        if let Some(state) = &self.script.pipelines[id].rays {
+            return Ok(Action::Trace(id, super::rays::trace(cursor, state)?));
+        } else if self.script.pipelines[id].graphics.is_none() {
             return Ok(Action::Dispatch(
                 id,
                 [cursor.count()?, cursor.count()?, cursor.count()?],

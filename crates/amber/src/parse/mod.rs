@@ -5,6 +5,7 @@ mod buffer;
 mod command;
 mod cursor;
 mod pipeline;
+mod rays;
 mod vkscript;
 mod vkscript_state;
 

@@ -14,17 +14,19 @@ use crate::state::*;
 
 impl Parser<'_> {
     pub(super) fn pipeline(&mut self) -> Result {
-        let graphics = match self.cursor.next() {
-            "compute" => None,
-            "graphics" => Some(GraphicsState::initial()),
-            "raytracing" => return Err(self.cursor.unsupported("ray tracing")),
-            _ => return Err(self.cursor.expected("`compute` or `graphics`")),
-        };
+        let mut pipeline = Pipeline::default();
+        match self.cursor.next() {
+            "compute" => {}
+            "graphics" => pipeline.graphics = Some(GraphicsState::initial()),
+            "raytracing" => pipeline.rays = Some(Default::default()),
+            _ => {
+                return Err(self
+                    .cursor
+                    .expected("`compute`, `graphics` or `raytracing`"));
+            }
+        }
         let name = self.pipelines.read_new(&mut self.cursor)?;
-        let id = self.pipeline_body(Pipeline {
-            graphics,
-            ..Pipeline::default()
-        })?;
+        let id = self.pipeline_body(pipeline)?;
         self.pipelines.add(name, id);
         Ok(())
     }
@@ -56,6 +58,7 @@ impl Parser<'_> {
                     pipeline.clamps_indices |=
                         self.cursor.text(flags).contains("--graphics-robust-access");
                 }
+                _ if self.ray_state(word, &mut pipeline)? => {}
                 _ => self.graphics_state(word, &mut state)?,
             }
         }
@@ -85,11 +88,7 @@ impl Parser<'_> {
         let cursor = &mut self.cursor;
         let shaders = &self.script.shaders;
         let shader = self.shaders.read(cursor, "a shader")?;
-        let mut attachment = Attachment {
-            shader,
-            entry_point: "main".into(),
-            specializations: Vec::new(),
-        };
+        let mut attachment = Attachment::of(shader);
         while cursor.has_more() {
             match cursor.next() {
                 "TYPE" => _ = cursor.word("a stage")?,
@@ -105,10 +104,15 @@ impl Parser<'_> {
                 _ => return Err(cursor.expected("`ENTRY_POINT` or `SPECIALIZE`")),
             }
         }
-        pipeline
-            .shaders
-            .retain(|other| shaders[other.shader].stage != shaders[shader].stage);
-        pipeline.shaders.push(attachment);
+        // A ray tracing pipeline may have many shaders of a stage, and its groups know their places.
+        let is_replaced = |other: &&mut Attachment| match pipeline.rays {
+            Some(_) => other.shader == shader,
+            None => shaders[other.shader].stage == shaders[shader].stage,
+        };
+        match pipeline.shaders.iter_mut().find(is_replaced) {
+            Some(other) => *other = attachment,
+            None => pipeline.shaders.push(attachment),
+        }
         Ok(())
     }
 
@@ -139,6 +143,7 @@ impl Parser<'_> {
                     ));
                 }
             }
+            "ACCELERATION_STRUCTURE" => resources.push(Resource::Structure(self.read_top_level()?)),
             "BUFFER" | "BUFFER_ARRAY" => {
                 while buffers.is_empty() || !self.cursor.eat("AS") {
                     buffers.push(self.read_buffer()?);
@@ -170,7 +175,11 @@ impl Parser<'_> {
                 };
                 resources.extend(buffers.into_iter().map(resource));
             }
-            _ => return Err(self.cursor.expected("`BUFFER` or `SAMPLER`")),
+            _ => {
+                return Err(self
+                    .cursor
+                    .expected("`BUFFER`, `SAMPLER` or `ACCELERATION_STRUCTURE`"));
+            }
         }
         let mut set = 0;
         let mut binding = None;

@@ -1,6 +1,7 @@
 //! Runs a script's commands.
 
 mod graphics;
+mod rays;
 mod resources;
 mod shader;
 
@@ -12,6 +13,7 @@ use std::time::Instant;
 use glisten_base::{Code, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_compiler::Compilation;
+use glisten_device::rays::RayPipeline;
 use glisten_device::{CommandList, ComputePipeline, DispatchError, FittedSets, Log, Queue, Shader};
 use resources::{Buffers, error};
 
@@ -65,6 +67,7 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
             buffers,
             sets: HashMap::default(),
             kernels: HashMap::default(),
+            tracers: HashMap::default(),
             drawers: HashMap::default(),
             clear_values: HashMap::default(),
             record: &mut record,
@@ -130,6 +133,7 @@ struct Runner<'a> {
     queue: Queue,
     sets: HashMap<PipelineId, FittedSets>,
     kernels: HashMap<PipelineId, ComputePipeline>,
+    tracers: HashMap<PipelineId, Arc<RayPipeline>>,
     /// A pipeline is compiled apart for grids, which do not use its vertex data.
     drawers: HashMap<(PipelineId, Discriminant<Draw>), graphics::Compiled>,
     clear_values: HashMap<PipelineId, graphics::ClearValues>,
@@ -144,6 +148,10 @@ impl<'a> Runner<'a> {
                 Action::Dispatch(id, _) if !self.kernels.contains_key(id) => {
                     let kernel = self.compile(*id, *span)?;
                     self.kernels.insert(*id, kernel);
+                }
+                Action::Trace(id, _) if !self.tracers.contains_key(id) => {
+                    let pipeline = self.compile_rays(*id)?;
+                    self.tracers.insert(*id, pipeline);
                 }
                 Action::Repeat(_, commands) => self.prepare(commands)?,
                 Action::Draw(id, draw)
@@ -259,6 +267,7 @@ impl<'a> Runner<'a> {
                     let state = self.graphics(*id, span)?;
                     self.draw(*id, state, draw)
                 }
+                Action::Trace(id, trace) => self.trace(*id, trace),
                 Action::Clear(id) => {
                     let state = self.graphics(*id, span)?;
                     self.clear(*id, state)

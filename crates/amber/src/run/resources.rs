@@ -4,6 +4,7 @@ use glisten_base::{Arena, Code, Diagnostic, HashSet, Span, limits};
 use glisten_device::image::{Image, ImageInfo, ImageView, ViewInfo};
 use glisten_device::{Device, FittedSets, Memory};
 
+use crate::rays::StructureId;
 use crate::script::*;
 
 pub(super) struct Buffers {
@@ -11,6 +12,8 @@ pub(super) struct Buffers {
     /// Their bytes are copies for expectations to read, made by [`Self::read_back`].
     described: Arena<BufferId, Buffer>,
     memories: Arena<BufferId, Memory>,
+    /// A failure to build them is reported where one is bound.
+    structures: Result<Arena<StructureId, Memory>, String>,
     /// Those whose copies are up to date.
     copied: HashSet<BufferId>,
 }
@@ -40,6 +43,7 @@ impl Buffers {
             memories.push(device.adopt(std::mem::take(&mut buffer.bytes)));
         }
         Buffers {
+            structures: super::rays::build_all(&device, &script.structures),
             device,
             described,
             memories,
@@ -137,6 +141,9 @@ impl Buffers {
                     Some(sampler) => Descriptor::CombinedImageSampler(view, sampler),
                     None => Descriptor::Image(view),
                 }
+            }
+            Resource::Structure(id) => {
+                Descriptor::Buffer(self.structures.as_ref().map_err(error)?[id].clone())
             }
             Resource::Sampler(sampler) => Descriptor::Sampler(sampler),
         })

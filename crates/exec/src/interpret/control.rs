@@ -103,7 +103,7 @@ impl Call {
     }
 }
 
-impl<'a> Machine<'a, '_, '_> {
+impl<'a> Machine<'a, '_> {
     pub(super) fn resume(
         &mut self,
         strand: &mut Strand,

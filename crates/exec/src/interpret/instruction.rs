@@ -10,7 +10,7 @@ use crate::memory::Bytes;
 use crate::routine::row;
 use crate::sanitize::{Datum, Place, Touch};
 
-impl Machine<'_, '_, '_> {
+impl Machine<'_, '_> {
     pub(super) fn inst(
         &mut self,
         func: &Function,
@@ -36,20 +36,22 @@ impl Machine<'_, '_, '_> {
 
     /// Gives all rows of the result, one after another.
     fn call_routine(&mut self, inst: &Inst, args: &[Column], active: &[usize]) -> Vec<Datum> {
-        let operation = inst.literal(0);
+        let request = self.code.memory.requests[inst.literal(0) as usize];
         let count = self.count;
-        let mut rows = vec![0; self.code.memory.operations[operation as usize].rows() * count];
+        let mut rows = vec![0; request.rows() * count];
         for &invocation in active {
             rows[row::ACTIVE * count + invocation] = 1;
             for (words, arg) in rows.chunks_mut(count).skip(row::IMAGE).zip(args) {
                 words[invocation] = arg.at(invocation).bits as u32;
-                if let Some(sanitizer) = &mut self.sanitizer {
+            }
+            if let Some(sanitizer) = &mut self.sanitizer {
+                for arg in args.iter().take(request.decisive_operands()) {
                     sanitizer.depend_on(arg.at(invocation), inst.span, invocation);
                 }
             }
         }
         let caller = self.caller.as_mut().expect("a routine calls no other");
-        caller.call(operation, &mut rows);
+        caller.call(inst.literal(0), &mut rows, self.sanitizer.as_deref_mut());
         rows[row::OPERANDS * count..]
             .iter()
             .map(|&word| u64::from(word).into())

@@ -23,7 +23,7 @@ pub fn run_workgroup<'a>(
     code: &'a Code,
     memories: Memories,
     stop: &Stop,
-    caller: Option<&mut Caller>,
+    caller: Option<&mut Caller<'a>>,
     sanitizer: Option<&mut Sanitizer<'a>>,
 ) {
     let count = code.invocations() as usize;
@@ -80,11 +80,11 @@ type Active = Vec<usize>;
 /// The values of one function in every invocation. Shaders do not recurse, so all calls share them.
 type Columns = SideTable<InstId, Vec<Datum>>;
 
-struct Machine<'a, 'r, 'w> {
+struct Machine<'a, 'r> {
     code: &'a Code,
     memories: Memories<'r>,
     stop: &'r Stop,
-    caller: Option<&'r mut Caller<'w>>,
+    caller: Option<&'r mut Caller<'a>>,
     sanitizer: Option<&'r mut Sanitizer<'a>>,
     /// The own memory of each invocation.
     own: Vec<u8>,
@@ -113,7 +113,7 @@ impl Column<'_> {
     }
 }
 
-impl Machine<'_, '_, '_> {
+impl Machine<'_, '_> {
     fn column<'c>(&self, func: &Function, columns: &'c Columns, value: Value) -> Column<'c> {
         let module = &self.code.module;
         Column {

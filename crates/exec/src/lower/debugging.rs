@@ -48,7 +48,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .iter()
             .position(|&memory| memory == Memory::Log)
             .map_or_else(|| map.add(Memory::Log), |at| at as u32);
-        let number = map.messages.len() as u32;
+        let number =
+            fixed_word(self.s, PARAMETERS, parameter::FIRST_MESSAGE) + map.messages.len() as i64;
         let counter = Pointer::new(self.s, Space::Shared, log, Type::U64);
         let start = self
             .update(&counter, Op::IAdd, [bytes; 2])
@@ -56,7 +57,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .convert(Scalar::U32);
         let [z, y, x] =
             [8, 4, 0].map(|axis| fixed_word(self.s, PARAMETERS, parameter::WORKGROUP_ID + axis));
-        let header = leaves_of([self.s.u32(number), z, y, x, self.invocation.index()]);
+        let header = leaves_of([number, z, y, x, self.invocation.index()]);
         let fields = header
             .into_iter()
             .zip((0..).step_by(4))
@@ -133,7 +134,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
     }
 
-    fn observe(&self, event: u32, name: Option<Symbol>, words: &[Word]) {
+    pub(super) fn observe(&self, event: u32, name: Option<Symbol>, words: &[Word]) {
         let operands = [Operand::Literal(event)]
             .into_iter()
             .chain(words.iter().map(|word| word.part.value.into()));

@@ -88,6 +88,9 @@ fn resource_type(module: &Module, global: GlobalId) -> Option<ResourceType> {
             glisten_grammar::Dim::Buffer => ResourceType::Image,
             _ => ResourceType::CombinedImageSampler,
         },
+        _ if module.types.other_op(ty) == Some(Op::TypeAccelerationStructureKHR) => {
+            ResourceType::AccelerationStructure
+        }
         _ => return None,
     })
 }

@@ -49,6 +49,8 @@ impl Lowering<'_, '_> {
         }
         if let Some(leaves) = self.memory_op(inst)? {
             return Ok(leaves);
+        } else if let Some(leaves) = self.ray_op(inst)? {
+            return Ok(leaves);
         }
         Ok(match inst.op {
             op if is_quad_op(op) => {

@@ -32,6 +32,9 @@ impl Scalars<'_> {
                 }
                 TypeKind::Image(_) | TypeKind::Sampler => out.push(Scalar::U32),
                 TypeKind::SampledImage(_) => out.push(Scalar::U64),
+                _ if module.types.other_op(ty) == Some(Op::TypeAccelerationStructureKHR) => {
+                    out.push(Scalar::U64)
+                }
                 TypeKind::Other(id) => return Err(format!("Op{:?}", module.types.others[id].op)),
             }
             Ok(())

@@ -26,6 +26,7 @@ mod instruction;
 mod leaves;
 mod math;
 mod pointer;
+mod rays;
 mod scalars;
 mod subgroup;
 mod variables;
@@ -36,6 +37,8 @@ use glisten_base::{Diagnostic, HashMap, SideTable};
 use glisten_ir::*;
 pub use image::{Operation, routine};
 use pointer::Pointer;
+pub use pointer::own_size;
+pub use rays::is_ray_built_in;
 use scalars::{Scalars, Word};
 use variables::Variables;
 

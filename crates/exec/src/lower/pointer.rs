@@ -8,6 +8,7 @@ use super::scalars::{Scalars, Word};
 use super::{Lowered, Lowering};
 use crate::addresses;
 use crate::kernel::{self, MAX_BYTES, space};
+use crate::rays::ray::Query;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {
@@ -52,6 +53,7 @@ pub fn own_size(module: &Module, ty: Type) -> u64 {
             .fold(0, |sum, member| {
                 sum.saturating_add(own_size(module, member.ty))
             }),
+        _ if module.types.other_op(ty) == Some(Op::TypeRayQueryKHR) => size_of::<Query>() as u64,
         _ => 8,
     }
 }

@@ -9,6 +9,8 @@ use glisten_ir::*;
 use super::float_controls::{FloatControls, rounded_to_odd};
 use super::{Lowered, math};
 use crate::carrier;
+use crate::kernel::MemoryMap;
+use crate::routine::Request;
 
 pub type Word<'a, 'm> = Term<'a, Scalars<'m>>;
 
@@ -109,6 +111,22 @@ impl<'m> Scalars<'m> {
             ..Inst::new(op, ty, args, folder.b.span)
         };
         folder.add(inst)
+    }
+
+    /// Each operand takes one row of the call.
+    pub fn call_host(&self, map: &mut MemoryMap, request: Request, operands: &[Word]) -> Value {
+        let mut args: Operands = smallvec![Operand::Literal(map.requests.len() as u32)];
+        args.extend(operands.iter().map(|word| Operand::from(word.part.value)));
+        map.requests.push(request);
+        self.inst(ops::ROUTINE, Type::U32, args)
+    }
+
+    pub fn call_result(&self, call: Value, row: u32) -> Word<'_, 'm> {
+        let operands = smallvec![call.into(), Operand::Literal(row)];
+        self.word(
+            Scalar::U32,
+            self.inst(ops::ROUTINE_RESULT, Type::U32, operands),
+        )
     }
 
     /// What `body` gives where `condition` holds, and `otherwise` elsewhere. No lane may need `body` at all.

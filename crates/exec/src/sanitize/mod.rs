@@ -18,6 +18,8 @@ pub use taint::Datum;
 use taint::{Origin, Taints};
 
 use crate::kernel::{Code, EXCHANGE, Memory, NOWHERE, update_of};
+use crate::rays::Tracing;
+use crate::rays::trace::FAULTS;
 use crate::{PipelineLayout, Resource};
 
 /// What an `OBSERVE` instruction tells of, and the values that follow in its operands.
@@ -32,15 +34,21 @@ pub enum Event {
     /// A memory barrier, or the release of an atomic.
     Fence,
     SubgroupBarrier,
+    /// `is valid`: a ray that is about to be traced.
+    Ray,
+    /// `fault`: what the host found wrong with a call of other shaders.
+    Call,
 }
 
 impl Event {
-    const ALL: [Event; 5] = [
+    const ALL: [Event; 7] = [
         Event::Index,
         Event::Descriptor,
         Event::Texel,
         Event::Fence,
         Event::SubgroupBarrier,
+        Event::Ray,
+        Event::Call,
     ];
 }
 
@@ -71,11 +79,20 @@ enum Fault {
     Uninitialized,
     Barrier,
     Divergence,
+    Ray,
+    Call,
+}
+
+/// What the sanitizer knows of a shader that has called another.
+pub struct Suspended<'a> {
+    code: &'a Code,
+    taints: Taints,
 }
 
 pub struct Sanitizer<'a> {
     code: &'a Code,
     layout: &'a PipelineLayout,
+    tracing: Option<&'a Tracing<'a>>,
     /// The id of each workgroup so far.
     workgroups: Vec<[u32; 3]>,
     /// If the host names invocations: how, and the numbers of each so far.
@@ -90,10 +107,15 @@ pub struct Sanitizer<'a> {
 }
 
 impl<'a> Sanitizer<'a> {
-    pub fn new(code: &'a Code, layout: &'a PipelineLayout) -> Self {
+    pub fn new(
+        code: &'a Code,
+        layout: &'a PipelineLayout,
+        tracing: Option<&'a Tracing<'a>>,
+    ) -> Self {
         Sanitizer {
             code,
             layout,
+            tracing,
             workgroups: Vec::new(),
             naming: None,
             numbers: Vec::new(),
@@ -127,6 +149,21 @@ impl<'a> Sanitizer<'a> {
         self.taints.start_workgroup(self.code);
     }
 
+    /// Turns to a shader that runs for the same invocations, with variables of its own.
+    pub fn enter(&mut self, code: &'a Code) -> Suspended<'a> {
+        let suspended = Suspended {
+            code: std::mem::replace(&mut self.code, code),
+            taints: std::mem::take(&mut self.taints),
+        };
+        self.taints.start_workgroup(code);
+        suspended
+    }
+
+    pub fn resume(&mut self, Suspended { code, taints }: Suspended<'a>) {
+        self.code = code;
+        self.taints = taints;
+    }
+
     /// An [`Event`]. `operand` gives a value of the instruction in an invocation.
     pub fn observe(
         &mut self,
@@ -144,6 +181,19 @@ impl<'a> Sanitizer<'a> {
         match Event::ALL[inst.literal(0) as usize] {
             Event::Fence => self.order.fence(active),
             Event::SubgroupBarrier => self.order.subgroup_barrier(active),
+            Event::Ray => {
+                if let Some(at) = first_where(&|at| bits(0, at) == 0) {
+                    self.report(Fault::Ray, inst, at, |_, who| {
+                        format!("a ray needs a finite origin and direction, and 0 <= tMin <= tMax, unlike that of {who}")
+                    });
+                }
+            }
+            Event::Call => {
+                if let Some(at) = first_where(&|at| bits(0, at) != 0) {
+                    let fault = FAULTS[bits(0, at) as usize - 1];
+                    self.report(Fault::Call, inst, at, |_, who| format!("{fault}, in {who}"));
+                }
+            }
             Event::Index => {
                 let Some(at) = first_where(&|at| bits(0, at) >= bits(1, at)) else {
                     return;
@@ -319,7 +369,7 @@ impl<'a> Sanitizer<'a> {
                 .map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
             let who = self.who(self.order.who(*invocation));
             let kind = Kind::of(touch).noun();
-            let advice = if self.naming.is_some() {
+            let advice = if self.naming.is_some() || self.tracing.is_some() {
                 "nothing orders the two"
             } else if self.order.is_in_workgroup(earlier.who) {
                 "no barrier lies between them"
@@ -445,7 +495,7 @@ impl<'a> Sanitizer<'a> {
 
     /// An invocation of the workgroup that is running.
     fn neighbour(&self, invocation: usize) -> String {
-        if self.naming.is_some() {
+        if self.naming.is_some() || self.tracing.is_some() {
             self.who(self.order.who(invocation))
         } else {
             self.local(invocation)
@@ -457,7 +507,11 @@ impl<'a> Sanitizer<'a> {
             return self.numbers[serial as usize].map_or("a helper invocation".into(), name);
         }
         let count = self.code.invocations();
-        let [x, y, z] = self.workgroups[(serial / count) as usize];
+        let id @ [x, y, z] = self.workgroups[(serial / count) as usize];
+        if let Some(tracing) = self.tracing {
+            let [x, y, z] = tracing.launch_id(id, (serial % count) as usize);
+            return format!("the invocation with the launch id ({x}, {y}, {z})");
+        }
         format!(
             "{} of workgroup ({x}, {y}, {z})",
             self.local((serial % count) as usize)

@@ -65,9 +65,9 @@ impl Batches {
     fn frame_bytes(self, code: &Code) -> u32 {
         let rows = code
             .memory
-            .operations
+            .requests
             .iter()
-            .map(|operation| operation.rows())
+            .map(|request| request.rows())
             .max();
         match rows {
             Some(rows) => {

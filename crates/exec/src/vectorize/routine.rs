@@ -16,16 +16,13 @@ pub(super) const HEADER_BYTES: u32 = size_of::<CallHeader>() as u32;
 impl Vectorizer<'_> {
     /// Gives the registers of each word of the result, one word after another.
     pub(super) fn call_routine(&mut self, inst: &Inst) -> Rows {
-        let operation = self.code.memory.operations[inst.literal(0) as usize];
+        let request = self.code.memory.requests[inst.literal(0) as usize];
         let frame = self.b.frame();
         let header = self.batches.routine_call(self.code);
         let width = self.batches.width;
         for (field, value) in [
-            (offset_of!(CallHeader, operation), inst.literal(0)),
-            (
-                offset_of!(CallHeader, words),
-                operation.rows() as u32 * width,
-            ),
+            (offset_of!(CallHeader, request), inst.literal(0)),
+            (offset_of!(CallHeader, words), request.rows() as u32 * width),
         ] {
             let value = self.b.int(value);
             self.b.store(
@@ -56,7 +53,7 @@ impl Vectorizer<'_> {
         self.b
             .call_host(HostFunction::new(call_from_kernel), caller, call);
         let mut results = Rows::new();
-        for word in row::OPERANDS..row::OPERANDS + operation.result_rows() {
+        for word in row::OPERANDS..row::OPERANDS + request.result_rows() {
             results.extend(
                 self.each_row(|this, row| this.b.load(Access::Vector, address(this, word, row))),
             );

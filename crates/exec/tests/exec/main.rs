@@ -7,6 +7,7 @@ mod floats;
 mod operations;
 mod precision;
 mod random;
+mod rays;
 mod sampling;
 mod synchronization;
 

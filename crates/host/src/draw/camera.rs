@@ -9,7 +9,7 @@ const FIELD_OF_VIEW: f64 = 45.0;
 const DEPTH_RANGE: [f64; 2] = [0.05, 100.0];
 
 pub struct Camera {
-    model: DMat4,
+    pub model: DMat4,
     view: DMat4,
     projection: DMat4,
 }
@@ -48,6 +48,13 @@ impl Camera {
             view,
             projection,
         } = self;
+        if let Some(plain) = name
+            .strip_prefix("inverse")
+            .or(name.strip_suffix("inverse"))
+        {
+            let matrix = DMat4::from_cols_array_2d(&self.matrix(plain)?);
+            return Some(matrix.inverse().to_cols_array_2d());
+        }
         let matrix = match name {
             "model" => model,
             "view" => view,

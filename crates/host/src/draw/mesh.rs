@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DMat4, DVec3};
 use glisten_base::HashMap;
 use glisten_device::image::Format;
+use glisten_device::rays::{Geometry, InstanceDescription, Primitives, Triangles};
 use glisten_device::state::{Attribute, Rate};
+use glisten_device::{Device, Memory};
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::{Global, Module};
 
@@ -76,6 +78,29 @@ impl Mesh {
             indices: indices.into(),
             bounds: (centre - origin, radius),
         })
+    }
+
+    /// The top level, with one opaque instance that `model` places, and the bottom level.
+    pub(super) fn structures(&self, device: &Device, model: DMat4) -> Result<[Memory; 2]> {
+        let (_vertices, vertices) = device.upload(&self.vertices)?;
+        let (_indices, indices) = device.upload(&self.indices)?;
+        let geometry = Geometry {
+            primitives: Primitives::Triangles(Triangles {
+                format: Format::R32G32B32_SFLOAT,
+                vertices,
+                stride: size_of::<Vertex>() as u64,
+                indices,
+                index_bytes: 4,
+                transform: 0,
+            }),
+            is_opaque: true,
+        };
+        let bottom = device.build_structure(&[(geometry, self.indices.len() as u32 / 3)])?;
+        let instance = InstanceDescription {
+            transform: [0, 1, 2].map(|row| model.row(row).as_vec4().to_array()),
+            ..InstanceDescription::of(bottom.address().unwrap_or(0))
+        };
+        Ok([device.build_top_level(&[instance])?, bottom])
     }
 
     pub(super) fn vertex_bytes(&self) -> &[u8] {

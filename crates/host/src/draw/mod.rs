@@ -53,9 +53,9 @@ impl Scene {
         }
     }
 
-    fn draw(&self, device: &Device, is_shadertoy: bool) -> Draw {
+    fn draw(&self, device: &Device, mesh: Option<&Mesh>, is_shadertoy: bool) -> Draw {
         let mut draw = Draw::new(0..self.vertices, Viewport::whole(self.size));
-        let Some(mesh) = &self.mesh else { return draw };
+        let Some(mesh) = mesh else { return draw };
         draw.vertices = 0..mesh.indices.len() as u32;
         draw.vertex_buffers = vec![device.adopt(mesh.vertex_bytes().into())];
         draw.indices = Some(Indices {
@@ -115,6 +115,8 @@ pub struct Renderer {
     /// If a pixel has several samples: how they are resolved, and where to.
     resolve: Option<(ResolvePipeline, ImageView)>,
     is_shadertoy: bool,
+    /// The structure that is bound knows it only by its address.
+    _bottom_level: Option<glisten_device::Memory>,
 }
 
 impl Renderer {
@@ -127,20 +129,35 @@ impl Renderer {
     ) -> Result<Renderer, Diagnostic> {
         let refusal = |problem| Code::Unsupported.refusal(Span::NONE, problem);
         scene.check().map_err(refusal)?;
+        let mut bottom_level = None;
+        if let (Some(mesh), true) = (&scene.mesh, resources.takes_structure()) {
+            let model = camera::Camera::new(&scene).model;
+            let [top, bottom] = mesh
+                .structures(resources.device(), model)
+                .map_err(refusal)?;
+            resources.bind_structure(&top);
+            bottom_level = Some(bottom);
+        }
         let options = resources.options(options).map_err(refusal)?;
         let Stages {
             vertex,
             fragment,
             is_shadertoy,
+            draws_mesh,
         } = stages;
+        let mesh = if draws_mesh {
+            scene.mesh.as_ref()
+        } else {
+            None
+        };
         let state = State {
-            attributes: if scene.mesh.is_some() {
+            attributes: if draws_mesh {
                 mesh::attributes(&vertex)
             } else {
                 Vec::new()
             },
             samples: scene.samples,
-            depth_stencil_format: scene.mesh.as_ref().map(|_| DEPTH_FORMAT),
+            depth_stencil_format: mesh.map(|_| DEPTH_FORMAT),
             depth: Depth {
                 test: true,
                 write: true,
@@ -176,10 +193,7 @@ impl Renderer {
                 .map(|image| image.whole())
                 .map_err(refusal)
         };
-        let depth = scene
-            .mesh
-            .as_ref()
-            .map(|_| attachment(DEPTH_FORMAT, scene.samples));
+        let depth = mesh.map(|_| attachment(DEPTH_FORMAT, scene.samples));
         let framebuffer = Framebuffer {
             size: scene.size,
             colors: vec![attachment(scene.format, scene.samples)?],
@@ -193,7 +207,8 @@ impl Renderer {
             )),
         };
         Ok(Renderer {
-            draw: scene.draw(device, is_shadertoy),
+            draw: scene.draw(device, mesh, is_shadertoy),
+            _bottom_level: bottom_level,
             scene,
             pipeline,
             framebuffer,

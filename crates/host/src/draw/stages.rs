@@ -3,7 +3,8 @@
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, Input, Options};
 use glisten_glsl::Includer;
-use glisten_ir::Module;
+use glisten_grammar::{Decoration, StorageClass};
+use glisten_ir::{Global, Module, Op};
 
 use super::matching;
 use crate::{Contents, Interface, Resources, Result};
@@ -23,6 +24,8 @@ pub struct Stages {
     pub(super) fragment: Module,
     /// Shadertoy counts rows from the bottom, of the picture and of its channels. Both are stored so.
     pub(super) is_shadertoy: bool,
+    /// A mesh that is not drawn may still be traced.
+    pub(super) draws_mesh: bool,
 }
 
 impl Stages {
@@ -39,26 +42,10 @@ impl Stages {
         let is_shadertoy =
             matches!(&fragment, Source::Glsl(units) if units[0].is_shadertoy(&options, includer));
         let has_own_vertex = vertex.is_some();
-        let vertex = match vertex {
-            Some(given) => given,
-            None => {
-                let input = Input {
-                    name: "<vertex shader>".into(),
-                    text: if has_mesh { MESH } else { SCREEN }.into(),
-                };
-                let mut plain = Options::default();
-                plain.glsl.client = options.glsl.client;
-                Source::Module(Box::new(compilation.source_to_ir(
-                    &[input],
-                    Stage::Vertex,
-                    &plain,
-                    includer,
-                )?))
-            }
-        };
+        let sources = vertex.map(|vertex| (vertex, Stage::Vertex));
         let mut programs = Vec::new();
         let mut modules = Vec::new();
-        for (source, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
+        for (source, stage) in sources.into_iter().chain([(fragment, Stage::Fragment)]) {
             if is_shadertoy && stage == Stage::Fragment {
                 options.add_shadertoy();
             }
@@ -83,8 +70,26 @@ impl Stages {
         let mut modules = modules
             .into_iter()
             .map(|module| module.or_else(|| compilation.lower(programs.next()?, &options)));
-        let mut vertex = modules.next()??;
+        let vertex = if has_own_vertex {
+            modules.next()?
+        } else {
+            None
+        };
         let mut fragment = modules.next()??;
+        let draws_mesh = has_mesh && (has_own_vertex || !only_traces(&fragment));
+        let mut vertex = match vertex {
+            Some(given) => given,
+            None if has_own_vertex => return None,
+            None => {
+                let input = Input {
+                    name: "<vertex shader>".into(),
+                    text: if draws_mesh { MESH } else { SCREEN }.into(),
+                };
+                let mut plain = Options::default();
+                plain.glsl.client = options.glsl.client;
+                compilation.source_to_ir(&[input], Stage::Vertex, &plain, includer)?
+            }
+        };
         if has_own_vertex {
             matching::match_resources([&mut vertex, &mut fragment], &unnumbered);
         }
@@ -92,12 +97,13 @@ impl Stages {
             &vertex,
             &mut fragment,
             &unnumbered,
-            has_mesh && !has_own_vertex,
+            draws_mesh && !has_own_vertex,
         );
         Some(Stages {
             vertex,
             fragment,
             is_shadertoy,
+            draws_mesh,
         })
     }
 
@@ -124,4 +130,18 @@ impl Stages {
         }
         Ok(())
     }
+}
+
+/// Whether a fragment shader has an acceleration structure, and takes nothing that only a mesh's surface could give it.
+fn only_traces(fragment: &Module) -> bool {
+    let globals = || fragment.globals.iter();
+    let is_structure = |(id, _)| {
+        fragment.types.other_op(fragment.element_type(id)) == Some(Op::TypeAccelerationStructureKHR)
+    };
+    let is_of_surface = |(id, global): (_, &Global)| {
+        global.class == StorageClass::Input
+            && !global.decorations.has(Decoration::BuiltIn)
+            && fragment.leaf_count(fragment.global_type(id)) > 2
+    };
+    globals().any(is_structure) && !globals().any(is_of_surface)
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use glisten_base::HashMap;
 use glisten_device::image::{ImageInfo, Sampler};
 use glisten_device::{Device, FittedSets, Memory, Queue, Slot};
-use glisten_ir::{Scalar, Type, TypeKind};
+use glisten_ir::{Op, Scalar, Type, TypeKind};
 
 pub use running::Snapshot;
 
@@ -128,6 +128,34 @@ impl<'a> Resources<'a> {
         self.samplers.push((named, sampler));
         self.sets = None;
         Ok(())
+    }
+
+    fn structure_slots(&self) -> impl Iterator<Item = Slot> + use<'a> {
+        let interface = self.interface;
+        let is_structure = |&(_, id): &(Slot, _)| {
+            interface.0.types.other_op(interface.element_type(id))
+                == Some(Op::TypeAccelerationStructureKHR)
+        };
+        interface
+            .resources()
+            .filter(is_structure)
+            .map(|each| each.0)
+    }
+
+    pub(crate) fn takes_structure(&self) -> bool {
+        self.structure_slots().next().is_some()
+    }
+
+    /// To each acceleration structure that the shaders have.
+    pub(crate) fn bind_structure(&mut self, top_level: &Memory) {
+        for slot in self.structure_slots() {
+            let bound = Bound {
+                memory: top_level.clone(),
+                ..Bound::empty(&self.device)
+            };
+            self.bound.insert((slot, 0), bound);
+        }
+        self.sets = None;
     }
 
     fn samples(&self, ty: Type) -> bool {

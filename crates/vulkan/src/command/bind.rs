@@ -1,6 +1,6 @@
 //! Binds pipelines, descriptor sets and push constants.
 //!
-//! Vulkan keeps these apart for graphics and compute, and a command list has only one of each. So they are added to the
+//! Vulkan keeps these apart for graphics, compute and rays, and a command list has only one of each. So they are added to the
 //! list when a draw or a dispatch needs them.
 
 use std::ffi::c_void;
@@ -17,11 +17,13 @@ use crate::device::Device;
 use crate::object::{Handle, Object};
 use crate::physical::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_SETS};
 use crate::pipeline::Pipeline;
+use crate::rays::pipeline::ALL_STAGES as RAY_STAGES;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Point {
     Graphics,
     Compute,
+    Rays,
 }
 
 impl Point {
@@ -36,20 +38,22 @@ impl Point {
         let compute = stages
             .contains(vk::ShaderStageFlags::COMPUTE)
             .then_some(Point::Compute);
-        graphics.into_iter().chain(compute)
+        let rays = stages.intersects(RAY_STAGES).then_some(Point::Rays);
+        graphics.into_iter().chain(compute).chain(rays)
     }
 }
 
 fn stages_of(point: vk::PipelineBindPoint) -> vk::ShaderStageFlags {
     match point {
         vk::PipelineBindPoint::COMPUTE => vk::ShaderStageFlags::COMPUTE,
+        vk::PipelineBindPoint::RAY_TRACING_KHR => RAY_STAGES,
         _ => vk::ShaderStageFlags::ALL_GRAPHICS,
     }
 }
 
 #[derive(Default)]
 pub struct Bindings {
-    points: [BindPoint; 2],
+    points: [BindPoint; 3],
     /// The one whose bindings the list has, but for those that are stale.
     current: Option<Point>,
 }
@@ -106,10 +110,10 @@ impl Bindings {
     ) -> String {
         const MOST_NAMES: usize = 4;
         let bound = &self.points[point as usize];
-        let work = if point == Point::Graphics {
-            "draw"
-        } else {
-            "dispatch"
+        let work = match point {
+            Point::Graphics => "draw",
+            Point::Compute => "dispatch",
+            Point::Rays => "trace",
         };
         let mut text = match &bound.pipeline_name {
             Some(name) => format!("in a {work} of the pipeline `{name}`"),
@@ -163,6 +167,7 @@ impl Bindings {
 pub fn bind_pipeline(buffer: Recorder, _: vk::PipelineBindPoint, pipeline: &Object<Pipeline>) {
     let point = match &**pipeline {
         Pipeline::Compute(_) => Point::Compute,
+        Pipeline::Rays(_) => Point::Rays,
         Pipeline::Graphics(graphics) => {
             buffer.drawing.bind_pipeline(graphics);
             Point::Graphics

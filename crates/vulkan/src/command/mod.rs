@@ -26,13 +26,13 @@ pub type Recorder<'a> = &'a mut Object<CommandBuffer>;
 pub struct CommandBuffer {
     device: vk::Device,
     level: vk::CommandBufferLevel,
-    list: CommandList,
+    pub list: CommandList,
     pub finished: Option<Arc<CommandList>>,
     /// Whether a command could not be recorded. That has been reported.
     has_failed: bool,
     /// Those for lack of memory, before it began.
     earlier_refusals: u64,
-    bindings: bind::Bindings,
+    pub bindings: bind::Bindings,
     drawing: work::Drawing,
     pass: pass::Progress,
 }
@@ -52,7 +52,7 @@ impl CommandBuffer {
         }
     }
 
-    fn device<'a>(&self) -> &'a Device {
+    pub fn device<'a>(&self) -> &'a Device {
         self.device.get()
     }
 
@@ -67,7 +67,7 @@ impl CommandBuffer {
     }
 
     /// A command cannot fail, so the buffer does when it ends.
-    fn attempt(&mut self, record: impl FnOnce(&mut CommandBuffer) -> Result<(), String>) {
+    pub fn attempt(&mut self, record: impl FnOnce(&mut CommandBuffer) -> Result<(), String>) {
         if let Err(reason) = with_default_floats(|| record(self))
             && !std::mem::replace(&mut self.has_failed, true)
         {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use ash::vk::{self, DescriptorType as Type};
+use ash::vk::{self, AccelerationStructureKHR as Structure, DescriptorType as Type};
 use glisten_device::{Descriptor, unpoisoned};
 
 use super::{Set, SetLayout};
@@ -36,6 +36,15 @@ impl Set {
             Type::INLINE_UNIFORM_BLOCK => {
                 match find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next) {
                     Some(block) => (block.p_data, 1),
+                    None => return,
+                }
+            }
+            Type::ACCELERATION_STRUCTURE_KHR => {
+                match find::<vk::WriteDescriptorSetAccelerationStructureKHR>(write.p_next) {
+                    Some(given) => (
+                        given.p_acceleration_structures.cast(),
+                        size_of::<Structure>(),
+                    ),
                     None => return,
                 }
             }
@@ -147,6 +156,12 @@ impl Source {
     /// If the binding `has_sampler`, the handle that is given for one may be anything.
     fn descriptor(&self, has_sampler: bool) -> Descriptor {
         match self.ty {
+            Type::ACCELERATION_STRUCTURE_KHR => {
+                let structure = self.read::<Structure>().optional();
+                structure.map_or(Descriptor::Null, |structure| {
+                    Descriptor::Buffer(structure.memory())
+                })
+            }
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
                 let view = self.read::<vk::BufferView>().optional();
                 view.map_or(Descriptor::Null, |view| Descriptor::Image((**view).clone()))
@@ -199,6 +214,7 @@ impl Source {
     fn name(&self) -> Option<Box<str>> {
         match self.ty {
             Type::SAMPLER => None,
+            Type::ACCELERATION_STRUCTURE_KHR => self.read::<Structure>().optional()?.name(),
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
                 self.read::<vk::BufferView>().optional()?.name()
             }

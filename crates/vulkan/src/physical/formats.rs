@@ -142,6 +142,10 @@ fn buffer_features(format: Format) -> Features {
     }
     union([
         (true, Features::VERTEX_BUFFER),
+        (
+            !format.is_integer() && format.channel('G').is_some(),
+            Features::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR,
+        ),
         (is_read(format), Features::UNIFORM_TEXEL_BUFFER),
         (
             is_stored(format),

@@ -18,16 +18,7 @@ pub const MAX_COLOR_ATTACHMENTS: usize = 8;
 /// That of buffers and images in memory: a cache line.
 pub const ALIGNMENT: u64 = 64;
 /// It changes with the version, since a pipeline cache is valid for one only.
-pub const CACHE_UUID: [u8; 16] = padded(concat!("glisten ", env!("CARGO_PKG_VERSION")));
-
-const fn padded(text: &str) -> [u8; 16] {
-    let mut bytes = [0; 16];
-    bytes
-        .split_at_mut(text.len())
-        .0
-        .copy_from_slice(text.as_bytes());
-    bytes
-}
+pub const CACHE_UUID: [u8; 16] = glisten_device::rays::SERIAL_IDENTITY;
 
 /// A limit that a profile can lower.
 pub struct Limit {
@@ -89,6 +80,16 @@ pub const LIMITS: &[Limit] = limits! {
     "maxInlineUniformTotalSize" 65536 => 256;
     "maxPerStageDescriptorInlineUniformBlocks maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks
      maxDescriptorSetInlineUniformBlocks maxDescriptorSetUpdateAfterBindInlineUniformBlocks" 16 => 4;
+    "maxPerStageDescriptorAccelerationStructures maxDescriptorSetAccelerationStructures" DESCRIPTORS => 16;
+    "maxPerStageDescriptorUpdateAfterBindAccelerationStructures
+     maxDescriptorSetUpdateAfterBindAccelerationStructures" DESCRIPTORS => 500_000;
+    "maxGeometryCount maxInstanceCount" (1 << 24) - 1 => (1 << 24) - 1;
+    "maxPrimitiveCount" (1 << 29) - 1 => (1 << 29) - 1;
+    "minAccelerationStructureScratchOffsetAlignment" 16 => 256;
+    "maxRayRecursionDepth" 31 => 1;
+    "maxRayDispatchInvocationCount" 1 << 30 => 1 << 30;
+    "maxRayHitAttributeSize" limits::HIT_ATTRIBUTE_WORDS.most => 32;
+    "maxShaderGroupStride" 1 << 16 => 4096;
     "maxPushDescriptors" 64 => 32;
     "maxVertexInputAttributes maxVertexInputBindings" MAX_VERTEX_BINDINGS => 16;
     "maxVertexInputAttributeOffset" 65535 => 2047;
@@ -198,6 +199,10 @@ const FACTS: &[(&str, f64)] = &[
     ("sampleLocationSampleCounts", (SAMPLE_COUNTS - 1) as f64),
     ("sampleLocationSubPixelBits", 4.0),
     ("discreteQueuePriorities", 2.0),
+    (
+        "shaderGroupHandleSize shaderGroupHandleCaptureReplaySize shaderGroupHandleAlignment shaderGroupBaseAlignment",
+        glisten_device::rays::HANDLE_BYTES as f64,
+    ),
     ("maxCommandBufferNestingLevel", 64.0),
     ("maxComputeWorkgroupSubgroups", 256.0),
     (
@@ -212,9 +217,11 @@ const FACTS: &[(&str, f64)] = &[
         "pointClippingBehavior",
         vk::PointClippingBehavior::ALL_CLIP_PLANES.as_raw() as f64,
     ),
+    // The shaders of a ray tracing pipeline share their lanes, so none can ask for a size of its own.
+    ("requiredSubgroupSizeStages", STAGES as f64),
     (
-        "requiredSubgroupSizeStages supportedStages subgroupSupportedStages",
-        STAGES as f64,
+        "supportedStages subgroupSupportedStages",
+        (STAGES | crate::rays::pipeline::ALL_STAGES.as_raw()) as f64,
     ),
     // From the basic ones to the quads, and the two of rotation.
     (

@@ -63,6 +63,8 @@ const DEVICE_EXTENSIONS: &str = "
     VK_EXT_primitive_topology_list_restart VK_EXT_provoking_vertex VK_EXT_robustness2 VK_EXT_shader_atomic_float
     VK_EXT_shader_atomic_float2 VK_EXT_shader_image_atomic_int64 VK_EXT_shader_replicated_composites
     VK_EXT_shader_stencil_export VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote
+    VK_KHR_acceleration_structure VK_KHR_deferred_host_operations VK_KHR_pipeline_library VK_KHR_ray_query
+    VK_KHR_ray_tracing_maintenance1 VK_KHR_ray_tracing_pipeline VK_KHR_ray_tracing_position_fetch
     VK_EXT_vertex_input_dynamic_state VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type
     VK_KHR_robustness2 VK_KHR_shader_fma VK_KHR_shader_maximal_reconvergence VK_KHR_shader_quad_control
     VK_KHR_shader_subgroup_uniform_control_flow VK_KHR_swapchain VK_KHR_swapchain_mutable_format
@@ -91,6 +93,9 @@ const FEATURES: &str = "
     pipelineStatisticsQuery
     samplerAnisotropy samplerFilterMinmax customBorderColors customBorderColorWithoutFormat borderColorSwizzle
     borderColorSwizzleFromImage nonSeamlessCubeMap attachmentFeedbackLoopDynamicState unifiedImageLayouts
+
+    accelerationStructure accelerationStructureIndirectBuild descriptorBindingAccelerationStructureUpdateAfterBind
+    rayTracingPipelineTraceRaysIndirect rayTracingPipelineTraceRaysIndirect2
 
     descriptorIndexing descriptorBindingPartiallyBound descriptorBindingUpdateUnusedWhilePending
     descriptorBindingVariableDescriptorCount descriptorBindingUniformBufferUpdateAfterBind

@@ -4,7 +4,7 @@ mod graphics;
 pub mod object;
 pub mod program;
 mod reader;
-mod shader;
+pub mod shader;
 pub mod state;
 
 use std::ffi::c_void;
@@ -25,6 +25,7 @@ use crate::physical::limits::CACHE_UUID;
 pub enum Pipeline {
     Compute(ComputePipeline),
     Graphics(Arc<Graphics>),
+    Rays(Arc<glisten_device::rays::RayPipeline>),
 }
 
 pub fn create_compute_pipelines(
@@ -52,20 +53,27 @@ pub fn create_graphics_pipelines(
 ) -> Outcome {
     let header = |info: &vk::GraphicsPipelineCreateInfo| (info.p_next, info.flags);
     create_each(device, list(infos, count), out, header, |info| {
-        let flags = flags_of(header(info));
+        let (next, flags) = header(info);
+        let flags = flags_of(next, flags);
         Ok(Pipeline::Graphics(Arc::new(Graphics::new(
             device, info, flags,
         )?)))
     })
 }
 
-fn flags_of((next, flags): (*const c_void, vk::PipelineCreateFlags)) -> Flags {
-    let newer = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
-    newer.map_or(Flags::from_raw(flags.as_raw().into()), |newer| newer.flags)
+/// An info's flags, or the newer ones in its `pNext`.
+pub fn flags_of(
+    next: *const c_void,
+    flags: vk::PipelineCreateFlags,
+) -> vk::PipelineCreateFlags2KHR {
+    match find::<vk::PipelineCreateFlags2CreateInfoKHR>(next) {
+        Some(newer) => newer.flags,
+        None => vk::PipelineCreateFlags2KHR::from_raw(flags.as_raw().into()),
+    }
 }
 
 /// `header` gives an info's `pNext` and its flags.
-fn create_each<Info>(
+pub fn create_each<Info>(
     device: &Device,
     infos: &[Info],
     out: *mut vk::Pipeline,
@@ -76,8 +84,8 @@ fn create_each<Info>(
     out.fill(vk::Pipeline::null());
     let mut outcome = Ok(());
     for (info, place) in infos.iter().zip(out) {
-        let (next, _) = header(info);
-        let flags = flags_of(header(info));
+        let (next, flags) = header(info);
+        let flags = flags_of(next, flags);
         let start = Instant::now();
         let made = if flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
             Err(vk::Result::PIPELINE_COMPILE_REQUIRED)

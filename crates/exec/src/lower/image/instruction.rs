@@ -1,7 +1,7 @@
 //! Reads the operands of image instructions, and inlines or calls their routines.
 
 use glisten_grammar::{Dim, ImageOperands, StorageClass};
-use glisten_ir::{Image, Inst, InstId, Op, Operand, Scalar, Type, TypeKind, Value, ops, smallvec};
+use glisten_ir::{Image, Inst, InstId, Op, Scalar, TypeKind, Value, ops, smallvec};
 
 use super::operation::{Action, Operands, Operation, Role, axes, from_rows};
 use super::texel::{Geometry, Location, Texel};
@@ -12,6 +12,8 @@ use crate::lower::descriptors::Handle;
 use crate::lower::pointer::{Pointer, Space, element, existing, halves, joined};
 use crate::lower::scalars::Word;
 use crate::lower::{Leaves, Lowered, Lowering, Words, leaves_of};
+use crate::rays::ray::DESCRIPTOR_TAG;
+use crate::routine::Request;
 
 /// The two halves of a sampled image.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,11 +96,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let ty = self.s.module().types.without_arrays(inst.ty);
         let is_combined = matches!(self.s.module().types.kind(ty), TypeKind::SampledImage(_));
+        let is_structure =
+            self.s.module().types.other_op(ty) == Some(Op::TypeAccelerationStructureKHR);
         let count = self.s.leaf_types(inst.ty)?.len() as i64;
         let handles = (0..count).map(|index| bounded(handle + index));
         Ok(leaves_of(handles.map(|handle| {
             if is_combined {
                 joined([handle; 2])
+            } else if is_structure {
+                joined([handle, self.s.u32(DESCRIPTOR_TAG)])
             } else {
                 handle
             }
@@ -254,29 +260,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
         witness: Option<Word<'a, 'm>>,
     ) -> Texel<'a, 'm> {
         let s = self.s;
-        let operations = &mut self.variables.map.operations;
-        let mut args: glisten_ir::Operands = smallvec![Operand::Literal(operations.len() as u32)];
-        operations.push(operation);
-        let rows = handles
-            .into_iter()
-            .map(|handle| handle.memory)
-            .chain(operands.to_rows());
-        args.extend(
-            rows.chain(witness)
-                .map(|word| Operand::from(word.part.value)),
-        );
-        let call = s.inst(ops::ROUTINE, Type::U32, args);
+        let memories = handles.into_iter().map(|handle| handle.memory);
+        let rows: Words = memories.chain(operands.to_rows()).chain(witness).collect();
+        let call = s.call_host(&mut self.variables.map, Request::Image(operation), &rows);
         if operation.action == Action::Write {
             return [s.u32(0); 4];
         }
-        let result = |row| {
-            s.inst(
-                ops::ROUTINE_RESULT,
-                Type::U32,
-                smallvec![call.into(), Operand::Literal(row)],
-            )
-        };
-        let mut rows = (0..).map(|row| s.word(Scalar::U32, result(row)));
+        let mut rows = (0..).map(|row| s.call_result(call, row));
         std::array::from_fn(|_| from_rows(operation.result, &mut rows))
     }
 

@@ -13,8 +13,8 @@ mod texel;
 mod ycbcr;
 
 use glisten_ir::*;
-pub use operation::Operation;
 use operation::{Action, Operands, Role};
+pub use operation::{Operation, from_rows, to_rows};
 pub use texel::Record;
 use texel::{Texel, View};
 
