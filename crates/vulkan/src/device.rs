@@ -13,7 +13,7 @@ use crate::instance::enable_extensions;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::PhysicalDevice;
 use crate::report::{LogReader, Messengers};
-use crate::sync::Semaphore;
+use crate::sync::{Semaphore, not_yet};
 
 const VERSIONS: [&str; 5] = [
     "VK_VERSION_1_0",
@@ -149,12 +149,11 @@ impl Queue {
         if panic_count() != self.earlier_panics {
             self.core.lose();
         }
-        self.core
-            .wait(Duration::from_nanos(nanoseconds), is_ready)
-            .map_err(|error| match error {
-                WaitError::TimedOut => vk::Result::TIMEOUT,
-                WaitError::Lost => vk::Result::ERROR_DEVICE_LOST,
-            })
+        match self.core.wait(Duration::from_nanos(nanoseconds), is_ready) {
+            Ok(()) => Ok(()),
+            Err(WaitError::TimedOut) => not_yet(vk::Result::TIMEOUT),
+            Err(WaitError::Lost) => Err(vk::Result::ERROR_DEVICE_LOST),
+        }
     }
 
     pub fn submit(&self, mut steps: Vec<Step>, fence: vk::Fence) -> Outcome {

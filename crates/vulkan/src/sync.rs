@@ -46,7 +46,7 @@ pub fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Outc
 pub fn get_fence_status(device: &Object<Device>, fence: &Object<Signal>) -> Outcome {
     device.check()?;
     if fence.get() == 0 {
-        return Err(vk::Result::NOT_READY);
+        return not_yet(vk::Result::NOT_READY);
     }
     Ok(())
 }
@@ -126,11 +126,10 @@ pub fn create_event(
 
 pub fn get_event_status(device: &Object<Device>, event: &Object<Signal>) -> Outcome {
     device.check()?;
-    Err(if event.get() == 0 {
-        vk::Result::EVENT_RESET
-    } else {
-        vk::Result::EVENT_SET
-    })
+    if event.get() == 0 {
+        return not_yet(vk::Result::EVENT_RESET);
+    }
+    Err(vk::Result::EVENT_SET)
 }
 
 pub fn set_event(_: vk::Device, event: &Object<Signal>) -> Outcome {
@@ -141,4 +140,11 @@ pub fn set_event(_: vk::Device, event: &Object<Signal>) -> Outcome {
 pub fn reset_event(_: vk::Device, event: &Object<Signal>) -> Outcome {
     event.set(0);
     Ok(())
+}
+
+/// The answer to a program that asks whether work is done, while it is not. Many ask in a loop, and their thread
+/// would take a core from the work that it waits for.
+pub fn not_yet(code: vk::Result) -> Outcome {
+    std::thread::yield_now();
+    Err(code)
 }
