@@ -1,7 +1,6 @@
 //! The commands of acceleration structures and ray tracing pipelines. A structure is no more than its memory.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 
 use glisten_exec::memory::Turn;
 use glisten_exec::rays;
@@ -64,11 +63,7 @@ impl StructureCommand {
                 rays::deserialize(addresses.at(*from), turn.bytes(to))
             }
             StructureCommand::WriteProperty(structure, property, pool, index) => {
-                for query in pool.range(*index..index.saturating_add(1)) {
-                    let value = rays::property(turn.bytes(structure), *property);
-                    query.value.store(value, SeqCst);
-                    query.is_available.store(true, SeqCst);
-                }
+                pool.complete(*index, &[rays::property(turn.bytes(structure), *property)]);
                 Ok(())
             }
         }

@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
         let mut location = self.attribute_number(item.attributes, "vk::location")?;
         if is_target
             && location.is_none()
-            && !(self.is_slang() && !name.to_ascii_uppercase().starts_with("SV_"))
+            && (!self.is_slang() || name.to_ascii_uppercase().starts_with("SV_"))
         {
             location = Some(index);
         }

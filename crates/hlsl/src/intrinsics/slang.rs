@@ -124,8 +124,8 @@ fn reinterpret(c: &mut Checker, call: &Call, is_exact: bool) -> Checked<Term> {
     if lowered == c.b.type_of(value) {
         return Ok(Term::value(ty, value, call.span));
     }
-    let words = c.to_words(value);
-    Ok(Term::value(ty, c.from_words(lowered, &words), call.span))
+    let words = c.split_into_words(value);
+    Ok(Term::value(ty, c.join_words(lowered, &words), call.span))
 }
 
 /// It holds of each instance of a generic, and not of its definition.

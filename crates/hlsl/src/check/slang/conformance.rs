@@ -9,13 +9,15 @@ use super::*;
 use crate::predeclared::ObjectKind;
 use crate::syntax::slang::Relation;
 
+type View = (ScopeId, Rc<[DeclId]>);
+
 #[derive(Default)]
 pub(super) struct Conformances {
     pub extensions: Vec<DeclId>,
     facets: HashMap<Ty, Rc<Facets>>,
     /// The instance of each extension for each type that it applies to.
     applied: HashMap<(DeclId, Ty), Applied>,
-    views: HashMap<(StructId, Ty), (ScopeId, Rc<[DeclId]>)>,
+    views: HashMap<(StructId, Ty), View>,
     /// The associated types of archetypes and of interfaces.
     associated: HashMap<(Ty, Symbol), Ty>,
     pub satisfied: HashSet<(DeclId, Vec<TemplateArgument>)>,

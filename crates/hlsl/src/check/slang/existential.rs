@@ -254,7 +254,7 @@ impl<'a> Checker<'a> {
         let lowered = self.lower(interface);
         let value = self.load(data)?;
         let zero = self.uint(0);
-        let words = self.to_words(value);
+        let words = self.split_into_words(value);
         let mut scalars = [zero, zero, tag, zero]
             .into_iter()
             .chain(words)
@@ -282,7 +282,7 @@ impl<'a> Checker<'a> {
         let lowered = self.lower(ty);
         Ok(Term::value(
             ty,
-            self.from_words(lowered, &words[HEADER..]),
+            self.join_words(lowered, &words[HEADER..]),
             term.span,
         ))
     }

@@ -50,7 +50,7 @@ impl Checker<'_> {
         Ok(self.byte_count_of(ty, span)?.div_ceil(4))
     }
 
-    pub fn to_words(&mut self, value: Value) -> Vec<Value> {
+    pub fn split_into_words(&mut self, value: Value) -> Vec<Value> {
         let zero = self.uint(0);
         let mut words = Vec::new();
         let mut end = 0;
@@ -72,7 +72,7 @@ impl Checker<'_> {
             }
             let bits = self.bitcast(value, ir::Type::scalar(stored(scalar)));
             let mut word = self.convert_scalars(bits, Scalar::U32);
-            if offset % 4 != 0 {
+            if !offset.is_multiple_of(4) {
                 let moved = self.with_number(Op::ShiftLeftLogical, word, (offset % 4 * 8).into());
                 word = self.alike(Op::BitwiseOr, &[words[index], moved]);
             }
@@ -82,7 +82,7 @@ impl Checker<'_> {
     }
 
     /// The words that are missing are zero.
-    pub fn from_words(&mut self, ty: ir::Type, words: &[Value]) -> Value {
+    pub fn join_words(&mut self, ty: ir::Type, words: &[Value]) -> Value {
         let zero = self.uint(0);
         let word = |index: u32| words.get(index as usize).copied().unwrap_or(zero);
         let mut scalars = Vec::new();
@@ -92,7 +92,7 @@ impl Checker<'_> {
         for scalar in scalars {
             let offset = place(&mut end, scalar);
             let mut bits = word(offset / 4);
-            if offset % 4 != 0 {
+            if !offset.is_multiple_of(4) {
                 bits = self.with_number(Op::ShiftRightLogical, bits, (offset % 4 * 8).into());
             }
             bits = if scalar.bytes() == 8 {
