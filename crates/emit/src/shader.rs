@@ -1,7 +1,7 @@
 //! A module on its way to one language, with what the passes find out for the printer.
 
 use glisten_base::{HashMap, HashSet, SideTable};
-use glisten_caps::Stage;
+use glisten_caps::{Need, Stage};
 use glisten_grammar::{BuiltIn, ExecutionMode, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
@@ -45,6 +45,26 @@ pub struct Shader {
     pub guarded: HashSet<(FuncId, InstId)>,
     /// Pointer parameters whose value on entry is never read.
     pub out_params: HashSet<(FuncId, InstId)>,
+    pub intrinsics: Vec<Intrinsic>,
+    /// Blocks of shared memory, which the passes take for storage buffers.
+    pub shared_blocks: HashSet<GlobalId>,
+}
+
+/// A function of Vulkan's GLSL that stands for an instruction of SPIR-V.
+pub struct Intrinsic {
+    pub name: String,
+    pub op: Op,
+    pub result: Type,
+    pub parameters: Vec<Parameter>,
+    pub needs: Vec<Need>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Parameter {
+    Literal,
+    Value(Type, Usage),
+    /// A pointer to this.
+    Reference(Type),
 }
 
 #[derive(Default)]
@@ -83,7 +103,7 @@ pub enum Handle {
 }
 
 /// What is done with a resource. Some languages make that part of its type.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub compared: bool,
     pub filtered: bool,

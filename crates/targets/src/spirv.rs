@@ -17,6 +17,12 @@ use glisten_ir::{Descriptor, Image, Op, Scalar, ops};
 pub fn needs(used: FeatureUse, stage: Stage, add: &mut dyn FnMut(Need)) {
     let mut out = Needs(add);
     match used {
+        FeatureUse::Op(Op::FDot2MixAcc32VALVE, Some(Scalar::F16)) => {
+            out.capability(Cap::DotProductFloat16AccFloat32VALVE)
+        }
+        FeatureUse::Op(Op::FDot2MixAcc32VALVE, Some(Scalar::BF16)) => {
+            out.capability(Cap::DotProductBFloat16AccVALVE)
+        }
         FeatureUse::Op(op, _) | FeatureUse::Type(op) => out.op(op),
         FeatureUse::Model(model) => out.enumerant(Kind::ExecutionModel, model.0),
         // The grammar lists one stage's capability for modes that several stages share.

@@ -32,6 +32,7 @@ mod precision;
 mod promises;
 mod references;
 mod samplers;
+mod shared_blocks;
 mod signs;
 mod spell;
 mod subpass_inputs;
@@ -39,6 +40,7 @@ mod swizzled_stores;
 mod tables;
 mod tidy;
 mod variables;
+pub mod verbatim;
 
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::Module;
@@ -55,6 +57,7 @@ type Pass = (&'static str, fn(&mut Shader) -> Legal);
 const EARLY_PASSES: &[Pass] = &[
     ("check_promises", promises::check_promises),
     ("view_heaps", heaps::view_heaps),
+    ("check_verbatim", verbatim::check_verbatim),
     ("normalize", normalize::normalize),
     ("check_workgroup", api_limits::check_workgroup),
     ("check_locations", api_limits::check_locations),
@@ -82,6 +85,7 @@ const LATE_PASSES: &[Pass] = &[
     ("find_usage", handles::find_usage),
     ("split_or_combine", samplers::split_or_combine),
     ("split_arrays", descriptor_arrays::split_arrays),
+    ("mark_shared_blocks", shared_blocks::mark_shared_blocks),
     ("strip_layouts", plain_types::strip_layouts),
     ("lay_out_memory", memory::lay_out_memory),
     // So do calls, exits and the entry point.
@@ -145,6 +149,8 @@ pub fn legalize(
         temporaries: Default::default(),
         guarded: Default::default(),
         out_params: Default::default(),
+        intrinsics: Vec::new(),
+        shared_blocks: Default::default(),
     };
     let runner = &options.runner;
     for &(name, pass) in EARLY_PASSES {

@@ -17,6 +17,15 @@ use crate::edit::*;
 use crate::shader::{Shader, Subscript};
 use crate::support::Legal;
 
+pub const MATRIX_ACCESSES: [Op; 6] = [
+    Op::CooperativeMatrixLoadKHR,
+    Op::CooperativeMatrixStoreKHR,
+    Op::CooperativeMatrixLoadNV,
+    Op::CooperativeMatrixStoreNV,
+    Op::CooperativeMatrixLoadTensorNV,
+    Op::CooperativeMatrixStoreTensorNV,
+];
+
 pub fn index_by_address(shader: &mut Shader) -> Legal {
     let Some(span) = first_use(shader) else {
         return Ok(());
@@ -99,7 +108,8 @@ impl Arrays {
     /// Makes an access through a pointer into device memory one to an element of its array.
     fn redirect(&mut self, b: &mut Builder, id: InstId) {
         let inst = b.func.insts[id].clone();
-        if !matches!(inst.op, Op::Load | Op::Store) && !ops::is_atomic(inst.op) {
+        let is_plain = matches!(inst.op, Op::Load | Op::Store);
+        if !is_plain && !ops::is_atomic(inst.op) && !MATRIX_ACCESSES.contains(&inst.op) {
             return;
         }
         let (address, mut indices) = path(&b.func, inst.value(0));
@@ -128,7 +138,7 @@ impl Arrays {
         let pointer = b.access(Value::Global(array.global), &indices);
         let args = &mut b.func.insts[id].args;
         args[0] = pointer.into();
-        if !ops::is_atomic(inst.op) {
+        if is_plain {
             args.truncate(1 + usize::from(inst.op == Op::Store));
         }
     }

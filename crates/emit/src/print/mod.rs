@@ -92,6 +92,8 @@ pub fn print(shader: &Shader) -> String {
         }
         dialect.global(&unit, &mut text, id);
     }
+    text.gap();
+    dialect.prototypes(&unit, &mut text);
     for &id in &unit.functions {
         text.gap();
         body::function(&unit, &mut text, id);

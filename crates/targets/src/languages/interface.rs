@@ -119,6 +119,9 @@ pub fn storage_need(class: StorageClass) -> Formula {
         | C::IncomingCallableDataKHR
         | C::HitAttributeKHR
         | C::ShaderRecordBufferKHR => RAY_TRACING,
+        C::HitObjectAttributeEXT => super::stages::HIT_OBJECTS,
+        C::HitObjectAttributeNV => super::stages::NV_HIT_OBJECTS,
+        C::TileAttachmentQCOM => formula![(GL QCOM_tile_shading) & glsl_460 & vulkan],
         _ => Formula::NEVER,
     }
 }

@@ -10,8 +10,8 @@ use glisten_ir::{Op, Scalar};
 #[rustfmt::skip]
 const ATOMICS: &[(&[Op], [&str; 4])] = &[
     (&[Op::AtomicIAdd, Op::AtomicISub, Op::AtomicIIncrement, Op::AtomicIDecrement, Op::AtomicFAddEXT], ["Add", "Add", "fetch_add", "Add"]),
-    (&[Op::AtomicSMin, Op::AtomicUMin], ["Min", "Min", "fetch_min", "Min"]),
-    (&[Op::AtomicSMax, Op::AtomicUMax], ["Max", "Max", "fetch_max", "Max"]),
+    (&[Op::AtomicSMin, Op::AtomicUMin, Op::AtomicFMinEXT], ["Min", "Min", "fetch_min", "Min"]),
+    (&[Op::AtomicSMax, Op::AtomicUMax, Op::AtomicFMaxEXT], ["Max", "Max", "fetch_max", "Max"]),
     (&[Op::AtomicAnd], ["And", "And", "fetch_and", "And"]),
     (&[Op::AtomicOr], ["Or", "Or", "fetch_or", "Or"]),
     (&[Op::AtomicXor], ["Xor", "Xor", "fetch_xor", "Xor"]),
@@ -28,6 +28,7 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
     let word = language.pick(words);
     let on_image = class == StorageClass::Image;
     let swaps = op == Op::AtomicCompareExchange;
+    let compares_floats = matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT);
     let need = match (scalar, language) {
         _ if class == StorageClass::AtomicCounter => return None,
         (_, Language::Msl) if class == StorageClass::TaskPayloadWorkgroupEXT => return None,
@@ -36,6 +37,10 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
         }
         (Scalar::I32 | Scalar::U32, _) => Formula::ALWAYS,
         (Scalar::I64 | Scalar::U64, Language::Glsl | Language::Hlsl) => formula![atomic_int64],
+        (_, Language::Glsl) if compares_floats || scalar == Scalar::F16 && op != Op::AtomicLoad => {
+            formula![(GL EXT_shader_atomic_float2) & (GL EXT_shader_atomic_float) & glsl_450]
+        }
+        _ if compares_floats => return None,
         (Scalar::F32 | Scalar::F64, Language::Glsl) if op != Op::AtomicLoad => {
             formula![(GL EXT_shader_atomic_float) & glsl_450]
         }

@@ -26,11 +26,13 @@ pub mod memory;
 mod stages;
 mod subgroups;
 pub mod types;
+mod verbatim;
 
 pub use arithmetic::COOPERATIVE_MATRICES;
 pub use entry::{Facts, Gives, Spelling};
 use glisten_caps::{Atom, AtomSet, Formula, Requirement, formula};
 use glisten_grammar::{BuiltIn, Dim, GroupOperation, Kind, MemoryModel, StorageClass};
+pub use verbatim::{VERBATIM, is_verbatim};
 
 use super::FeatureUse;
 use glisten_ir::{Op, Scalar};
@@ -85,6 +87,7 @@ fn requirement_in(language: Language, used: FeatureUse) -> Requirement {
     let of_op = |op, facts| any_of(spellings(op, Facts::of(language) | facts));
     match used {
         _ if is_of_heaps(used) => HEAPS.requirement(),
+        _ if language == Language::Glsl && is_verbatim(used) => VERBATIM.requirement(),
         FeatureUse::Op(op, _) | FeatureUse::ImageOp(op, ..) if is_structural(op) => {
             Requirement::always()
         }
@@ -186,11 +189,8 @@ fn formula_of(used: FeatureUse) -> Formula {
         FeatureUse::NonUniform(_) => formula![non_uniform | wgsl],
         FeatureUse::Scalar(scalar, _) => types::scalar_need(scalar),
         FeatureUse::Matrix(scalar) if scalar.is_float() => types::scalar_need(scalar),
-        FeatureUse::Type(Op::TypeRayQueryKHR) => stages::RAY_QUERY,
-        FeatureUse::Type(Op::TypeAccelerationStructureKHR) => stages::ACCELERATION_STRUCTURE,
-        FeatureUse::Type(Op::TypeHitObjectEXT) => stages::HIT_OBJECTS,
-        FeatureUse::Type(Op::TypeCooperativeMatrixKHR) => COOPERATIVE_MATRICES,
-        FeatureUse::Type(Op::TypeTensorARM) => arithmetic::TENSORS,
+        FeatureUse::Type(op) => types::other_need(op),
+        FeatureUse::Variant(need) => types::variant_need(need),
         // Availability and visibility become `coherent`, and barriers order more than they are asked to.
         FeatureUse::MemoryModel(
             MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan,

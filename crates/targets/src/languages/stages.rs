@@ -15,6 +15,8 @@ pub(super) const ACCELERATION_STRUCTURE: Formula = formula![
     (GL EXT_ray_query) & glsl_460 & vulkan | sm_6_5 | metal_2_4
         | ray_tracing & [raygen | intersection | any_hit | closest_hit | miss | callable]
 ];
+pub(super) const NV_HIT_OBJECTS: Formula =
+    formula![(GL NV_shader_invocation_reorder) & ray_tracing];
 pub(super) const HIT_OBJECTS: Formula =
     formula![(GL EXT_shader_invocation_reorder) & (GL EXT_ray_tracing) & glsl_460 & vulkan];
 const STREAMS: Formula = formula![glsl_400];

@@ -1,10 +1,10 @@
 //! Numeric types, images and texel formats.
 
-use glisten_caps::{Formula, formula};
-use glisten_grammar::{Dim, ImageFormat};
+use glisten_caps::{Formula, Need, formula};
+use glisten_grammar::{Capability, Dim, ImageFormat};
 
-use super::{Language, joined, present};
-use glisten_ir::{Image, Scalar, Shape};
+use super::{Language, arithmetic, joined, present, stages};
+use glisten_ir::{Image, Op, Scalar, Shape};
 
 /// A scalar's name in each language, the prefix of its GLSL vectors, and its need.
 type ScalarEntry = (Scalar, [&'static str; 4], &'static str, Formula);
@@ -23,10 +23,59 @@ const SCALARS: &[ScalarEntry] = &[
     (Scalar::U16, ["uint16_t", "uint16_t", "ushort", ""], "u16", formula![int16]),
     (Scalar::I64, ["int64_t", "int64_t", "long", ""], "i64", formula![int64]),
     (Scalar::U64, ["uint64_t", "uint64_t", "ulong", ""], "u64", formula![int64]),
+    (Scalar::BF16, ["bfloat16_t", "", "", ""], "bf16", formula![(GL EXT_bfloat16) & glsl_450 & vulkan]),
+    (Scalar::E4M3, ["floate4m3_t", "", "", ""], "fe4m3", formula![(GL EXT_float_e4m3) & glsl_450 & vulkan]),
+    (Scalar::E5M2, ["floate5m2_t", "", "", ""], "fe5m2", formula![(GL EXT_float_e5m2) & glsl_450 & vulkan]),
+    (Scalar::E2M1, ["floate2m1_t", "", "", ""], "fe2m1", formula![(GL EXT_float_e2m1) & glsl_450 & vulkan]),
+    (Scalar::E2M3, ["floate2m3_t", "", "", ""], "fe2m3", formula![(GL EXT_float_e2m3) & glsl_450 & vulkan]),
+    (Scalar::E3M2, ["floate3m2_t", "", "", ""], "fe3m2", formula![(GL EXT_float_e3m2) & glsl_450 & vulkan]),
+    (Scalar::UE8M0, ["floatue8m0_t", "", "", ""], "fue8m0", formula![(GL EXT_float_ue8m0) & glsl_450 & vulkan]),
+    (Scalar::MXInt8, ["floatmxint8_t", "", "", ""], "fmxint8", formula![(GL EXT_float_mxint8) & glsl_450 & vulkan]),
 ];
 
 pub fn scalar_need(scalar: Scalar) -> Formula {
     scalar_entry(scalar).map_or(Formula::NEVER, |&(.., need)| need)
+}
+
+/// SPIR-V has one type for these and for long vectors, and a capability tells them apart.
+pub const COOPERATIVE_VECTORS: Formula = formula![(GL NV_cooperative_vector) & glsl_450 & vulkan];
+
+/// For the types that the IR knows only by their ops.
+pub fn other_need(op: Op) -> Formula {
+    match op {
+        Op::TypeRayQueryKHR => stages::RAY_QUERY,
+        Op::TypeAccelerationStructureKHR => stages::ACCELERATION_STRUCTURE,
+        Op::TypeHitObjectEXT => stages::HIT_OBJECTS,
+        Op::TypeHitObjectNV => stages::NV_HIT_OBJECTS,
+        Op::TypeCooperativeMatrixKHR => arithmetic::COOPERATIVE_MATRICES,
+        Op::TypeTensorARM => arithmetic::TENSORS,
+        Op::TypeVector | Op::TypeVectorIdEXT => formula![(GL EXT_long_vector) & glsl_450 & vulkan],
+        Op::TypeCooperativeMatrixNV => formula![
+            (GL NV_cooperative_matrix) & (GL NV_integer_cooperative_matrix) & (GL KHR_memory_scope_semantics)
+                & glsl_450 & vulkan
+        ],
+        Op::TypeTensorLayoutNV | Op::TypeTensorViewNV => {
+            formula![(GL NV_cooperative_matrix2) & glsl_450 & vulkan]
+        }
+        _ => Formula::NEVER,
+    }
+}
+
+/// For what SPIR-V has a capability for, beside those of the types that it is made of.
+pub fn variant_need(need: Need) -> Formula {
+    const VARIANTS: [(Capability, Formula); 4] = [
+        (Capability::LongVectorEXT, formula![glsl]),
+        (Capability::BFloat16CooperativeMatrixKHR, formula![glsl]),
+        (Capability::Float8CooperativeMatrixEXT, formula![glsl]),
+        (
+            Capability::WorkgroupMemoryExplicitLayoutKHR,
+            formula![(GL EXT_shared_memory_block) & glsl_450 & vulkan],
+        ),
+    ];
+    let found = VARIANTS
+        .iter()
+        .find(|entry| need == Need::capability(entry.0));
+    found.map_or(Formula::NEVER, |entry| entry.1)
 }
 
 pub fn scalar_name(language: Language, scalar: Scalar) -> &'static str {
@@ -139,7 +188,14 @@ pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = For
                 && format.is_none_or(|entry| entry.wgsl.is_empty()),
             Formula::NEVER,
         ),
-        (image.texel.bits() != 32, Formula::NEVER),
+        (
+            image.texel.bits() == 64,
+            formula![(GL EXT_shader_image_int64) & glsl_450 & vulkan],
+        ),
+        (
+            image.texel.bits() < 32 || image.texel.bits() == 64 && !storage,
+            Formula::NEVER,
+        ),
     ];
     present(needs)
 }
@@ -190,7 +246,7 @@ pub fn format(format: ImageFormat) -> Option<&'static Format> {
         Rgba8Snorm "rgba8_snorm" "rgba8snorm" true; Rg8Snorm "rg8_snorm" "rg8snorm" false;
         R8Snorm "r8_snorm" "r8snorm" false;
         R11fG11fB10f "r11f_g11f_b10f" "rg11b10ufloat" false; Rgb10A2 "rgb10_a2" "rgb10a2unorm" false;
-        Rgb10a2ui "rgb10_a2ui" "rgb10a2uint" false;
+        Rgb10a2ui "rgb10_a2ui" "rgb10a2uint" false; R64i "r64i" "" false; R64ui "r64ui" "" false;
     };
     FORMATS.iter().find(|entry| entry.format == format)
 }

@@ -129,7 +129,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     /// What an instruction asks for beside its types and operands.
     #[inline(never)]
-    fn operation(&mut self, func: &Function, inst: &Inst, has_literal: bool) {
+    pub(super) fn operation(&mut self, func: &Function, inst: &Inst, has_literal: bool) {
         if inst.flags.has(Flags::NON_UNIFORM) {
             self.non_uniform(func, inst);
         }

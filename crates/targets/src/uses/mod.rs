@@ -44,23 +44,7 @@ pub enum Detail {
 
 /// Reports what `roots` and their callees use, then what the entry points and the globals that are kept unused do.
 pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMut(Ask, Site)) {
-    let mut scan = Scan {
-        module,
-        report,
-        site: Site::default(),
-        detail,
-
-        functions: Vec::with_capacity(module.functions.len()),
-        is_queued: module.functions.table(false),
-        seen: if detail == Detail::Spirv {
-            Seen::all_that_is_free(module)
-        } else {
-            Seen::default()
-        },
-        has_built_in_block: false,
-        stored_narrow: 0,
-        moved_narrow: Vec::new(),
-    };
+    let mut scan = Scan::new(module, detail, report);
     for &id in roots {
         scan.queue(id);
     }
@@ -97,6 +81,11 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
     }
 }
 
+/// Reports what one instruction asks for, beside its types and operands.
+pub fn scan_operation(module: &Module, func: &Function, inst: &Inst, mut report: impl FnMut(Ask)) {
+    Scan::new(module, Detail::Full, |ask, _| report(ask)).operation(func, inst, true);
+}
+
 /// Whether a type asks for nothing.
 #[inline]
 fn is_common(ty: Type) -> bool {
@@ -123,7 +112,25 @@ struct Scan<'a, F> {
     moved_narrow: Vec<(Scalar, Site)>,
 }
 
-impl<F: FnMut(Ask, Site)> Scan<'_, F> {
+impl<'a, F: FnMut(Ask, Site)> Scan<'a, F> {
+    fn new(module: &'a Module, detail: Detail, report: F) -> Self {
+        Scan {
+            module,
+            report,
+            site: Site::default(),
+            detail,
+            functions: Vec::new(),
+            is_queued: SideTable::default(),
+            seen: match detail {
+                Detail::Spirv => Seen::all_that_is_free(module),
+                Detail::Full => Seen::default(),
+            },
+            has_built_in_block: false,
+            stored_narrow: 0,
+            moved_narrow: Vec::new(),
+        }
+    }
+
     #[inline]
     fn feature(&mut self, used: FeatureUse) {
         (self.report)(Ask::Feature(used), self.site);

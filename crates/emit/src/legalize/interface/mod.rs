@@ -16,10 +16,12 @@ mod varyings;
 use glisten_caps::{Stage, formula};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::*;
+use glisten_targets::FeatureUse;
 use glisten_targets::languages::{self, Language, Spelling};
 use links::{Counterpart, Link};
 use varyings::{Leaf, Rate};
 
+use super::verbatim::verbatim_decorations;
 use crate::edit::*;
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
@@ -43,7 +45,13 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
     let mut leaves = Vec::new();
     let mut linked = Vec::new();
     for id in variables {
-        match built_in(&shader.module.globals[id].decorations) {
+        let Global {
+            class, decorations, ..
+        } = &shader.module.globals[id];
+        let is_verbatim =
+            language == Language::Glsl && !verbatim_decorations(decorations, *class).is_empty();
+        match built_in(decorations) {
+            Some(_) if is_verbatim => continue,
             Some(built_in) => built_ins::link(shader, id, built_in, &mut links, &mut leaves)?,
             None if language != Language::Glsl || opengl::must_flatten(shader, id)? => {
                 varyings::flatten(shader, id, &mut leaves)?
@@ -177,6 +185,10 @@ fn check_modes(shader: &mut Shader) -> Legal {
     let span = shader.module.functions[shader.entry().function].span;
     for mode in shader.entry().modes.0.clone() {
         let what = format!("the execution mode {:?}", mode.kind);
+        if languages::is_verbatim(FeatureUse::Mode(mode.kind)) {
+            shader.support.require(languages::VERBATIM, span, &what)?;
+            continue;
+        }
         let needing = |entry: &languages::interface::Mode| Spelling {
             needs: smallvec![entry.need],
             ..Spelling::default()

@@ -85,19 +85,6 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
                 .support
                 .require(formula![glsl & opengl], span, "a uniform outside a block")?;
         }
-        let is_block = shader
-            .module
-            .types
-            .as_struct(whole)
-            .is_some_and(|block| block.decorations.has(Decoration::Block));
-        if class == StorageClass::Workgroup
-            && (is_block
-                || shader.module.globals[id]
-                    .decorations
-                    .has(Decoration::Aliased))
-        {
-            return refuse(span, "shared memory with an explicit layout");
-        }
     }
     let mut sizes = None;
     let Shader {

@@ -200,55 +200,60 @@ fn handle_roles(
     lookup: &Lookup,
 ) -> Legal<Roles> {
     let handle = inst.value(0);
-    let halves = b
-        .func
-        .defined_by(handle, Op::SampledImage)
-        .map(|both| [both.value(0), both.value(1)]);
-    let is_texture =
-        matches!(b.module.types.kind(b.type_of(handle)), TypeKind::Image(image) if !image.storage);
-    Ok(match (speller.support.language, halves) {
-        (Language::Glsl, Some(halves)) => {
-            let constructor = glsl_image_name(lookup.image, true, lookup.compares);
-            let mut template = format!("{constructor}($0, $1)");
-            if is_non_uniform(b, handle) {
-                speller
-                    .support
-                    .require(formula![non_uniform], inst.span, NON_UNIFORM)?;
+    if speller.support.language != Language::Glsl {
+        return Ok(match halves(b, handle) {
+            Some([image, sampler]) => vec![("image", image), ("sampler", sampler)],
+            None => vec![("image", handle)],
+        });
+    }
+    if matches!(b.module.types.kind(b.type_of(handle)), TypeKind::Image(image) if !image.storage) {
+        speller.support.require(
+            formula![(GL EXT_samplerless_texture_functions)],
+            inst.span,
+            "a texture without a sampler",
+        )?;
+    }
+    let image = handle_in_glsl(speller, b, handle, lookup.image, lookup.compares)?;
+    Ok(vec![("image", image)])
+}
+
+fn halves(b: &Builder, handle: Value) -> Option<[Value; 2]> {
+    let both = b.func.defined_by(handle, Op::SampledImage)?;
+    Some([both.value(0), both.value(1)])
+}
+
+/// An image or a combined sampler, as the argument of a function.
+pub fn handle_in_glsl(
+    speller: &mut Speller,
+    b: &mut Builder,
+    handle: Value,
+    image: Image,
+    compares: bool,
+) -> Legal<Value> {
+    let halves = halves(b, handle);
+    // The index that chose a parameter's descriptor is in the caller, where its mark does not reach the lookup.
+    let is_param = matches!(
+        sources(speller.function, &b.func, handle)[..],
+        [Handle::Param(..)]
+    );
+    let is_marked = (halves.is_some() || is_param) && is_non_uniform(b, handle);
+    if is_marked {
+        speller
+            .support
+            .require(formula![non_uniform], b.span, NON_UNIFORM)?;
+    }
+    let ty = b.type_of(handle);
+    let natives = &mut speller.natives;
+    Ok(match halves {
+        Some(halves) => {
+            let mut template = format!("{}($0, $1)", glsl_image_name(image, true, compares));
+            if is_marked {
                 template = format!("nonuniformEXT({template})");
             }
-            let ty = b.type_of(handle);
-            let combined = speller
-                .natives
-                .build(b, Role::Query, ty, &template, &halves);
-            vec![("image", combined)]
+            natives.build(b, Role::Query, ty, &template, &halves)
         }
-        (_, Some([image, sampler])) => vec![("image", image), ("sampler", sampler)],
-        (language, None) => {
-            if language == Language::Glsl && is_texture {
-                speller.support.require(
-                    formula![(GL EXT_samplerless_texture_functions)],
-                    inst.span,
-                    "a texture without a sampler",
-                )?;
-            }
-            // The index that chose a parameter's descriptor is in the caller, where its mark does not reach the lookup.
-            let is_param = matches!(
-                sources(speller.function, &b.func, handle)[..],
-                [Handle::Param(..)]
-            );
-            if language == Language::Glsl && is_param && is_non_uniform(b, handle) {
-                speller
-                    .support
-                    .require(formula![non_uniform], inst.span, NON_UNIFORM)?;
-                let ty = b.type_of(handle);
-                let marked =
-                    speller
-                        .natives
-                        .build(b, Role::Compute, ty, "nonuniformEXT($0)", &[handle]);
-                return Ok(vec![("image", marked)]);
-            }
-            vec![("image", handle)]
-        }
+        None if is_marked => natives.build(b, Role::Compute, ty, "nonuniformEXT($0)", &[handle]),
+        None => handle,
     })
 }
 

@@ -4,6 +4,7 @@
 
 mod cooperative;
 mod images;
+mod verbatim;
 
 use glisten_base::HashMap;
 use glisten_caps::{Stage, Stages};
@@ -14,7 +15,7 @@ use glisten_targets::languages::{self, Facts, Gives, Language, Spelling, memory,
 use super::{composites, formulas, signs};
 use crate::edit::*;
 use crate::native::{Natives, Role, is_native};
-use crate::shader::{Handle, Shader, Usage};
+use crate::shader::{Handle, Intrinsic, Shader, Usage};
 use crate::support::{Legal, Support, refuse};
 
 pub struct Speller<'a> {
@@ -24,6 +25,7 @@ pub struct Speller<'a> {
     pub function: FuncId,
 
     is_constant: bool,
+    intrinsics: &'a mut Vec<Intrinsic>,
     helpers: &'a mut formulas::Helpers,
 }
 
@@ -37,6 +39,7 @@ pub fn spell(shader: &mut Shader) -> Legal {
         natives,
         usage,
         definitions,
+        intrinsics,
         ..
     } = shader;
     let mut helpers = formulas::Helpers::default();
@@ -49,6 +52,7 @@ pub fn spell(shader: &mut Shader) -> Legal {
             usage,
             function,
             is_constant,
+            intrinsics,
             helpers: &mut helpers,
         };
         // Spelling adds conversions, which need spelling in turn.
@@ -94,6 +98,9 @@ impl Speller<'_> {
                     &format!("the type {}", scalar.name()),
                 )?;
             }
+        }
+        if verbatim::is_needed(self, b, &inst) {
+            return Ok(Edit::Replace(verbatim::spell(self, b, &inst)?));
         }
         if let Some(value) = cooperative::spell(self, b, &inst)? {
             return Ok(Edit::Replace(value));

@@ -5,6 +5,7 @@ use glisten_grammar::{Decoration, Dim, ExecutionMode, StorageClass};
 use glisten_ir::layout::Packing;
 
 use glisten_targets::languages::built_ins::FIRST_INSTANCE;
+use glisten_targets::languages::types::COOPERATIVE_VECTORS;
 
 use super::*;
 use crate::edit::semantic;
@@ -53,6 +54,7 @@ impl Dialect for Glsl {
     fn literal(&self, unit: &Unit, number: Number) -> Expr {
         let suffix = match number.scalar {
             Scalar::I8 | Scalar::U8 | Scalar::I16 | Scalar::U16 | Scalar::F16 => None,
+            scalar if scalar.encoding().is_some() => None,
             Scalar::U32 => Some("u"),
             Scalar::I64 => Some("l"),
             Scalar::U64 => Some("ul"),
@@ -174,6 +176,11 @@ impl Dialect for Glsl {
             return;
         }
         let storage = match global.class {
+            _ if unit.shader.shared_blocks.contains(&id) => "shared ",
+            // The stage has no `in`, and this is a built-in that GLSL has no name for.
+            StorageClass::Input if unit.shader.support.stage == Stage::Compute => {
+                "spirv_storage_class(1) "
+            }
             StorageClass::Input => "in ",
             StorageClass::Output => "out ",
             StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR => "buffer ",
@@ -182,6 +189,8 @@ impl Dialect for Glsl {
             StorageClass::CallableDataKHR => "callableDataEXT ",
             StorageClass::IncomingCallableDataKHR => "callableDataInEXT ",
             StorageClass::HitAttributeKHR => "hitAttributeEXT ",
+            StorageClass::HitObjectAttributeEXT => "hitObjectAttributeEXT ",
+            StorageClass::HitObjectAttributeNV => "hitObjectAttributeNV ",
             StorageClass::TaskPayloadWorkgroupEXT => "taskPayloadSharedEXT ",
             StorageClass::Workgroup => "shared ",
             StorageClass::Private if is_constant(global) => "const ",
@@ -210,7 +219,8 @@ impl Dialect for Glsl {
             _ => (ty, name),
         };
         let head = format!(
-            "{}{}{}{}{storage}",
+            "{}{}{}{}{}{storage}",
+            verbatim::decorations(unit, &global.decorations, global.class),
             layout(variable_layout(unit, id)),
             prefix(present(rates)),
             varying_words(unit, &global.decorations, global.class),
@@ -237,7 +247,8 @@ impl Dialect for Glsl {
                 };
                 unit.padding_words(member, name).unwrap_or_else(|| {
                     format!(
-                        "{}{}{};",
+                        "{}{}{}{};",
+                        verbatim::decorations(unit, &member.decorations, global.class),
                         layout(items),
                         varying_words(unit, &member.decorations, global.class),
                         rest()
@@ -270,6 +281,10 @@ impl Dialect for Glsl {
                 name
             )
         ));
+    }
+
+    fn prototypes(&self, unit: &Unit, text: &mut Text) {
+        verbatim::declarations(unit, text);
     }
 
     fn signature(
@@ -385,6 +400,34 @@ fn other_type_name(unit: &Unit, other: &OtherType) -> String {
     match other.op {
         Op::TypeRayQueryKHR => "rayQueryEXT".into(),
         Op::TypeHitObjectEXT => "hitObjectEXT".into(),
+        Op::TypeHitObjectNV => "hitObjectNV".into(),
+        Op::TypeVector => {
+            let length = other.args[1].as_literal().unwrap_or(0);
+            format!("vector<{}, {length}>", element())
+        }
+        Op::TypeVectorIdEXT if unit.shader.support.has(COOPERATIVE_VECTORS) => {
+            format!("coopvecNV<{}, {}>", element(), size(1))
+        }
+        Op::TypeVectorIdEXT => format!("vector<{}, {}>", element(), size(1)),
+        Op::TypeTensorLayoutNV => format!("tensorLayoutNV<{}, {}>", size(0), size(1)),
+        Op::TypeTensorViewNV => {
+            let mut operands = vec![size(0), unit.constant(constant(1)).text];
+            operands.extend((2..other.args.len()).map(size));
+            format!("tensorViewNV<{}>", operands.join(", "))
+        }
+        Op::TypeCooperativeMatrixNV => {
+            let scalar = match other.args[0] {
+                Operand::Type(ty) => ty.as_scalar(),
+                _ => None,
+            };
+            let scalar = scalar.expect("its components are numbers");
+            let letter = &scalar.name()[..1];
+            let [scope, rows, columns] = [1, 2, 3].map(size);
+            format!(
+                "{letter}coopmatNV<{}, {scope}, {rows}, {columns}>",
+                scalar.bits()
+            )
+        }
         Op::TypeTensorARM => format!("tensorARM<{}, {}>", element(), size(1)),
         Op::TypeCooperativeMatrixKHR => {
             let scope = named(1, &[(2, "gl_ScopeWorkgroup"), (3, "gl_ScopeSubgroup")]);
@@ -532,6 +575,9 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
         }
         _ => {}
     }
+    if global.class == StorageClass::TileAttachmentQCOM {
+        items.push("tile_attachmentQCOM".into());
+    }
     if let Some(Subscript::Heap { stride }) = unit.shader.subscripts.get(&id) {
         items.push("descriptor_heap".into());
         items.extend(stride.map(|bytes| format!("descriptor_stride = {bytes}")));
@@ -583,7 +629,9 @@ fn memory_words(unit: &Unit, id: GlobalId) -> String {
     let image = unit.module.types.as_image(unit.module.element_type(id));
     let image = image.filter(|image| image.storage && image.dim != Dim::SubpassData);
     let is_tensor = unit.module.descriptor_kind(id) == Some(Descriptor::Tensor);
-    if image.is_none() && global.class != StorageClass::StorageBuffer && !is_tensor {
+    let is_buffer =
+        global.class == StorageClass::StorageBuffer && !unit.shader.shared_blocks.contains(&id);
+    if image.is_none() && !is_buffer && !is_tensor {
         return String::new();
     }
     // ESSL wants most images, and GLSL those without a format, to say which way they are used.

@@ -4,6 +4,7 @@ mod glsl;
 mod hlsl;
 mod msl;
 mod reserved;
+mod verbatim;
 mod wgsl;
 
 use glisten_grammar::{Decoration, StorageClass};
@@ -51,6 +52,9 @@ pub trait Dialect: Sync {
     fn structure(&self, unit: &Unit, text: &mut Text, id: StructId);
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId);
+
+    /// What stands between the variables and the functions.
+    fn prototypes(&self, _: &Unit, _: &mut Text) {}
 
     /// Writes a function's head up to its brace, and returns any lines that its body starts with.
     fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String])

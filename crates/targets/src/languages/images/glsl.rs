@@ -18,6 +18,7 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let call = |name: &str, rest: &[(bool, &str)]| function(lookup, name, rest, (false, ""));
     Some(match action {
         Action::Sample => return filter(lookup),
+        Action::Gather if lookup.has(O::Offsets) => return None,
         Action::Gather => {
             let four = lookup.has(O::ConstOffsets);
             let component = lookup.component.to_string();
@@ -31,7 +32,6 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
             )
             .needing(formula![glsl_400 | essl_310])
             .needing_if(four || lookup.has(O::Offset), formula![glsl_400 | essl_320])
-            .needing_if(lookup.has(O::Offsets), glisten_caps::Formula::NEVER)
         }
         Action::Fetch => call(
             &format!("texelFetch{offset_word}"),
