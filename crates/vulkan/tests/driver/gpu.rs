@@ -37,6 +37,7 @@ pub fn spirv(extension: &str, text: &str) -> Vec<u32> {
 type Destroy = Box<dyn FnOnce(&ash::Device) + Send>;
 
 pub struct Gpu {
+    pub entry: ash::Entry,
     pub instance: ash::Instance,
     pub physical: vk::PhysicalDevice,
     pub device: ash::Device,
@@ -79,7 +80,12 @@ impl Gpu {
                 get_instance_proc_addr,
             });
             let program = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
+            let extensions = [
+                ash::ext::debug_utils::NAME,
+                ash::khr::surface::NAME,
+                ash::ext::headless_surface::NAME,
+            ]
+            .map(CStr::as_ptr);
             let info = vk::InstanceCreateInfo::default()
                 .application_info(&program)
                 .enabled_extension_names(&extensions);
@@ -120,6 +126,7 @@ impl Gpu {
                 messenger: debug.create_debug_utils_messenger(&info, None).unwrap(),
                 queue: device.get_device_queue(0, 0).into(),
                 made: Mutex::default(),
+                entry,
                 instance,
                 physical,
                 device,

@@ -12,6 +12,7 @@ mod images;
 mod leaks;
 mod scene;
 mod stages;
+mod swapchain;
 
 use ash::vk;
 use glisten_device::Backend;
