@@ -46,7 +46,8 @@ RATIOS: dict[str, Callable[[Times, Times], float]] = {
 def measure(name: str, kernel: race.Json, folder: Path, runners: list[race.Runner], races: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as temp:
         args = race.prepare(name, kernel, folder, PEERS, Path(temp))
-        rows = [race.race(kernel, args, runners, Path(temp)) for _ in range(races)]
+        able = [runner for runner in runners if runner.name not in kernel.get("without", [])]
+        rows = [race.race(kernel, args, able, Path(temp)) for _ in range(races)]
     for runner, result in (entry for row in rows for entry in row.items() if entry[1].status != "ok"):
         # A peer's time counts even if its result is off, as that of SwiftShader's coarse sine is.
         if runner in WAYS or result.status != "wrong":
@@ -77,7 +78,7 @@ def main() -> None:
         raise SystemExit("SwiftShader is missing: run install_peers.sh --swiftshader")
     table, bars = f"| Kernel | {' | '.join(titles)} |\n| --- |{' --: |' * len(titles)}\n", {}
     print(table, end="")
-    for folder in BENCH / "kernels", BENCH / "irregular":
+    for folder in BENCH / "kernels", BENCH / "irregular", BENCH / "widths":
         rows = {}
         for name, kernel in json.loads((folder / "kernels.json").read_text()).items():
             rows[name] = measure(name, kernel, folder, runners, options.races)

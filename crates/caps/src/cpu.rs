@@ -41,6 +41,7 @@ const CAPABILITIES: &[Capability] = capabilities! {
     SubgroupBallotKHR SubgroupVoteKHR QuadControlKHR
 
     DotProduct DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked
+    CooperativeMatrixKHR BFloat16TypeKHR BFloat16DotProductKHR BFloat16CooperativeMatrixKHR
     ExpectAssumeKHR ReplicatedCompositesEXT FMAKHR FloatControls2 DenormPreserve SignedZeroInfNanPreserve
     RoundingModeRTE ComputeDerivativeGroupQuadsKHR ComputeDerivativeGroupLinearKHR
 

@@ -29,8 +29,8 @@ pub use fitted::FittedSets;
 use glisten_exec::memory::Heap;
 pub use glisten_exec::memory::{Mapping, MappingMut, Memory};
 pub use glisten_exec::{
-    Backend, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout, Resource,
-    ResourceType, SetLayout, Slot, image, unpoisoned,
+    Backend, CodeCache, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout,
+    Resource, ResourceType, SetLayout, Slot, image, unpoisoned,
 };
 pub use glisten_raster::limits::*;
 pub use glisten_raster::{Attachments, ClearValue, DrawRange, Rectangle, Shader};

@@ -90,8 +90,13 @@ pub mod context {
     /// The two counters by which the batches of a kernel with wait loops meet at barriers.
     pub const WAITING_BATCHES: u32 = 184;
     pub const OPENED_BARRIERS: u32 = 188;
+    /// The addresses of the host's functions that generated code calls.
+    pub const CALL_ROUTINE: u32 = 192;
+    pub const DECODE_TEXELS: u32 = 200;
     /// Where [`super::SPACES`] starts.
-    pub const SPACES: u32 = 192;
+    pub const SPACES: u32 = 256;
+    /// So many bytes follow a context, so that a wide load may reach past the end of any memory in it.
+    pub const SLACK: usize = 64;
 }
 
 /// A memory without bytes.
@@ -125,6 +130,8 @@ pub struct MemoryMap {
     pub record_copies: Vec<RecordCopy>,
     /// The memories that each workgroup starts with zeros in.
     pub zeroed: Vec<u32>,
+    /// The memories in which the invocations of a subgroup pass each other the elements of matrices.
+    pub staging: Vec<u32>,
     /// The memory of the output variable, through which the host and a workgroup pass values.
     pub exchange: Option<u32>,
     /// What the records in the log stand for.
@@ -161,6 +168,7 @@ impl MemoryMap {
             push_constants: Vec::new(),
             record_copies: Vec::new(),
             zeroed: Vec::new(),
+            staging: Vec::new(),
             exchange: None,
             messages: Vec::new(),
             requests: Vec::new(),

@@ -16,6 +16,7 @@ mod kernel;
 mod lane_op;
 mod layout;
 mod lower;
+mod matrix;
 pub mod memory;
 mod prepare;
 mod print;
@@ -28,7 +29,7 @@ mod vectorize;
 mod wait_loops;
 mod worker;
 
-use std::sync::{LockResult, PoisonError};
+use std::sync::{Arc, LockResult, PoisonError};
 use std::time::Duration;
 
 pub use descriptor::{Descriptor, DescriptorTable, Kind};
@@ -36,6 +37,7 @@ pub use dispatch::{Bindings, Execution, Launch, Workers};
 use glisten_base::Diagnostic;
 use glisten_ir::Scalar;
 use glisten_ir::passes::Runner;
+pub use glisten_jit::CodeCache;
 use glisten_jit::Isa;
 pub use kernel::MAX_BYTES;
 pub use layout::{PipelineLayout, Resource, ResourceType, SetLayout, Slot};
@@ -105,6 +107,8 @@ pub struct Options {
     pub sanitize: bool,
     /// Clamps each signed index to its array, where an access would otherwise read zero or be dropped.
     pub clamp_indices: bool,
+    /// Where machine code is looked for before it is made, and kept afterwards.
+    pub cache: Option<Arc<CodeCache>>,
     pub runner: Runner,
 }
 
@@ -122,6 +126,7 @@ impl Default for Options {
             timeout: None,
             sanitize: false,
             clamp_indices: false,
+            cache: None,
             runner: Runner::default(),
         }
     }

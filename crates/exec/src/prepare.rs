@@ -10,7 +10,7 @@ use glisten_ir::{Function, Module, Op, Value, ops};
 
 use crate::kernel::{self, MemoryMap};
 use crate::wait_loops::mark_wait_loops;
-use crate::{Kind, Options, Slot, lower};
+use crate::{Kind, Options, Slot, lower, matrix};
 
 /// Register allocation costs about a microsecond for each machine instruction.
 const UNROLL_BUDGET: usize = 320;
@@ -168,7 +168,11 @@ pub fn select(module: &mut Module, stage: Stage, options: &Options) -> Result<()
         })
     };
     options.runner.run("specialize", module, |module| {
-        passes::specialize(module, value_of)
+        let values = passes::specialize(module, value_of);
+        // Further constants may depend on the lengths.
+        if matrix::resolve_shapes(module, &values, options.subgroup_size) {
+            passes::specialize(module, value_of);
+        }
     });
     Ok(())
 }

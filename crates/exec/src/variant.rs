@@ -212,7 +212,9 @@ impl Variant {
                 let runner = &options.runner;
                 let (program, batches) =
                     runner.time("vectorize", || vectorize::vectorize(&code, isa, options));
-                let executable = runner.time("machine_code", || glisten_jit::compile(program, isa));
+                let executable = runner.time("machine_code", || {
+                    glisten_jit::compile(program, isa, options.cache.as_deref())
+                });
                 Some((executable.map_err(refusal)?, batches))
             }
             _ => None,

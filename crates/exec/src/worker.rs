@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use crate::descriptor::Record;
 use crate::kernel::{EXTENT_BYTES, Memory, MemoryMap, PAGE_TABLE, context, parameter, space};
+use crate::lane_op::decode_lanes;
 use crate::memory::{AddressSpace, Bytes, Extent};
 use crate::rays::request::Queries;
 use crate::rays::trace::Tracer;
-use crate::routine::{Caller, RoutineCache};
+use crate::routine::{Caller, RoutineCache, call_from_kernel};
 use crate::sanitize::Sanitizer;
 use crate::variant::Variant;
 use crate::vectorize::FIRST_INVOCATION;
@@ -80,9 +81,15 @@ impl Scratch {
     /// Sets up all that does not depend on what is bound.
     pub fn load(&mut self, variant: &Variant) {
         let map = &variant.code.memory;
-        self.context
-            .reserve(map.context.len())
-            .copy_from_slice(&map.context);
+        let padded = self.context.reserve(map.context.len() + context::SLACK);
+        padded[..map.context.len()].copy_from_slice(&map.context);
+        let functions: [(u32, unsafe extern "C" fn(u64, *mut u8)); 2] = [
+            (context::CALL_ROUTINE, call_from_kernel),
+            (context::DECODE_TEXELS, decode_lanes),
+        ];
+        for (offset, function) in functions {
+            self.put(offset, function as usize as u64);
+        }
         let context = self.context.start().expose_provenance() as u64;
         self.memories.clear();
         self.memories

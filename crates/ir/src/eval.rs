@@ -180,6 +180,18 @@ pub(crate) fn compare(args: &[Number], op: fn(f64, f64) -> bool) -> u64 {
     op(args[0].as_f64(), args[1].as_f64()).into()
 }
 
+pub(crate) fn dot_of_bytes(args: &[Number], are_signed: [bool; 2]) -> u64 {
+    let byte = |index: usize, at: u32| {
+        let bits = (args[index].bits >> (8 * at)) as u8;
+        if are_signed[index] {
+            i64::from(bits as i8)
+        } else {
+            i64::from(bits)
+        }
+    };
+    (0..4).map(|at| byte(0, at) * byte(1, at)).sum::<i64>() as u64
+}
+
 pub(crate) fn shift_count(args: &[Number]) -> u64 {
     args[1].bits & u64::from(args[0].scalar.bits() - 1)
 }

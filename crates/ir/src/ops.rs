@@ -82,6 +82,13 @@ own_ops! {
     ROUTINE_RESULT = 20 "RoutineResult";
     /// `format, position, words`: the bits of one texel of a compressed block.
     DECODE_TEXEL = 21 "DecodeTexel";
+    /// An index that no other invocation has which runs in step with this one. Those of a subgroup are consecutive
+    /// from a multiple of its size, and none is greater than the index within the workgroup.
+    INDEX_IN_STEP = 22 "IndexInStep";
+    /// The sum of the products of two words' bytes: both signed, both unsigned, or only the first signed.
+    DOT_SIGNED_BYTES = 23 "DotSignedBytes";
+    DOT_UNSIGNED_BYTES = 24 "DotUnsignedBytes";
+    DOT_MIXED_BYTES = 25 "DotMixedBytes";
     /// `exchange, row`: a value of any type, from the invocation's words of the exchange.
     RECEIVE = 40 "Receive";
     /// `exchange, row, value`.
@@ -344,6 +351,9 @@ rows! {
 
     HALF_TO_FLOAT => each(|x, ty| crate::Number::float(ty, crate::Number::new(crate::Scalar::F16, x[0].bits).as_f64()).bits);
     FLOAT_TO_HALF => each(|x, _| crate::Number::float(crate::Scalar::F16, x[0].as_f64()).bits);
+    DOT_SIGNED_BYTES => symmetric(|x, _| dot_of_bytes(x, [true, true]));
+    DOT_UNSIGNED_BYTES => symmetric(|x, _| dot_of_bytes(x, [false, false]));
+    DOT_MIXED_BYTES => each(|x, _| dot_of_bytes(x, [true, false]));
     Op::UConvert => each(|x, _| x[0].bits);
     Op::SConvert => each(|x, _| x[0].signed() as u64);
     Op::FConvert => each(|x, ty| float1(x, ty, |a| a));
@@ -391,7 +401,7 @@ rows! {
         => READS.needs(Feature::fine_derivatives);
     Op::ImageRead | Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset
         | Op::IsHelperInvocationEXT | LOAD_OWN | COMBINE | SHUFFLE | UNINITIALIZED => VARIES;
-    INVOCATION_INDEX => Row { effect: Effect::Pure, ..VARIES };
+    INVOCATION_INDEX | INDEX_IN_STEP => Row { effect: Effect::Pure, ..VARIES };
     BALLOT => reads_within(Scope::Subgroup);
 
     Op::GroupNonUniformElect => VARIES.needs(Feature::subgroup_basic);

@@ -390,6 +390,11 @@ impl Types {
         }
     }
 
+    /// Gives an existing type that is not numeric another definition. Types that thereby become alike stay distinct.
+    pub fn redefine(&mut self, ty: Type, kind: TypeKind) {
+        self.kinds.replace(KindId(ty.0 - Type::VOID.0 - 1), kind);
+    }
+
     pub fn as_struct(&self, ty: Type) -> Option<&Struct> {
         if let TypeKind::Struct(id) = self.kind(ty) {
             Some(&self.structs[id])

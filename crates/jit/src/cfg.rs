@@ -3,8 +3,6 @@
 use glisten_base::{Arena, id_type};
 use smallvec::SmallVec;
 
-use crate::HostFunction;
-
 id_type! {
     /// An instruction, and its result.
     pub struct Val;
@@ -152,6 +150,13 @@ pub enum VectorOp {
     /// The reverse: within each four lanes, the even or the odd lanes of `a`, then those of `b`.
     LowerWords,
     UpperWords,
+    /// Each byte takes the byte of `a`, among the same four lanes, that the constant `b` names. [`ZERO_BYTE`] names zero.
+    ShuffleBytes,
+    /// On both halves of each lane, by a constant count.
+    Shl16,
+    Sar16,
+    /// The sum of the products of the lower halves and of the upper halves, taken as signed numbers.
+    MulAddHalves,
     Add64,
     Sub64,
     Shl64,
@@ -163,11 +168,15 @@ pub enum VectorOp {
     DSub,
     DMul,
     DDiv,
+    DMin,
+    DMax,
     /// These three give 64-bit lanes of all ones or all zeros.
     DEqual,
     DLess,
     DLessOrEqual,
 }
+
+pub const ZERO_BYTE: u8 = 0x80;
 
 impl VectorOp {
     pub fn gives_mask(self) -> bool {
@@ -209,9 +218,18 @@ pub enum UnaryOp {
     SignedToFloat,
     /// Truncates. Out of range, it gives `i32::MIN`.
     FloatToSigned,
-    /// Between `f32` and the zero-extended bits of an `f16`.
-    FloatToHalf,
-    HalfToFloat,
+    /// The four lanes with this number, as the first four.
+    Quad(u8),
+    /// From 16-bit integers, *packed* into the lower half of a vector, to zero-extended lanes.
+    Unpack,
+    /// The reverse, for lanes whose upper halves are clear. Like the next two, not for the portable back end.
+    Pack,
+    /// Between `f32` lanes and packed `f16`s.
+    FloatToPacked,
+    PackedToFloat,
+    /// Between the `f32` lanes of the lower half of a vector, and `f64` lanes.
+    FloatToDouble,
+    DoubleToFloat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -227,7 +245,7 @@ pub enum Access {
 }
 
 /// `base + index * scale + offset`
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Address {
     pub base: Val,
     pub index: Option<Val>,
@@ -288,6 +306,8 @@ pub enum Op {
     Select(Test),
     TrailingZeros,
     FirstLane,
+    /// The first or the second two lanes, as one integer.
+    Pair(u8),
     /// A mask as the low bits of an integer.
     MaskBits,
     Splat,
@@ -309,8 +329,11 @@ pub enum Op {
         mode: Mode,
         fixed: bool,
     },
-    /// `mask, address`, with a vector of signed indices. Other lanes are zero and are not read.
+    /// `mask, address`, with a vector of signed indices. Other lanes are zero and are not read. Only for a CPU that
+    /// gathers fast.
     Gather(Mode),
+    /// `address`, with a vector of unsigned indices: one load for each lane.
+    LoadLanes(Mode),
     /// `value, address`
     Store(Access, Mode),
     /// `value, mask, address`
@@ -323,8 +346,8 @@ pub enum Op {
     Fence,
     /// Of another function of the program, by index. Values pass through the frame.
     Call(u32),
-    /// `integer, pointer`
-    CallHost(HostFunction),
+    /// `integer, pointer, function`. The program finds the function's address in memory, so that its code has none.
+    CallHost,
 }
 
 impl Op {
@@ -342,7 +365,7 @@ impl Op {
                 | CompareExchange(..)
                 | Fence
                 | Call(_)
-                | CallHost(_)
+                | CallHost
         )
     }
 }
@@ -356,7 +379,7 @@ pub struct Inst {
     pub args: Args,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub enum Terminator {
     Jump(BlockId, Vec<Val>),
     /// To the first block if the test holds. Neither block has another predecessor.
@@ -395,7 +418,7 @@ impl Terminator {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Block {
     pub params: Vec<Val>,
     pub insts: Vec<Val>,

@@ -5,16 +5,6 @@ use std::io;
 
 use memmap2::{Mmap, MmapMut};
 
-/// A function of the host that generated code calls with an integer and a pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HostFunction(pub(crate) usize);
-
-impl HostFunction {
-    pub fn new(function: unsafe extern "C" fn(u64, *mut u8)) -> Self {
-        HostFunction(function as usize)
-    }
-}
-
 pub struct Executable {
     /// Keeps the code mapped.
     _owner: Box<dyn Send + Sync>,

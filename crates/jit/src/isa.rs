@@ -1,12 +1,12 @@
 //! The machine back ends, and which of them this CPU runs.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Isa {
     /// Cranelift, with the 128-bit vectors of any CPU that it knows.
     Portable,
     /// x86-64 with AVX2, FMA, F16C and BMI2.
     Avx2,
-    /// That and AVX-512 F, DQ and VL.
+    /// That and AVX-512 F, BW, DQ and VL.
     Avx512,
     /// AVX-512's registers and masks, on vectors of 256 bits.
     Avx512Narrow,
@@ -40,7 +40,11 @@ impl Isa {
             }
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512 | Isa::Avx512Narrow => {
-                Isa::Avx2.is_supported() && has!("avx512f") && has!("avx512dq") && has!("avx512vl")
+                Isa::Avx2.is_supported()
+                    && has!("avx512f")
+                    && has!("avx512bw")
+                    && has!("avx512dq")
+                    && has!("avx512vl")
             }
             #[cfg(not(target_arch = "x86_64"))]
             _ => false,
@@ -54,6 +58,16 @@ impl Isa {
             Isa::Avx2 | Isa::Avx512Narrow => 8,
             Isa::Avx512 => 16,
         }
+    }
+
+    /// Whether a gather beats a load for each lane. It does not on Zen 4 and before, nor on the Intel CPUs whose
+    /// microcode guards against Downfall. Those that came after both have AVX-VNNI.
+    pub(crate) fn gathers_fast(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self != Isa::Portable {
+            return std::arch::is_x86_feature_detected!("avxvnni");
+        }
+        false
     }
 
     pub(crate) fn has_mask_registers(self) -> bool {

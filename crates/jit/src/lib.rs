@@ -6,6 +6,7 @@
 //! ended.
 
 mod builder;
+mod cache;
 mod cfg;
 mod dead_code;
 mod executable;
@@ -16,9 +17,12 @@ mod spill;
 mod suspend;
 mod x64;
 
+use std::sync::Arc;
+
 pub use builder::Builder;
+pub use cache::CodeCache;
 pub use cfg::*;
-pub use executable::{Executable, HostFunction};
+pub use executable::Executable;
 pub use isa::Isa;
 
 pub struct Program {
@@ -33,10 +37,40 @@ pub const FRAME_RESERVED: u32 = 8;
 /// The alignment of contexts and frames.
 pub const ALIGN: u32 = 64;
 
-pub fn compile(mut program: Program, isa: Isa) -> std::io::Result<Executable> {
+/// The portable back end does not use the cache.
+pub fn compile(
+    mut program: Program,
+    isa: Isa,
+    cache: Option<&CodeCache>,
+) -> std::io::Result<Executable> {
     if !isa.is_supported() {
         return Err(std::io::Error::other(format!("this CPU lacks {isa}")));
     }
+    if isa == Isa::Portable {
+        settle_frames(&mut program, isa);
+        return portable::compile(&program);
+    }
+    let place = cache.map(|cache| (cache, cache::key_of(&program, isa)));
+    let made = match place.and_then(|(cache, key)| cache.get(key)) {
+        Some(known) => known,
+        None => {
+            settle_frames(&mut program, isa);
+            let (code, stack_bytes) = x64::assemble(&mut program, isa)?;
+            Arc::new(cache::MachineCode {
+                code,
+                frame_bytes: program.frame_bytes,
+                stack_bytes,
+            })
+        }
+    };
+    if let Some((cache, key)) = place {
+        cache.insert(key, Arc::clone(&made));
+    }
+    Executable::new(&made.code, made.frame_bytes, made.stack_bytes)
+}
+
+/// Gives a place in the frame to each value that needs one.
+fn settle_frames(program: &mut Program, isa: Isa) {
     let mut frame_slots = spill::FrameSlots {
         used_bytes: program.frame_bytes,
         vector_bytes: isa.lanes() * 4,
@@ -48,9 +82,4 @@ pub fn compile(mut program: Program, isa: Isa) -> std::io::Result<Executable> {
     suspend::split_at_suspends(&mut program.functions[0], &mut frame_slots);
     // An odd number of cache lines, so that the frames of many tasks do not fight for one cache set.
     program.frame_bytes = frame_slots.used_bytes.next_multiple_of(ALIGN) | ALIGN;
-    if isa == Isa::Portable {
-        return portable::compile(&program);
-    }
-    let (code, stack_bytes) = x64::assemble(&mut program, isa)?;
-    Executable::new(&code, program.frame_bytes, stack_bytes)
 }

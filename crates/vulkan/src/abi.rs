@@ -134,6 +134,18 @@ pub fn optional_mut<'a, T>(pointer: *mut T) -> Option<&'a mut T> {
     unsafe { pointer.as_mut() }
 }
 
+/// What refers to the parameters of a command, for other threads to read while it runs.
+pub struct Given<T>(pub T);
+
+// SAFETY: valid usage: the program changes nothing that it has passed to a command until that returns.
+unsafe impl<T> Sync for Given<T> {}
+
+impl<T> Given<T> {
+    pub fn get(&self) -> &T {
+        &self.0
+    }
+}
+
 /// Empty if the pointer is null.
 pub fn list<'a, T>(first: *const T, count: impl TryInto<usize>) -> &'a [T] {
     match count.try_into() {

@@ -103,6 +103,7 @@ commands! {
     vkEnumeratePhysicalDeviceGroups => instance::enumerate_physical_device_groups,
     vkEnumerateDeviceExtensionProperties => physical::enumerate_extensions,
     vkEnumerateDeviceLayerProperties vkGetPhysicalDeviceToolProperties => no_layers_or_tools,
+    vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR => physical::matrices::get_properties,
     vkGetPhysicalDeviceFeatures => physical::get_features,
     vkGetPhysicalDeviceFeatures2 => physical::get_features2,
     vkGetPhysicalDeviceProperties => physical::get_properties,
@@ -214,9 +215,10 @@ commands! {
     vkUpdateDescriptorSetWithTemplate => descriptor::update_with_template,
     vkCreateShaderModule => pipeline::create_module,
     vkDestroyShaderModule => destroy::<Arc<[u32]>>,
-    vkCreatePipelineCache => pipeline::create_cache,
-    vkDestroyPipelineCache => destroy::<()>,
-    vkGetPipelineCacheData => pipeline::get_cache_data,
+    vkCreatePipelineCache => pipeline::cache::create_cache,
+    vkDestroyPipelineCache => destroy::<pipeline::cache::Cache>,
+    vkGetPipelineCacheData => pipeline::cache::get_data,
+    vkMergePipelineCaches => pipeline::cache::merge,
     vkCreateComputePipelines => pipeline::create_compute_pipelines,
     vkCreateGraphicsPipelines => pipeline::create_graphics_pipelines,
     vkDestroyPipeline => destroy::<pipeline::Pipeline>,
@@ -411,7 +413,7 @@ commands! {
 
     // Memory is always mapped and coherent, pools hold nothing in reserve, caches are empty, and there is one device.
     vkUnmapMemory vkUnmapMemory2 vkFlushMappedMemoryRanges vkInvalidateMappedMemoryRanges
-    vkTrimCommandPool vkMergePipelineCaches vkCmdSetDeviceMask => nothing_to_do,
+    vkTrimCommandPool vkCmdSetDeviceMask => nothing_to_do,
 
     // The only extra size of an overestimate is zero.
     vkCmdSetExtraPrimitiveOverestimationSizeEXT => nothing_to_do,

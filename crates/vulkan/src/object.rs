@@ -139,6 +139,7 @@ handles! {
     Image: image::Image,
     ImageView: image::View,
     Pipeline: pipeline::Pipeline,
+    PipelineCache: pipeline::cache::Cache,
     PipelineLayout: descriptor::PipelineLayout,
     QueryPool: QueryPool,
     RenderPass: Arc<render_pass::RenderPass>,

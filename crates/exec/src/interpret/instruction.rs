@@ -76,7 +76,9 @@ impl Machine<'_, '_> {
                 let datum = sanitizer.uninitialized(inst);
                 each(&mut |_| datum)
             }
-            (ops::INVOCATION_INDEX, ..) => each(&mut |invocation| (invocation as u64).into()),
+            (ops::INVOCATION_INDEX | ops::INDEX_IN_STEP, ..) => {
+                each(&mut |invocation| (invocation as u64).into())
+            }
             (ops::SHUFFLE, ..) => each(&mut |invocation| {
                 args[0].at(invocation / size * size + args[1].at(invocation).bits as usize % size)
             }),

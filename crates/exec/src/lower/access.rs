@@ -1,6 +1,6 @@
 //! Loads, stores and atomics, one scalar at a time.
 
-use glisten_grammar::{MemorySemantics, Scope, StorageClass};
+use glisten_grammar::{MemorySemantics, Scope};
 use glisten_ir::*;
 
 use super::pointer::{Pointer, Space, halves, joined};
@@ -107,15 +107,6 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             AtomicValue::At(position) => self.words(inst.value(position))?,
         };
-        // An atomic on a buffer is a fence by itself. One on workgroup memory is a plain load and store.
-        let pointer_type = self
-            .s
-            .module()
-            .types
-            .as_pointer(self.type_of(inst.value(0)));
-        if let Some((StorageClass::Workgroup, _)) = pointer_type {
-            self.fence(inst.value(1), inst.value(2));
-        }
         let comparator = if matches!(
             inst.op,
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak
@@ -210,7 +201,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .collect()
     }
 
-    fn load_scalar(&self, pointer: &Pointer, scalar: Scalar) -> Lowered<Word<'a, 'm>> {
+    pub(super) fn load_scalar(&self, pointer: &Pointer, scalar: Scalar) -> Lowered<Word<'a, 'm>> {
         let piece = |skip: u64, held: Scalar, bytes: u32| match pointer.space {
             Space::BuiltIn(built_in) => self.invocation.built_in(built_in, pointer),
             Space::Table if pointer.terms.is_empty() => {
@@ -224,7 +215,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 joined([piece(0, Scalar::U32, 4)?, piece(4, Scalar::U32, 4)?]).bitcast(scalar)
             }
             _ if pointer.is_in_words() => self.narrowed(piece(0, carrier(scalar), 4)?, scalar),
-            _ => piece(0, carrier(scalar), scalar.bytes())?,
+            _ => self.s.word(
+                scalar,
+                piece(0, carrier(scalar), scalar.bytes())?.part.value,
+            ),
         })
     }
 

@@ -8,10 +8,22 @@ use glisten_ir::*;
 
 use super::derivative::is_quad_op;
 use super::subgroup::is_subgroup_op;
-use super::{Leaves, Lowered, Lowering, leaves_of};
+use super::{Leaves, Lowered, Lowering, Words, leaves_of};
 
 impl Lowering<'_, '_> {
     pub(super) fn inst(&mut self, id: InstId) -> Lowered<()> {
+        let inst = &self.source.insts[id];
+        if !ops::is_atomic(inst.op) {
+            return self.unordered(id);
+        }
+        // A kernel's atomics may be plain loads and stores.
+        self.fence(inst.value(1), inst.value(2));
+        self.unordered(id)?;
+        self.fence(inst.value(1), inst.value(2));
+        Ok(())
+    }
+
+    fn unordered(&mut self, id: InstId) -> Lowered<()> {
         let inst = &self.source.insts[id];
         self.s.precise.set(inst.flags.has(Flags::NO_CONTRACTION));
         if self.image_inst(id)? {
@@ -50,6 +62,10 @@ impl Lowering<'_, '_> {
         if let Some(leaves) = self.memory_op(inst)? {
             return Ok(leaves);
         } else if let Some(leaves) = self.ray_op(inst)? {
+            return Ok(leaves);
+        } else if let Some(leaves) = self.matrix_op(inst)? {
+            return Ok(leaves);
+        } else if let Some(leaves) = self.dot_of_bytes(inst)? {
             return Ok(leaves);
         }
         Ok(match inst.op {
@@ -145,6 +161,35 @@ impl Lowering<'_, '_> {
             }
             op => self.numeric(op, inst.ty, &inst.values().collect::<Values>())?,
         })
+    }
+
+    /// `None` unless it is a dot product of four bytes by four into 32 bits, which kernels have an op for.
+    fn dot_of_bytes(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
+        let (op, sum) = match inst.op {
+            Op::SDot | Op::SDotAccSat => (ops::DOT_SIGNED_BYTES, Scalar::I32),
+            Op::UDot | Op::UDotAccSat => (ops::DOT_UNSIGNED_BYTES, Scalar::U32),
+            Op::SUDot | Op::SUDotAccSat => (ops::DOT_MIXED_BYTES, Scalar::I32),
+            _ => return Ok(None),
+        };
+        let is_word = |ty: Type| {
+            ty.shape().is_some_and(|shape| {
+                matches!((shape.scalar.bits(), shape.components()), (32, 1) | (8, 4))
+            })
+        };
+        let factors = [0, 1].map(|index| inst.value(index));
+        if !is_word(inst.ty) || !factors.iter().all(|&factor| is_word(self.type_of(factor))) {
+            return Ok(None);
+        }
+        let mut words = Words::new();
+        for factor in factors {
+            let packed = self.numeric(Op::Bitcast, Type::U32, &[factor])?;
+            words.push(self.s.word(Scalar::U32, packed[0]));
+        }
+        let mut dot = self.s.raw(op, sum, &words);
+        if let Some(addend) = inst.values().nth(2) {
+            dot = dot.saturating_add(self.word(addend)?);
+        }
+        Ok(Some(leaves_of([dot])))
     }
 
     fn concatenated(&mut self, inst: &Inst) -> Lowered<Leaves> {

@@ -16,7 +16,9 @@ impl Scalars<'_> {
         ) -> Result<(), String> {
             match module.types.kind(ty) {
                 TypeKind::Void => {}
-                TypeKind::Numeric(Shape { scalar, .. }) if scalar.encoding().is_some() => {
+                TypeKind::Numeric(Shape { scalar, .. })
+                    if scalar.encoding().is_some() && scalar != Scalar::BF16 =>
+                {
                     return Err(format!("the type {}", scalar.name()));
                 }
                 TypeKind::Numeric(shape) => {
@@ -34,6 +36,9 @@ impl Scalars<'_> {
                 TypeKind::SampledImage(_) => out.push(Scalar::U64),
                 _ if module.types.other_op(ty) == Some(Op::TypeAccelerationStructureKHR) => {
                     out.push(Scalar::U64)
+                }
+                _ if module.types.other_op(ty) == Some(Op::TypeCooperativeMatrixKHR) => {
+                    return Err(crate::matrix::UNSUPPORTED.into());
                 }
                 TypeKind::Other(id) => return Err(format!("Op{:?}", module.types.others[id].op)),
             }

@@ -25,11 +25,13 @@ mod image;
 mod instruction;
 mod leaves;
 mod math;
+mod matrix;
 mod pointer;
 mod rays;
 mod scalars;
 mod subgroup;
 mod variables;
+mod wide;
 
 use built_ins::Invocation;
 use descriptors::Descriptors;
@@ -43,6 +45,7 @@ use scalars::{Scalars, Word};
 use variables::Variables;
 
 use crate::kernel::MemoryMap;
+use crate::matrix::Matrices;
 use crate::{Kind, Options, Slot};
 
 type Lowered<T> = Result<T, Diagnostic>;
@@ -61,6 +64,7 @@ pub fn lower(
 ) -> Lowered<MemoryMap> {
     // Callees come before their callers.
     let functions = module.live_functions();
+    let matrices = crate::matrix::spread_over_subgroups(module, options.subgroup_size);
     let mut variables = Variables::new(module, &functions, &options.layout, workgroup_size);
     let mut descriptors = Descriptors::new(&options.layout, assumed);
     let mut signatures = HashMap::default();
@@ -75,6 +79,7 @@ pub fn lower(
             scalars.controls.set(controls);
             let mut lowering = Lowering {
                 options,
+                matrices: &matrices,
                 variables: &mut variables,
                 descriptors: &mut descriptors,
                 signatures: &mut signatures,
@@ -108,6 +113,7 @@ pub fn slot_of(global: &Global) -> Slot {
 /// The lowering of one function.
 struct Lowering<'a, 'm> {
     options: &'a Options,
+    matrices: &'a Matrices,
     variables: &'a mut Variables,
     descriptors: &'a mut Descriptors,
     /// The own memories that pass a function's result, and then each of its arguments.

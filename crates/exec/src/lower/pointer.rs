@@ -91,12 +91,20 @@ impl Pointer {
             name: None,
         };
         for &(index, stride) in terms {
-            match index.emit.known(index) {
-                Some(known) => pointer.offset += u64::from(known) * u64::from(stride),
-                None => pointer.terms.push((index.part.value, stride)),
-            }
+            pointer.advance(index, stride);
         }
         pointer
+    }
+
+    pub fn advance(&mut self, index: Word, stride: u32) {
+        match index.emit.known(index) {
+            Some(known) => {
+                self.offset = self
+                    .offset
+                    .saturating_add(u64::from(known) * u64::from(stride))
+            }
+            None => self.terms.push((index.part.value, stride)),
+        }
     }
 
     /// Loads so many `bytes`, `skip` bytes on, into a `u32` or an `f32`.

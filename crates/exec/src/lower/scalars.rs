@@ -7,7 +7,7 @@ use glisten_ir::expand::{Emit, Part, Term};
 use glisten_ir::*;
 
 use super::float_controls::{FloatControls, rounded_to_odd};
-use super::{Lowered, math};
+use super::{Lowered, math, wide};
 use crate::carrier;
 use crate::kernel::MemoryMap;
 use crate::routine::Request;
@@ -201,7 +201,7 @@ impl<'m> Scalars<'m> {
         initial.map(|word| param(Target::After(id), word, None))
     }
 
-    fn raw<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
+    pub fn raw<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
         self.word(
             result,
             self.inst(
@@ -218,16 +218,17 @@ impl<'m> Scalars<'m> {
             |test: fn(Scalar) -> bool| test(result) || args.iter().any(|arg| test(arg.scalar()));
         match op {
             Op::Select => self.raw(op, result, args),
-            Op::Bitcast | Op::UConvert | Op::SConvert | Op::FConvert
+            Op::FConvert if result == x.scalar() => x,
+            Op::Bitcast | Op::UConvert | Op::SConvert
                 if carrier(result) == carrier(x.scalar()) && result.bits() == x.scalar().bits() =>
             {
                 self.word(result, x.part.value)
             }
             Op::Bitcast => self.raw(op, result, args),
-            Op::FConvert if (x.scalar(), result) == (Scalar::F64, Scalar::F16) => {
+            Op::FConvert if (x.scalar(), result.bits()) == (Scalar::F64, 16) => {
                 rounded_to_odd(x).convert(result)
             }
-            _ if involves(|scalar| scalar == Scalar::F16) => self.half(op, result, args),
+            _ if involves(is_half) => self.half(op, result, args),
             _ if involves(|scalar| scalar.is_integer() && scalar.bits() < 32) => {
                 self.narrow(op, result, args)
             }
@@ -246,28 +247,58 @@ impl<'m> Scalars<'m> {
                 let exponent = self.module().as_number(args[1].part.value);
                 math::power(x, args[1], exponent.map(Number::as_f64))
             }
-            _ => math::transcendental(op, args).unwrap_or_else(|| self.raw(op, result, args)),
+            _ => math::transcendental(op, args)
+                .or_else(|| self.plainly(|| wide::spell(op, result, args)))
+                .map_or_else(
+                    || self.raw(op, result, args),
+                    |word| self.word(result, word.part.value),
+                ),
         }
     }
 
-    /// Computes in `f32`, which holds every `f16` result closely enough to round it rightly.
+    /// Computes in `f32`, which holds every result of 16 bits closely enough to round it rightly.
     fn half<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
-        let widen = |&arg: &Word<'a, 'm>| {
-            if arg.scalar() == Scalar::F16 {
-                self.raw(ops::HALF_TO_FLOAT, Scalar::F32, &[arg])
-            } else {
-                arg
-            }
+        let bits = |word: Word| self.word(Scalar::U32, word.part.value);
+        let contracts = matches!(op, Op::FAdd | Op::FSub) && !self.precise.get();
+        let widen = |&arg: &Word<'a, 'm>| match arg.scalar() {
+            Scalar::BF16 => (bits(arg) << 16).bitcast(Scalar::F32),
+            Scalar::F16 => match self.unrounded_product(arg) {
+                Some(product) if contracts => product,
+                _ => self.raw(ops::HALF_TO_FLOAT, Scalar::F32, &[arg]),
+            },
+            _ => arg,
         };
+        match op {
+            Op::FNegate => return bits(args[0]) ^ 0x8000,
+            Op::FAbs => return bits(args[0]) & 0x7fff,
+            _ => {}
+        }
         let args: SmallVec<[Word; 3]> = args.iter().map(widen).collect();
-        if result != Scalar::F16 {
+        if !is_half(result) {
             return self.legalize(op, result, &args);
         }
-        self.raw(
-            ops::FLOAT_TO_HALF,
-            result,
-            &[self.legalize(op, Scalar::F32, &args)],
-        )
+        let wide = self.legalize(op, Scalar::F32, &args);
+        let wide = self.word(Scalar::F32, wide.part.value);
+        match result {
+            Scalar::F16 => self.raw(ops::FLOAT_TO_HALF, result, &[wide]),
+            _ => to_bfloat(wide),
+        }
+    }
+
+    /// For an `f16` that is the product of two others, and may be contracted: that product as an `f32`, which is exact.
+    fn unrounded_product(&self, half: Word) -> Option<Word<'_, 'm>> {
+        let folder = self.folder.borrow();
+        let Builder { func, module, .. } = &folder.b;
+        let wide = func
+            .defined_by(half.part.value, ops::FLOAT_TO_HALF)?
+            .value(0);
+        let product = func.defined_by(wide, Op::FMul)?;
+        let is_half = |factor: Value| match module.as_number(factor).map(Number::as_f64) {
+            Some(number) => Number::float(Scalar::F16, number).as_f64() == number,
+            None => func.defined_by(factor, ops::HALF_TO_FLOAT).is_some(),
+        };
+        let may_contract = !product.flags.has(Flags::NO_CONTRACTION);
+        (may_contract && product.values().all(is_half)).then(|| self.word(Scalar::F32, wide))
     }
 
     /// Computes 8- and 16-bit integers in 32 bits.
@@ -342,6 +373,17 @@ impl Emit for Scalars<'_> {
         self.controls.set(controls);
         word.part.value
     }
+}
+
+fn is_half(scalar: Scalar) -> bool {
+    matches!(scalar, Scalar::F16 | Scalar::BF16)
+}
+
+/// The upper half of an `f32`, rounded to nearest even. A NaN stays one.
+fn to_bfloat<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {
+    let bits = x.as_unsigned();
+    let rounded = bits + 0x7fff + (bits >> 16 & 1);
+    x.equals(x).select(rounded, bits | 1 << 22) >> 16
 }
 
 /// A mask of the lower half of each group of `2 * width` bits.

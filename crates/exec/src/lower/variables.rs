@@ -153,6 +153,18 @@ impl Variables {
         Ok(self.map.add_to_context(size as u32, is_shared))
     }
 
+    /// A memory with so many bytes for each subgroup, which holds nothing from one instruction to the next.
+    pub fn staging(&mut self, s: &Scalars, bytes: u32, subgroup_size: u32) -> Lowered<u32> {
+        let size = u64::from(bytes) * u64::from(self.invocations.div_ceil(subgroup_size));
+        let fits = |&&memory: &&u32| self.map.range(memory).len() as u64 >= size;
+        if let Some(&memory) = self.map.staging.iter().find(fits) {
+            return Ok(memory);
+        }
+        let memory = self.add_to_context(s, size, false)?;
+        self.map.staging.push(memory);
+        Ok(memory)
+    }
+
     /// The memory that holds a constant, laid out like own memory.
     pub fn table(&mut self, s: &Scalars, constant: ConstId) -> Lowered<u32> {
         if let Some(&memory) = self.tables.get(&constant) {

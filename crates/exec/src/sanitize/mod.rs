@@ -286,6 +286,9 @@ impl<'a> Sanitizer<'a> {
             _ if inst.op == ops::LOAD_FIXED || map.exchange == Some(memory) => {}
             Some(Memory::Log) => {}
             Some(Memory::Own { .. }) => self.taints.access(self.code, touch, operands[0], result),
+            _ if map.staging.contains(&memory) => {
+                self.taints.access(self.code, touch, operands[0], result)
+            }
             Some(Memory::Context { .. }) => {
                 self.taints.access(self.code, touch, operands[0], result);
                 // These can give a word its first value, or a part of it.

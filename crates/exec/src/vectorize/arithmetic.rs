@@ -46,9 +46,21 @@ impl Vectorizer<'_> {
                 Op::ConvertSToF
             }
             Op::ULessThan if inst.values().all(is_small) => Op::SLessThan,
+            Op::BitwiseAnd if self.keeps_all_bits(inst) => Op::Bitcast,
             op => op,
         };
         self.apply(op, self.scalar_type(Value::Inst(id)), &types, &args)
+    }
+
+    /// Whether a conjunction has a constant that clears no bit which can be set, as after most ops on narrow integers.
+    fn keeps_all_bits(&self, inst: &Inst) -> bool {
+        let mask = self
+            .module
+            .as_u32(inst.value(1))
+            .filter(|_| inst.ty == Type::U32);
+        mask.is_some_and(|mask| {
+            mask.trailing_ones() + self.upper_bound(inst.value(0)).leading_zeros() >= 32
+        })
     }
 
     /// A primitive op on vectors and masks.
@@ -60,7 +72,7 @@ impl Vectorizer<'_> {
         args: &[Rows],
     ) -> Rows {
         if result.bits() == 64 || types[0].bits() == 64 {
-            return self.wide(op, result, types, args);
+            return self.wide(op, result, args);
         }
         self.each_row(|this, row| {
             this.vector_op(
@@ -148,8 +160,11 @@ impl Vectorizer<'_> {
             Op::ConvertUToF => return self.unsigned_to_float(a),
             Op::ConvertFToS => return self.float_to_signed(a),
             Op::ConvertFToU => return self.float_to_unsigned(a),
-            ops::HALF_TO_FLOAT => return self.b.unary(UnaryOp::HalfToFloat, a),
-            ops::FLOAT_TO_HALF => return self.b.unary(UnaryOp::FloatToHalf, a),
+            ops::HALF_TO_FLOAT => return self.b.half_to_float(a),
+            ops::FLOAT_TO_HALF => return self.b.float_to_half(a),
+            ops::DOT_SIGNED_BYTES => return self.dot_of_bytes([a, b], [true, true]),
+            ops::DOT_UNSIGNED_BYTES => return self.dot_of_bytes([a, b], [false, false]),
+            ops::DOT_MIXED_BYTES => return self.dot_of_bytes([a, b], [true, false]),
             _ => match rounding(op) {
                 Some(rounding) => return self.b.unary(UnaryOp::FRound(rounding), a),
                 None => {

@@ -3,6 +3,8 @@
 use glisten_base::SideTable;
 use glisten_ir::*;
 
+use crate::kernel::Access;
+
 pub(super) fn upper_bounds(
     module: &Module,
     func: &Function,
@@ -18,7 +20,11 @@ pub(super) fn upper_bounds(
         let bound = |index: usize| of(module, &bounds, inst.value(index));
         let constant = inst.values().nth(1).and_then(|value| module.as_u32(value));
         let known = match (inst.op, constant) {
-            (ops::INVOCATION_INDEX, _) => Some(last_invocation),
+            (ops::INVOCATION_INDEX | ops::INDEX_IN_STEP, _) => Some(last_invocation),
+            (ops::LOAD_FIXED | ops::LOAD_SHARED, _) => {
+                Some(u32::MAX >> (32 - 8 * Access::of(inst).bytes()))
+            }
+            (Op::UMax, _) => Some(bound(0).max(bound(1))),
             (Op::BitwiseAnd | Op::UMin, _) => Some(bound(0).min(bound(1))),
             (Op::BitwiseOr | Op::BitwiseXor, _) => {
                 u32::MAX.checked_shr((bound(0) | bound(1)).leading_zeros())

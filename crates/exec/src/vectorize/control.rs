@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use glisten_base::HashSet;
 use glisten_ir::ops::{Effect, Scope};
 use glisten_ir::*;
-use glisten_jit::{Access, Address, BlockId, IntOp, Relation, Ty, Val, VectorOp, Width};
+use glisten_jit::{Access, Address, BlockId, Builder, IntOp, Relation, Ty, Val, VectorOp, Width};
 
 use super::slots::Slots;
 use super::{Rows, Vectorizer};
@@ -112,7 +112,7 @@ impl Vectorizer<'_> {
             1
         };
         let types = self.param_types(param).enumerate();
-        types
+        let registers = types
             .map(|(index, ty)| {
                 if ty == Ty::Int {
                     self.scalar(arg, index * every)
@@ -120,7 +120,25 @@ impl Vectorizer<'_> {
                     self.vector(arg, index * every)
                 }
             })
-            .collect()
+            .collect();
+        self.in_form(param, registers, Builder::join)
+    }
+
+    /// Changes the form of a parameter's registers if it has 64 bits. Those are carried joined, as arithmetic wants them.
+    fn in_form(
+        &mut self,
+        param: InstId,
+        mut registers: Rows,
+        change: fn(&mut Builder, [Val; 2]) -> [Val; 2],
+    ) -> Rows {
+        if self.words(Value::Inst(param)) == 2 {
+            let rows = registers.len() / 2;
+            for row in 0..rows {
+                [registers[row], registers[rows + row]] =
+                    change(&mut self.b, [registers[row], registers[rows + row]]);
+            }
+        }
+        registers
     }
 
     fn bind_params(&mut self, params: &[InstId], registers: &mut impl Iterator<Item = Val>) {
@@ -130,8 +148,10 @@ impl Vectorizer<'_> {
             } else {
                 1
             };
-            self.values[param] = registers
-                .take(self.param_types(param).count())
+            let own = registers.take(self.param_types(param).count()).collect();
+            self.values[param] = self
+                .in_form(param, own, Builder::split)
+                .into_iter()
                 .flat_map(|value| std::iter::repeat_n(value, copies))
                 .collect();
         }
@@ -174,7 +194,11 @@ impl Vectorizer<'_> {
             let blends = merges && !self.uniformity.is_copy(param);
             for (index, new) in self.param_registers(param, arg).into_iter().enumerate() {
                 self.flow.slots[at] = Some(match self.flow.slots[at] {
-                    Some(old) if blends => self.b.blend(mask[index % self.rows], new, old),
+                    Some(old) if blends && self.words(arg) == 2 => {
+                        let halves = self.b.join_mask(mask[index % self.rows]);
+                        self.b.blend(halves[index / self.rows], new, old)
+                    }
+                    Some(old) if blends => self.b.blend(mask[index], new, old),
                     _ => new,
                 });
                 at += 1;

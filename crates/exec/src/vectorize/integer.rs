@@ -99,10 +99,10 @@ impl Vectorizer<'_> {
     }
 
     fn upper_product(&mut self, op: VectorOp, a: Val, b: Val) -> Val {
-        let [a0, a1] = self.join([a, a]);
-        let [b0, b1] = self.join([b, b]);
+        let [a0, a1] = self.b.join([a, a]);
+        let [b0, b1] = self.b.join([b, b]);
         let products = [self.b.binary(op, a0, b0), self.b.binary(op, a1, b1)];
-        self.split(products)[1]
+        self.b.split(products)[1]
     }
 
     pub(super) fn multiply_high(&mut self, a: Val, b: Val) -> Val {
@@ -111,6 +111,21 @@ impl Vectorizer<'_> {
         }
         let product = self.b.scalar(IntOp::Mul, Width::W64, a, b);
         self.b.scalar_with(IntOp::Shr, Width::W64, product, 32)
+    }
+
+    /// The sum of the products of the bytes of two words, each of which are signed or not.
+    pub(super) fn dot_of_bytes(&mut self, words: [Val; 2], are_signed: [bool; 2]) -> Val {
+        let [a, b] = [0, 1].map(|at| {
+            if !are_signed[at] {
+                let odd = self.b.binary_with(VectorOp::Shr, words[at], 8);
+                return [words[at], odd]
+                    .map(|bytes| self.b.binary_with(VectorOp::And, bytes, 0x00ff_00ff));
+            }
+            let even = self.b.binary_with(VectorOp::Shl16, words[at], 8);
+            [even, words[at]].map(|bytes| self.b.binary_with(VectorOp::Sar16, bytes, 8))
+        });
+        let [even, odd] = [0, 1].map(|at| self.b.binary(VectorOp::MulAddHalves, a[at], b[at]));
+        self.b.binary(VectorOp::Add, even, odd)
     }
 
     fn divide(&mut self, a: Val, b: Val) -> Option<Val> {
@@ -137,11 +152,7 @@ impl Vectorizer<'_> {
                 let denominators = self.unsigned_to_double(b);
                 let quotients = if self.b.func().is_same_in_all_lanes(b) {
                     // One reciprocal serves all rows and iterations. Half a unit covers its error.
-                    let [one, half] = [1f64, 0.5].map(|number| {
-                        self.b.lanes(Ty::Vector, |lane| {
-                            (number.to_bits() >> (lane % 2 * 32)) as u32
-                        })
-                    });
+                    let [one, half] = [1f64, 0.5].map(|number| self.b.wide_words(number.to_bits()));
                     let factor = self.b.binary(VectorOp::DDiv, one, denominators[0]);
                     let addend = self.b.binary(VectorOp::DDiv, half, denominators[0]);
                     numerators.map(|numerator| self.b.fma(true, [numerator, factor, addend]))
@@ -154,7 +165,7 @@ impl Vectorizer<'_> {
                 let whole = quotients
                     .map(|quotient| self.b.unary(UnaryOp::DRound(Rounding::Down), quotient));
                 let biased = self.with_bias(VectorOp::DAdd, whole);
-                let quotient = self.split(biased)[0];
+                let quotient = self.b.split(biased)[0];
                 self.all_ones_where_zero(b, quotient)
             }
         })
@@ -189,7 +200,7 @@ impl Vectorizer<'_> {
 
     pub(super) fn unsigned_to_double(&mut self, value: Val) -> [Val; 2] {
         let upper = self.b.words(INTEGER_BIAS);
-        let biased = self.join([value, upper]);
+        let biased = self.b.join([value, upper]);
         self.with_bias(VectorOp::DSub, biased)
     }
 }

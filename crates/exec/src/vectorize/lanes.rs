@@ -63,7 +63,7 @@ impl Vectorizer<'_> {
     }
 
     /// One lane's word of each array that the first `rows` rows in scratch make.
-    pub(super) fn lane_words(&mut self, lane: Val, rows: usize) -> Rows {
+    fn lane_words(&mut self, lane: Val, rows: usize) -> Rows {
         let frame = self.b.frame();
         let arrays = 0..(rows / self.rows) as u32;
         arrays
@@ -84,6 +84,16 @@ impl Vectorizer<'_> {
                 word,
                 Address::at(frame, self.batches.array(array)).indexed(lane, 4),
             );
+        }
+    }
+
+    /// Whether two conditions hold.
+    pub(super) fn both(&mut self, a: Val, b: Val) -> Val {
+        match [a, b].map(|each| self.b.func().as_int(each)) {
+            [Some(1), _] => b,
+            [_, Some(1)] => a,
+            _ if a == b => a,
+            _ => self.int(IntOp::And, a, b),
         }
     }
 

@@ -1,14 +1,35 @@
-//! Loads and stores: as one scalar, as whole rows, or in one of the ways of `records` and `scatter`.
+//! Chooses how to load and store: at one address, at constant offsets from one, or wherever each lane says.
 
+use glisten_grammar::GroupOperation;
 use glisten_ir::{Inst, InstId, Node, Op, Scalar, Value, ops};
 use glisten_jit::Width::{self, W32, W64};
-use glisten_jit::{self as jit, Address, IntOp, Val, VectorOp};
+use glisten_jit::{self as jit, Address, IntOp, Relation, Val};
 
+use super::patterns::{Doubts, Samples};
 use super::{Rows, Vectorizer};
-use crate::kernel::{Access, Memory};
+use crate::kernel::{self, Access};
 
-/// The greatest distance between lanes that is folded into addresses.
-const MAX_RECORD: u64 = 1 << 16;
+/// The greatest distance between lanes or rows that is folded into addresses.
+const FARTHEST: u32 = 1 << 22;
+
+/// Where the lanes of each row are expected to access.
+pub(super) struct Footprint {
+    /// For each row: what the lanes' offsets count from.
+    pub starts: Vec<Address>,
+    /// Whether the lanes are there, with all their bytes inside the memory.
+    pub holds: Val,
+    pub certainty: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Certainty {
+    /// Only a bounds check can fail.
+    Proven,
+    /// It holds if some uniform numbers are round.
+    Derived,
+    /// It holds in most rows, as for a clamped index.
+    Guessed,
+}
 
 pub(super) fn width_of(bytes: u32) -> Width {
     [Width::W8, Width::W16, W32, W64][bytes.ilog2() as usize]
@@ -22,6 +43,8 @@ impl Vectorizer<'_> {
     pub(super) fn access(&mut self, id: InstId, following: &[Node]) {
         if !self.values[id].is_empty() {
             return;
+        } else if self.held_stores.is_some() {
+            return self.store_record(id, following);
         }
         let inst = &self.func.insts[id];
         let access = Access::of(inst);
@@ -29,60 +52,83 @@ impl Vectorizer<'_> {
         let one_address =
             one_memory && access.terms().all(|(index, _)| self.step(index) == Some(0));
         let is_own = matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN);
-        let whole_words = one_memory && access.bytes() == 4 && !is_own;
-        self.values[id] = match self.lane_distance(access) {
+        self.values[id] = match is_store(inst) {
             _ if one_address && is_own => self.own_rows(inst),
-            _ if one_address && !is_store(inst) => {
-                self.each_row(|this, row| this.load_one(inst, row))
-            }
-            _ if one_address && inst.values().all(|value| self.is_uniform(value)) => {
-                let address = self.checked_address(access, 0, true);
+            false if one_address => self.each_row(|this, row| this.load_one(inst, row)),
+            true if one_address && inst.values().all(|value| self.is_uniform(value)) => {
+                let (address, _) = self.checked_address(access, 0, true);
                 let value = self.scalar(inst.value(0), 0);
                 self.b
                     .store(jit::Access::Int(width_of(access.bytes())), value, address);
                 Rows::new()
             }
-            Some(4) if whole_words => self.consecutive(inst),
-            Some(distance @ 8..=MAX_RECORD) if whole_words && is_store(inst) => {
-                return self.store_records(id, distance as u32, following);
-            }
-            Some(distance @ 8..=MAX_RECORD) if whole_words => {
-                return self.load_records(&self.record_members(id, following), distance as u32);
-            }
-            distance if whole_words && !is_store(inst) => {
-                match self.record_members(id, following) {
-                    members if members.len() > 2 && self.is_uniform(access.memory()) => {
-                        return self.gather_records(&members);
-                    }
-                    _ if distance == Some(0) => self.nearby(inst),
-                    _ => self.scattered(inst),
-                }
-            }
-            _ => self.scattered(inst),
+            _ if is_own => self.scattered(inst),
+            true if !one_memory => self
+                .in_likely_memory(access, |this| this.scattered(inst).to_vec())
+                .into(),
+            false => return self.load_record(id, following),
+            true => return self.store_record(id, following),
         };
     }
 
-    /// The bytes from one lane's address to the next in most rows, if they only go up.
-    fn lane_distance(&self, access: Access) -> Option<u64> {
-        let distance = |(index, stride)| {
-            Some(
-                u64::try_from(self.strides.of(self.module, index).likely_step()?).ok()?
-                    * u64::from(stride),
-            )
-        };
-        access
-            .terms()
-            .map(distance)
-            .try_fold(0u64, |sum, distance| sum.checked_add(distance?))
+    /// Emits an access whose lanes may have different memories twice, since they mostly have the same.
+    pub(super) fn in_likely_memory(
+        &mut self,
+        access: Access,
+        emit: impl Fn(&mut Self) -> Vec<Val>,
+    ) -> Vec<Val> {
+        let memories = self.vectors(access.memory());
+        let nowhere = self.each_row(|this, _| this.b.words(kernel::NOWHERE));
+        let operands = [memories.clone(), nowhere];
+        let width = self.batches.width;
+        let greatest = self.combined(
+            Op::UMax,
+            Scalar::U32,
+            GroupOperation::Reduce,
+            width,
+            operands,
+        );
+        let agree = self.each_row(|this, row| this.test(Op::IEqual, memories[row], greatest[0]));
+        let is_one = self.all_active(&agree);
+        let index = self.b.first_lane(greatest[0]);
+        self.either(is_one, false, |this, is_one| {
+            this.settled_memory = is_one.then_some((access.memory(), index));
+            let values = emit(this);
+            this.settled_memory = None;
+            values
+        })
     }
 
-    /// Whether the lanes are always at their usual distance, so that only a bounds check can fail.
-    pub(super) fn has_sure_steps(&self, access: Access) -> bool {
-        access.terms().all(|(index, _)| self.step(index).is_some())
+    /// How far each lane of an index is likely to be above the least, and how far that is below the first.
+    fn above_least(&self, index: Value) -> Option<(Samples, u32)> {
+        let samples = self.samples(index)?;
+        let differences = samples
+            .iter()
+            .map(|each| each.wrapping_sub(samples[0]) as i32);
+        let least = differences.clone().min()?;
+        let above = differences.map(|each| each.abs_diff(least)).collect();
+        Some((above, least.unsigned_abs()))
     }
 
-    /// The address of a row's first lane, or a harmless one if that is outside its memory.
-    fn checked_address(&mut self, access: Access, row: usize, writes: bool) -> Address {
+    /// The likely bytes from a row's start to the address of each of its lanes.
+    pub(super) fn lane_offsets(&self, access: Access) -> Option<Samples> {
+        let mut offsets = Samples::from_elem(0, self.lanes as usize);
+        for (index, stride) in access.terms() {
+            for (offset, above) in offsets.iter_mut().zip(self.above_least(index)?.0) {
+                let sum = above.checked_mul(stride)?.checked_add(*offset)?;
+                *offset = (sum < FARTHEST).then_some(sum)?;
+            }
+        }
+        Some(offsets)
+    }
+
+    /// The address of a row's first lane, or a harmless one if that is outside its memory; and whether it is inside.
+    pub(super) fn checked_address(
+        &mut self,
+        access: Access,
+        row: usize,
+        writes: bool,
+    ) -> (Address, Val) {
         let memory = self.scalar(access.memory(), row);
         let extent = self.extent(memory);
         let offset = self.scalar_offset(access, |this, index| this.scalar(index, row));
@@ -91,20 +137,20 @@ impl Vectorizer<'_> {
             address = address.plus(row as u32 * 4 * self.lanes);
         }
         if self.is_always_inside(access, access.bytes()) {
-            return address;
+            return (address, self.b.int(1u32));
         }
         let inside = self.fits(
             extent,
             offset,
             u64::from(access.offset()) + u64::from(access.bytes()),
         );
-        self.or_elsewhere(inside, address, writes)
+        (self.or_elsewhere(inside, address, writes), inside)
     }
 
     fn load_one(&mut self, inst: &Inst, row: usize) -> Val {
         let access = Access::of(inst);
         let is_float = inst.ty.component() == Some(Scalar::F32);
-        let address = self.checked_address(access, row, false);
+        let (address, _) = self.checked_address(access, row, false);
         let kind = if is_float {
             jit::Access::Splat
         } else {
@@ -120,9 +166,10 @@ impl Vectorizer<'_> {
     /// Own memory is interleaved by lane, so one address in all lanes is a row.
     fn own_rows(&mut self, inst: &Inst) -> Rows {
         self.each_row(|this, row| {
-            let address = this.checked_address(Access::of(inst), row, is_store(inst));
+            let (address, _) = this.checked_address(Access::of(inst), row, is_store(inst));
             if is_store(inst) {
-                this.store_over(inst.value(0), row, address)
+                let value = this.vector(inst.value(0), row);
+                this.store_over(value, row, address)
             } else {
                 this.b.load(jit::Access::Vector, address)
             }
@@ -130,144 +177,86 @@ impl Vectorizer<'_> {
     }
 
     /// Stores a row by writing the inactive lanes' words back, in memory that no other thread has.
-    fn store_over(&mut self, value: Value, row: usize, address: Address) -> Val {
-        let new = self.vector(value, row);
+    pub(super) fn store_over(&mut self, new: Val, row: usize, address: Address) -> Val {
         let old = self.b.load(jit::Access::Vector, address);
         let merged = self.b.blend(self.mask[row], new, old);
         self.b.store(jit::Access::Vector, merged, address);
         merged
     }
 
-    /// Whether each row's lanes are `span` bytes inside the memory at the expected distances, and the
-    /// address of each row's first lane.
-    pub(super) fn regular_rows(&mut self, access: Access, span: u64) -> (Val, Vec<Address>) {
-        let mut regular = Rows::new();
-        let mut inside = self.b.int(1u32);
-        let mut addresses = Vec::new();
-        let offsets = self.each_row(|this, row| {
-            this.scalar_offset(access, |this, index| {
-                this.first_if_regular(index, row, &mut regular)
-            })
-        });
-        let distances = self.row_distances(access);
+    /// For an access with lane offsets. Each lane needs `lane_bytes`, and `row_bytes` are touched from a row's start.
+    ///
+    /// Each index counts from its least lane. If it wraps on the way to another, the least is too large for the check.
+    pub(super) fn footprint(
+        &mut self,
+        access: Access,
+        lane_bytes: u32,
+        row_bytes: u32,
+    ) -> Footprint {
+        let zero = self.b.int(0u32);
+        let mut doubts = Doubts {
+            bits: zero,
+            agreeing: Rows::new(),
+        };
+        let mut leasts = Vec::new();
+        for (index, _) in access.terms() {
+            let (_, below) = self.above_least(index).expect("the access has offsets");
+            leasts.push(self.each_row(|this, row| {
+                let first = this.first_of(index, row, &mut doubts);
+                this.int_with(IntOp::Sub, first, below)
+            }));
+        }
+        let distances = self.row_distances(access, &leasts);
+        let farthest = distances.as_ref().and_then(|all| all.iter().copied().max());
+        let is_inside = self.is_always_inside(access, lane_bytes);
+        let mut holds = self.b.compare(Relation::Equal, W32, doubts.bits, zero);
+        let mut starts = Vec::new();
         for row in 0..self.rows {
+            let (model, skip) = distances.as_ref().map_or((row, 0), |all| (0, all[row]));
+            let mut leasts = leasts.iter();
+            let offset =
+                self.scalar_offset(access, |_, _| leasts.next().expect("one a term")[model]);
             let memory = self.scalar(access.memory(), row);
-            let (offset, skip) = distances
-                .as_ref()
-                .map_or((offsets[row], 0), |distances| (offsets[0], distances[row]));
             let extent = self.extent(memory);
-            addresses.push(self.address_in(extent, offset, access.offset()).plus(skip));
-            if distances
-                .as_ref()
-                .is_none_or(|distances| distances.iter().max() == Some(&skip))
-            {
-                let fits = self.fits(
-                    extent,
-                    offset,
-                    u64::from(access.offset()) + u64::from(skip) + span,
-                );
-                inside = if self.b.func().as_int(inside) == Some(1) || inside == fits {
-                    fits
-                } else {
-                    self.b.scalar(IntOp::And, W32, inside, fits)
-                };
+            starts.push(self.address_in(extent, offset, access.offset()).plus(skip));
+            if !is_inside && row == model {
+                let end = u64::from(access.offset()) + u64::from(farthest.unwrap_or(0) + row_bytes);
+                let fits = self.fits(extent, offset, end);
+                holds = self.both(holds, fits);
             }
         }
-        // Past the last lane's address, only what one lane accesses is left of the span.
-        let last_lane = u64::from(self.lanes - 1) * self.lane_distance(access).unwrap_or(0);
-        if self.is_always_inside(access, (span - last_lane) as u32) {
-            inside = self.b.int(1u32);
-        }
-        if !regular.is_empty() {
-            let all = self.all(&regular);
-            inside = self.b.scalar(IntOp::And, W32, inside, all);
-        }
-        (inside, addresses)
-    }
-
-    /// The first lane of a row of an index. Adds the masks that say whether the others follow at their
-    /// likely step. Only the doubtful part of a sum is tested, so the taps of a stencil share their tests.
-    fn first_if_regular(&mut self, index: Value, row: usize, regular: &mut Rows) -> Val {
-        let (None, Some(step)) = (
-            self.step(index),
-            self.strides.of(self.module, index).likely_step(),
-        ) else {
-            return self.scalar(index, row);
+        let mut certainty = match self.b.func().as_int(doubts.bits) {
+            Some(0) => Certainty::Proven,
+            _ => Certainty::Derived,
         };
-        if let Some(sum) = self
-            .func
-            .defined_by(index, Op::IAdd)
-            .filter(|sum| sum.values().any(|term| self.step(term).is_some()))
-        {
-            let [a, b] = [0, 1].map(|at| self.first_if_regular(sum.value(at), row, regular));
-            return self.int(IntOp::Add, a, b);
+        if !doubts.agreeing.is_empty() {
+            let all_agree = self.all(&doubts.agreeing);
+            holds = self.both(holds, all_agree);
+            certainty = Certainty::Guessed;
         }
-        let lanes = self.vector(index, row);
-        let first = self.b.first_lane(lanes);
-        let expected = self.spread(first, step);
-        regular.push(self.b.binary(VectorOp::Equal, lanes, expected));
-        first
+        Footprint {
+            starts,
+            holds,
+            certainty,
+        }
     }
 
-    /// The bytes from the first row's address to each row's, if they are small constants. Then one check
-    /// serves the batch: an index that wrapped on the way would have been too large to pass it.
-    fn row_distances(&mut self, access: Access) -> Option<Vec<u32>> {
-        if !self.is_uniform(access.memory()) || access.terms().count() >= 8 {
+    /// The bytes from the first row's start to each row's, if they are small constants. Then one check serves the batch.
+    fn row_distances(&self, access: Access, leasts: &[Rows]) -> Option<Vec<u32>> {
+        if !self.is_uniform(access.memory()) || leasts.len() >= 8 {
             return None;
         }
         let mut distances = vec![0u32; self.rows];
-        for (index, stride) in access.terms() {
-            self.step(index)?;
-            let firsts = self.each_row(|this, row| this.scalar(index, row));
-            let (core, start) = self.b.as_sum(W32, firsts[0]);
-            for (distance, &first) in distances.iter_mut().zip(&firsts) {
-                let (same, bias) = self.b.as_sum(W32, first);
+        for ((_, stride), rows) in access.terms().zip(leasts) {
+            let (core, start) = self.b.as_sum(W32, rows[0]);
+            for (distance, &least) in distances.iter_mut().zip(rows) {
+                let (same, bias) = self.b.as_sum(W32, least);
                 *distance += (bias as u32)
                     .wrapping_sub(start as u32)
                     .checked_mul(stride)
-                    .filter(|&bytes| same == core && bytes < 1 << 20)?;
+                    .filter(|&bytes| same == core && bytes < FARTHEST)?;
             }
         }
         Some(distances)
-    }
-
-    fn consecutive(&mut self, inst: &Inst) -> Rows {
-        let access = Access::of(inst);
-        let (regular, addresses) = self.regular_rows(access, (4 * self.lanes).into());
-        let values = self.either(
-            regular,
-            self.has_sure_steps(access),
-            |this, regular| match regular {
-                false => this.scattered(inst).to_vec(),
-                true if is_store(inst) => this.store_rows(inst, &addresses),
-                true => addresses
-                    .iter()
-                    .map(|&address| this.b.load(jit::Access::Vector, address))
-                    .collect(),
-            },
-        );
-        values.into()
-    }
-
-    fn store_rows(&mut self, inst: &Inst, addresses: &[Address]) -> Vec<Val> {
-        let value = inst.value(0);
-        if let Some(Memory::Context { .. }) = self.known_memory(Access::of(inst)) {
-            self.each_row(|this, row| this.store_over(value, row, addresses[row]));
-            return Vec::new();
-        }
-        // A masked store is many times slower than a plain one on some CPUs.
-        let rows = self.vectors(value);
-        let full = self.all(&self.mask.clone());
-        self.either(full, false, |this, full| {
-            for (row, &address) in addresses.iter().enumerate() {
-                let mask = if full {
-                    this.b.mask(true)
-                } else {
-                    this.mask[row]
-                };
-                this.b.store_masked(rows[row], mask, address);
-            }
-            Vec::new()
-        })
     }
 }

@@ -11,11 +11,14 @@ mod bounds;
 mod control;
 mod integer;
 mod lanes;
+mod load;
 mod memory;
-mod records;
+mod neighbours;
+mod patterns;
 mod routine;
 mod scatter;
 mod slots;
+mod store;
 mod subgroup;
 mod turns;
 mod values;
@@ -24,7 +27,7 @@ mod wide;
 use glisten_base::SideTable;
 use glisten_ir::analysis::stride::{Strides, strides};
 use glisten_ir::analysis::uniformity::{Uniformity, uniformity};
-use glisten_ir::{FuncId, Function, InstId, Module, SmallVec, ops};
+use glisten_ir::{FuncId, Function, InstId, Module, Op, SmallVec, Value, ops};
 use glisten_jit::{self as jit, Builder, FRAME_RESERVED, Isa, Program, Val};
 
 use crate::Options;
@@ -95,6 +98,8 @@ pub fn fit_vectors(code: &Code, isa: Isa, options: &Options) -> Isa {
     } else {
         width.is_multiple_of(16)
     };
+    // Each subgroup multiplies its own matrices.
+    let fills = fills && (code.subgroup_size >= 16 || !has_op(code, ops::INDEX_IN_STEP));
     if isa == Isa::Avx512 && (!fills || options.width.is_some_and(|width| width < 16)) {
         Isa::Avx512Narrow
     } else {
@@ -146,7 +151,9 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
             values: func.insts.table(Rows::new()),
             mask: Rows::new(),
             flow: control::Flow::default(),
-            held_stores: Vec::new(),
+            patterns: func.insts.table(None),
+            held_stores: None,
+            settled_memory: None,
             is_used,
             polls: options.timeout.is_some(),
         };
@@ -171,18 +178,22 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
 }
 
 /// Two rows hide the latency of dependent operations. A small kernel with barriers has the registers for
-/// four, which halves its passes over batches; a huge one is cheaper to compile with one.
+/// four, which halves its passes over batches; a huge one is cheaper to compile with one. A product of matrices fills
+/// the registers with one.
 fn rows_for(code: &Code) -> u32 {
     let functions = || code.functions.iter().map(|&id| &code.module.functions[id]);
-    let waits = functions().any(|func| {
-        func.live_insts()
-            .any(|inst| func.insts[inst].op == ops::BARRIER)
-    });
+    let waits = has_op(code, ops::BARRIER);
     match functions().map(|func| func.live_insts().count()).sum() {
+        _ if has_op(code, ops::INDEX_IN_STEP) => 1,
         ..160 if waits && code.invocations() >= 128 => 4,
         ..4000usize => 2,
         _ => 1,
     }
+}
+
+fn has_op(code: &Code, op: Op) -> bool {
+    let mut functions = code.functions.iter().map(|&id| &code.module.functions[id]);
+    functions.any(|func| func.live_insts().any(|inst| func.insts[inst].op == op))
 }
 
 /// One register for each row. A 64-bit value has the lower words of all rows, then the upper words.
@@ -203,12 +214,16 @@ struct Vectorizer<'a> {
     /// Lanes in a row.
     lanes: u32,
     rows: usize,
+    /// Empty for a value with a pattern. Often only a rare path wants its lanes, so each use computes them.
     values: SideTable<InstId, Rows>,
+    patterns: SideTable<InstId, Option<Box<patterns::Pattern>>>,
     /// The active lanes. Some lane is active wherever an instruction has an effect.
     mask: Rows,
     flow: control::Flow,
     /// Stores that wait for their neighbours.
-    held_stores: Vec<InstId>,
+    held_stores: Option<neighbours::Record>,
+    /// A memory that differs between lanes, and its index in the code for when all active lanes have the same.
+    settled_memory: Option<(Value, Val)>,
     is_used: SideTable<InstId, bool>,
     /// Whether loops look at the stop flag.
     polls: bool,
@@ -218,8 +233,11 @@ impl Vectorizer<'_> {
     /// `following` holds the nodes after it in its region.
     fn inst(&mut self, id: InstId, following: &[glisten_ir::Node]) {
         let inst = &self.func.insts[id];
+        self.patterns[id] = self.derive_pattern(id);
         self.values[id] = match inst.op {
+            _ if self.patterns[id].is_some() => return,
             ops::INVOCATION_INDEX => self.invocation_index(),
+            ops::INDEX_IN_STEP => self.each_row(|this, row| this.b.int(row as u32 * this.lanes)),
             ops::LOAD_FIXED
             | ops::LOAD_SHARED
             | ops::LOAD_OWN

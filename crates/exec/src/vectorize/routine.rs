@@ -4,12 +4,11 @@ use std::mem::offset_of;
 
 use glisten_ir::Inst;
 use glisten_jit::Width::{W32, W64};
-use glisten_jit::{Access, Address, HostFunction, IntOp};
+use glisten_jit::{Access, Address, IntOp, Val};
 
 use super::{Rows, Vectorizer};
 use crate::kernel::context;
-use crate::lane_op::decode_lanes;
-use crate::routine::{CallHeader, call_from_kernel, row};
+use crate::routine::{CallHeader, row};
 
 pub(super) const HEADER_BYTES: u32 = size_of::<CallHeader>() as u32;
 
@@ -50,8 +49,7 @@ impl Vectorizer<'_> {
             .b
             .load(Access::Int(W64), Address::at(context, context::CALLER));
         let call = self.b.scalar_with(IntOp::Add, W64, frame, header.into());
-        self.b
-            .call_host(HostFunction::new(call_from_kernel), caller, call);
+        self.call_host(context::CALL_ROUTINE, caller, call);
         let mut results = Rows::new();
         for word in row::OPERANDS..row::OPERANDS + request.result_rows() {
             results.extend(
@@ -59,6 +57,15 @@ impl Vectorizer<'_> {
             );
         }
         results
+    }
+
+    /// `function` is where the context has its address.
+    fn call_host(&mut self, function: u32, integer: Val, pointer: Val) {
+        let context = self.b.context();
+        let function = self
+            .b
+            .load(Access::Int(W64), Address::at(context, function));
+        self.b.call_host(function, integer, pointer);
     }
 
     pub(super) fn decode_texel(&mut self, inst: &Inst) -> Rows {
@@ -73,8 +80,7 @@ impl Vectorizer<'_> {
         let scratch = self
             .b
             .scalar_with(IntOp::Add, W64, frame, self.batches.array(0).into());
-        self.b
-            .call_host(HostFunction::new(decode_lanes), request, scratch);
+        self.call_host(context::DECODE_TEXELS, request, scratch);
         self.take_from_scratch(0, 2)
     }
 

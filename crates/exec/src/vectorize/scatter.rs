@@ -11,10 +11,8 @@ use crate::kernel::{Access, Memory, context};
 
 /// The widest batch whose lanes each get their own copy of a store.
 const MAX_UNROLLED: u32 = 32;
-/// How many general registers such copies fill at a time.
-const PRELOADED_WORDS: usize = 8;
 
-/// Comparisons and gathers take their lanes as signed. Flipping this bit of an offset moves it into their range.
+/// Comparisons take their lanes as signed. Flipping this bit of an offset moves it into their range.
 const SIGN: u32 = 1 << 31;
 
 /// The addresses of a batch in one memory.
@@ -84,55 +82,73 @@ impl Vectorizer<'_> {
         self.b.compare(jit::Relation::Equal, W32, any, zero)
     }
 
+    /// One access, wherever its lanes are.
     pub(super) fn scattered(&mut self, inst: &Inst) -> Rows {
         let access = Access::of(inst);
         let kind = jit::Access::Int(width_of(access.bytes()));
         if is_store(inst) {
             let value = self.vectors(inst.value(0));
-            return self.at_each_address(access, true, &value, 0, |this, address, _, value| {
-                this.b.store(kind, value[0], address);
-                Rows::new()
-            });
-        }
-        let one_by_one = |this: &mut Self| {
-            this.lane_by_lane(access, false, &[], 1, |this, address, _, _| {
-                [this.b.load(kind, address)][..].into()
-            })
-        };
-        if access.bytes() == 4 && self.step(access.memory()) == Some(0) {
+            // Where all lanes have one address, one of them is likely to be active.
+            let may_unroll = access.terms().any(|(index, _)| self.step(index) != Some(0));
+            return self.at_each_address(
+                access,
+                may_unroll,
+                &value,
+                0,
+                |this, address, _, value| {
+                    this.b.store(kind, value[0], address);
+                    Rows::new()
+                },
+            );
+        } else if access.bytes() == 4 && self.step(access.memory()) == Some(0) {
             return self.each_row(|this, row| this.gather(access, row));
-        } else if !self.is_uniform(access.memory()) {
-            return one_by_one(self);
         }
-        // A narrow value is the low part of a word, unless it lies at the very end of its memory.
-        let inside = self.spread_of(access, 4).inside;
-        let has_words = self.all_active(&inside);
-        let narrow = |this: &mut Self, row| {
-            let words = this.gather(access, row);
-            this.b
-                .binary_with(VectorOp::And, words, (1 << (8 * access.bytes())) - 1)
-        };
-        self.either(has_words, true, |this, has_words| {
-            if has_words {
-                this.each_row(narrow)
-            } else {
-                one_by_one(this)
-            }
-            .to_vec()
-        })
-        .into()
+        let loaded = self.lane_by_lane(access, false, &[], 1, |this, address, _, _| {
+            [this.b.load(kind, address)][..].into()
+        });
+        // The bounds of a narrow value hold in inactive lanes too.
+        self.each_row(|this, row| this.low_bytes(loaded[row], access.bytes()))
     }
 
-    fn gather(&mut self, access: Access, row: usize) -> Val {
+    /// `start`, where an access to one memory has its offset 0, if so many bytes can be read there. Else that of zeros.
+    fn readable(&mut self, extent: Extent, access: Access, start: Address, bytes: u32) -> Address {
+        let zero = self.b.int(0u32);
+        let has_room = self.fits(extent, zero, u64::from(access.offset()) + u64::from(bytes));
+        let context = self.b.context();
+        let distance = i64::from(context::ZEROS) - i64::from(start.offset);
+        let zeros = self
+            .b
+            .scalar_with(IntOp::Add, W64, context, distance as u64);
+        Address {
+            base: self.b.select(has_room, start.base, zeros),
+            ..start
+        }
+    }
+
+    pub(super) fn readable_start(&mut self, access: Access, start: Address, bytes: u32) -> Address {
+        let memory = self.scalar(access.memory(), 0);
+        let extent = self.extent(memory);
+        self.readable(extent, access, start, bytes)
+    }
+
+    /// The word at each active lane's address.
+    pub(super) fn gather(&mut self, access: Access, row: usize) -> Val {
         let memory = self.scalar(access.memory(), row);
         let zero = self.b.int(0u32);
         let extent = self.extent(memory);
         let start = self.address_in(extent, zero, access.offset());
+        let start = self.readable(extent, access, start, 4);
+        // Any lane may read what is surely there.
+        let is_inside = self.is_always_inside(access, 4);
+        let mut mask = if is_inside {
+            self.b.mask(true)
+        } else {
+            self.mask[row]
+        };
         if extent.spacing == 1 && access.terms().all(|(_, stride)| stride.is_multiple_of(4)) {
-            // Counted in words, every offset is within a gather's signed range.
+            // Counted in words, every offset is a positive number.
             let words = self.word_offset(access, row);
-            let mut mask = self.mask[row];
-            if !self.is_always_inside(access, 4) {
+            if !is_inside {
                 let room = self
                     .b
                     .scalar_with(IntOp::Sub, W64, extent.size, access.offset().into());
@@ -141,17 +157,12 @@ impl Vectorizer<'_> {
                 let inside = self.b.binary(VectorOp::Greater, limit, words);
                 mask = self.b.binary(VectorOp::And, mask, inside);
             }
-            return self.b.gather(mask, start.indexed(words, 4));
+            return self.b.gather(mask, start.indexed(words, 4), true);
         }
         let (offsets, inside) = self.checked_offsets(access, extent, 4, row);
-        let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
-        if !extent.is_large {
-            return self.b.gather(mask, start.indexed(offsets, 1));
-        }
-        let base = self.b.scalar_with(IntOp::Add, W64, start.base, SIGN.into());
-        let biased = self.b.binary_with(VectorOp::Xor, offsets, SIGN);
+        let mask = self.b.binary(VectorOp::And, mask, inside);
         self.b
-            .gather(mask, Address { base, ..start }.indexed(biased, 1))
+            .gather(mask, start.indexed(offsets, 1), !extent.is_large)
     }
 
     /// A load whose lanes are likely to be within a row's length after the first: one load, and a permutation.
@@ -171,11 +182,11 @@ impl Vectorizer<'_> {
             let distances = self.b.binary(VectorOp::Sub, offsets, firsts);
             let stray = self.b.binary_with(VectorOp::And, distances, !(bytes - 4));
             near.push(self.b.binary_with(VectorOp::Equal, stray, 0));
-            fit = self.int(IntOp::And, fit, fits);
+            fit = self.both(fit, fits);
             loads.push((self.address_in(extent, first, access.offset()), distances));
         }
         let all_near = self.all_active(&near);
-        let is_near = self.int(IntOp::And, fit, all_near);
+        let is_near = self.both(fit, all_near);
         let permuted = |this: &mut Self, row: usize| {
             let words = this.b.load(jit::Access::Vector, loads[row].0);
             let lanes = this.b.binary_with(VectorOp::Shr, loads[row].1, 2);
@@ -265,22 +276,20 @@ impl Vectorizer<'_> {
         outputs: usize,
         body: &impl Fn(&mut Self, Address, Val, &[Val]) -> Rows,
     ) -> Rows {
-        let inputs = [offsets, operands].concat();
-        self.put_in_scratch(0, &inputs);
-        let lanes: Vec<Val> = (0..self.batches.width)
-            .map(|lane| self.b.int(lane))
-            .collect();
         let inside = self.b.int(1u32);
-        // Where the CPU may not speculate past a store, a load waits for the addresses of all before it.
-        for group in lanes.chunks(PRELOADED_WORDS * self.rows / inputs.len()) {
-            let loaded: Vec<Rows> = group
+        for lane in 0..self.batches.width {
+            let row = (lane / self.lanes) as usize;
+            let rows = [offsets, operands]
+                .into_iter()
+                .flat_map(|all| all.chunks(self.rows));
+            let registers: Rows = rows.map(|rows| rows[row]).collect();
+            let words: Rows = registers
                 .iter()
-                .map(|&lane| self.lane_words(lane, inputs.len()))
+                .map(|&each| self.b.lane(each, lane % self.lanes))
                 .collect();
-            for (&lane, words) in group.iter().zip(loaded) {
-                let results = body(self, start.indexed(words[0], 1), inside, &words[1..]);
-                self.set_lane_words(lane, &results[..outputs]);
-            }
+            let results = body(self, start.indexed(words[0], 1), inside, &words[1..]);
+            let lane = self.b.int(lane);
+            self.set_lane_words(lane, &results[..outputs]);
         }
         self.take_from_scratch(0, outputs)
     }

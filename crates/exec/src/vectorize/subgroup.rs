@@ -1,7 +1,7 @@
 //! Moves values between lanes. A subgroup may be a part of a row, or several rows.
 
 use glisten_grammar::GroupOperation;
-use glisten_ir::{Inst, Op};
+use glisten_ir::{Inst, Op, Scalar};
 use glisten_jit::Width::W64;
 use glisten_jit::{IntOp, Ty, Val, VectorOp};
 
@@ -50,6 +50,18 @@ impl Vectorizer<'_> {
         let scalar = self.scalar_type(inst.value(3));
         let identity = self.vectors(inst.value(4));
         let given = self.vectors(inst.value(3));
+        self.combined(op, scalar, operation, cluster, [given, identity])
+    }
+
+    /// Reduces or scans the active lanes of each cluster.
+    pub(super) fn combined(
+        &mut self,
+        op: Op,
+        scalar: Scalar,
+        operation: GroupOperation,
+        cluster: u32,
+        [given, identity]: [Rows; 2],
+    ) -> Rows {
         let mut value: Rows = (0..given.len())
             .map(|index| {
                 self.b

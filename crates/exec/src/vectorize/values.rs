@@ -1,7 +1,7 @@
 //! Gives a value in the form that a use needs: scalar, vector or mask.
 
 use glisten_ir::ops::Scope;
-use glisten_ir::{Scalar, Value};
+use glisten_ir::{InstId, Scalar, Value};
 use glisten_jit::{Access, Address, IntOp, Ty, Val, VectorOp, Width::W32};
 
 use super::{FIRST_INVOCATION, Rows, Vectorizer};
@@ -24,11 +24,19 @@ impl Vectorizer<'_> {
 
     /// The same in the whole batch.
     pub(super) fn is_uniform(&self, value: Value) -> bool {
-        self.uniformity.of(value) >= Scope::Workgroup
+        self.uniformity.of(value) >= Scope::Workgroup || self.settled_as(value).is_some()
+    }
+
+    fn settled_as(&self, value: Value) -> Option<Val> {
+        let (memory, index) = self.settled_memory?;
+        (memory == value).then_some(index)
     }
 
     pub(super) fn step(&self, value: Value) -> Option<i32> {
-        self.strides.of(self.module, value).step()
+        match self.settled_as(value) {
+            Some(_) => Some(0),
+            None => self.strides.of(self.module, value).step(),
+        }
     }
 
     /// Whether a general register for each row is enough to hold the value.
@@ -42,11 +50,30 @@ impl Vectorizer<'_> {
 
     /// The register with this index in the value's [`Rows`], in whatever form it has.
     fn held(&mut self, value: Value, index: usize) -> Val {
-        let bits = self.module.as_number(value).map_or(0, |number| number.bits);
-        value.as_inst().map_or_else(
-            || self.b.int((bits >> (index / self.rows * 32)) as u32),
-            |inst| self.values[inst][index],
-        )
+        let Some(inst) = value.as_inst() else {
+            let bits = self.module.as_number(value).map_or(0, |number| number.bits);
+            return self.b.int((bits >> (index / self.rows * 32)) as u32);
+        };
+        match self
+            .settled_as(value)
+            .or(self.values[inst].get(index).copied())
+        {
+            Some(held) => held,
+            None => self.index_row(inst, index),
+        }
+    }
+
+    /// Computes a row of a value with a pattern, or of the index of a load that is done ahead of its turn.
+    fn index_row(&mut self, id: InstId, row: usize) -> Val {
+        let inst = &self.func.insts[id];
+        let is_scalar = inst.values().all(|value| self.step(value).is_some())
+            && self.step(Value::Inst(id)).is_some();
+        let [a, b] = [0, 1].map(|at| match is_scalar {
+            true => self.scalar(inst.value(at), row),
+            false => self.vector(inst.value(at), row),
+        });
+        self.integer_op(inst.op, a, b)
+            .expect("it is an op on indices")
     }
 
     /// The first lane of a row, for a value whose step is known.
@@ -99,8 +126,10 @@ impl Vectorizer<'_> {
         let first = if self.batches.count == 1 {
             self.b.int(0u32)
         } else {
-            self.b
-                .load_fixed(Access::Int(W32), Address::at(frame, FIRST_INVOCATION))
+            let address = Address::at(frame, FIRST_INVOCATION);
+            let first = self.b.load_fixed(Access::Int(W32), address);
+            // This changes nothing, but tells the builder which bits are clear.
+            self.int_with(IntOp::And, first, !(self.batches.width - 1))
         };
         self.each_row(|this, row| {
             this.b

@@ -1,192 +1,211 @@
-//! Primitive ops on 64-bit values, which are held as a lower and an upper word.
+//! Primitive ops on 64-bit values. Those are held as a lower and an upper word, and joined into 64-bit lanes for
+//! arithmetic. The builder cancels the changes of form between one op and the next.
 
 use glisten_ir::{Op, Scalar};
-use glisten_jit::{HostFunction, IntOp, UnaryOp, Val, VectorOp, Width};
+use glisten_jit::{UnaryOp, Val, VectorOp};
 
 use super::arithmetic::rounding;
 use super::{Rows, Vectorizer};
-use crate::lane_op::{LaneOp, evaluate_lanes};
 
 type Pair = [Val; 2];
 
+const SIGN: u64 = 1 << 63;
+
 impl Vectorizer<'_> {
-    /// From words to two vectors of 64-bit lanes.
-    pub(super) fn join(&mut self, [lower, upper]: Pair) -> Pair {
-        [VectorOp::JoinFirst, VectorOp::JoinSecond].map(|op| self.b.binary(op, lower, upper))
-    }
-
-    pub(super) fn split(&mut self, [first, second]: Pair) -> Pair {
-        [VectorOp::LowerWords, VectorOp::UpperWords].map(|op| self.b.binary(op, first, second))
-    }
-
-    pub(super) fn wide(&mut self, op: Op, result: Scalar, types: &[Scalar], args: &[Rows]) -> Rows {
+    pub(super) fn wide(&mut self, op: Op, result: Scalar, args: &[Rows]) -> Rows {
         let rows = self.rows;
         let pair = |index: usize, row: usize| {
             let words = &args[index.min(args.len() - 1)];
             [words[row], words[words.len() - rows + row]]
         };
-        let results = (0..rows).map(|row| {
-            self.wide_row(
-                op,
-                result,
-                types[0],
-                [0, 1, 2].map(|index| pair(index, row)),
-            )
-        });
-        match results.collect::<Option<Vec<Pair>>>() {
-            Some(pairs) => (0..result.bits().div_ceil(32) as usize)
-                .flat_map(|word| pairs.iter().map(move |pair| pair[word]))
-                .collect(),
-            None => self.on_host(op, result, types, args),
+        let row = |row| self.wide_row(op, result, [0, 1, 2].map(|index| pair(index, row)));
+        let pairs: Vec<Pair> = (0..rows).map(row).collect();
+        (0..result.bits().div_ceil(32) as usize)
+            .flat_map(|word| pairs.iter().map(move |pair| pair[word]))
+            .collect()
+    }
+
+    /// On joined values.
+    fn on_halves(&mut self, op: VectorOp, a: Pair, b: Pair) -> Pair {
+        [0, 1].map(|half| self.b.binary(op, a[half], b[half]))
+    }
+
+    fn lanewise(&mut self, op: VectorOp, a: Pair, b: Pair) -> Pair {
+        let [a, b] = [a, b].map(|words| self.b.join(words));
+        let halves = self.on_halves(op, a, b);
+        self.b.split(halves)
+    }
+
+    fn any_is_joined(&self, values: [Pair; 2]) -> bool {
+        values
+            .iter()
+            .any(|&words| self.b.joined_already(words).is_some())
+    }
+
+    /// In the form that the operands have.
+    fn bitwise(&mut self, op: VectorOp, a: Pair, b: Pair) -> Pair {
+        if self.any_is_joined([a, b]) {
+            return self.lanewise(op, a, b);
+        }
+        self.on_halves(op, a, b)
+    }
+
+    fn choose(&mut self, mask: Val, yes: Pair, no: Pair) -> Pair {
+        if !self.any_is_joined([yes, no]) {
+            return [0, 1].map(|word| self.b.blend(mask, yes[word], no[word]));
+        }
+        let masks = self.b.join_mask(mask);
+        let [yes, no] = [yes, no].map(|words| self.b.join(words));
+        let halves = [0, 1].map(|half| self.b.blend(masks[half], yes[half], no[half]));
+        self.b.split(halves)
+    }
+
+    fn wide_constant(&mut self, bits: u64) -> Pair {
+        [bits, bits >> 32].map(|word| self.b.words(word as u32))
+    }
+
+    /// Joined lanes that start with one of a value's words.
+    fn leading_with(&mut self, word: usize, value: Pair) -> Pair {
+        match self.b.joined_already(value) {
+            Some(halves) if word == 0 => halves,
+            Some(halves) => {
+                let count = self.b.wide_words(32);
+                self.on_halves(VectorOp::Shr64, halves, [count; 2])
+            }
+            None => self.b.join([value[word]; 2]),
         }
     }
 
-    pub(super) fn lanewise(&mut self, op: VectorOp, a: Pair, b: Pair) -> Pair {
-        let a = self.join(a);
-        let b = self.join(b);
-        let halves = [0, 1].map(|half| self.b.binary(op, a[half], b[half]));
-        self.split(halves)
+    fn multiply_wide(&mut self, a: Pair, b: Pair) -> Pair {
+        let product = |this: &mut Self, of_a: usize, of_b: usize| {
+            let [a, b] = [(of_a, a), (of_b, b)].map(|(word, value)| this.leading_with(word, value));
+            this.on_halves(VectorOp::MulUnsigned64, a, b)
+        };
+        let mut crossed = None;
+        for (of_a, upper) in [(1, a[1]), (0, b[1])] {
+            if self.b.func().as_splat(upper) != Some(0) {
+                let term = product(self, of_a, 1 - of_a);
+                crossed =
+                    Some(crossed.map_or(term, |sum| self.on_halves(VectorOp::Add64, sum, term)));
+            }
+        }
+        let mut sum = product(self, 0, 0);
+        if let Some(crossed) = crossed {
+            let count = self.b.wide_words(32);
+            let raised = self.on_halves(VectorOp::Shl64, crossed, [count; 2]);
+            sum = self.on_halves(VectorOp::Add64, sum, raised);
+        }
+        self.b.split(sum)
     }
 
-    /// A narrower operand or result has its one word twice. `None` for an op that is left to the host.
-    pub(super) fn wide_row(
-        &mut self,
-        op: Op,
-        result: Scalar,
-        from: Scalar,
-        [a, b, c]: [Pair; 3],
-    ) -> Option<Pair> {
-        use VectorOp::*;
+    fn shift_wide(&mut self, op: VectorOp, value: Pair, count: Val) -> Pair {
         let zero = self.b.words(0);
-        let sign = 1 << 31;
-        let wordwise = |this: &mut Self, op| [0, 1].map(|word| this.b.binary(op, a[word], b[word]));
-        let chosen = |this: &mut Self, mask, yes: Pair, no: Pair| {
-            [0, 1].map(|word| this.b.blend(mask, yes[word], no[word]))
+        let count = self.b.binary_with(VectorOp::And, count, 63);
+        match (op, self.b.func().as_splat(count)) {
+            (VectorOp::Shl64, Some(32)) => [zero, value[0]],
+            (VectorOp::Shr64, Some(32)) => [value[1], zero],
+            _ => self.lanewise(op, value, [count, zero]),
+        }
+    }
+
+    fn test_wide(&mut self, op: Op, a: Pair, b: Pair) -> Val {
+        use VectorOp::*;
+        let opposite = |this: &mut Self, test, a, b| {
+            let holds = this.test_wide(test, a, b);
+            this.b.not(holds)
         };
-        let pick_first_if = |this: &mut Self, test, [x, y]: [Pair; 2], [yes, no]: [Pair; 2]| {
-            let holds = this.wide_row(test, Scalar::Bool, from, [x, y, y])?[0];
-            Some(chosen(this, holds, yes, no))
-        };
-        let opposite = |this: &mut Self, test, x, y| {
-            this.wide_row(test, result, from, [x, y, y])
-                .map(|masks| [this.b.not(masks[0]); 2])
-        };
-        let compared = |this: &mut Self, op| {
-            let all_ones = this.lanewise(op, a, b)[0];
-            [this.b.binary(Greater, zero, all_ones); 2]
-        };
-        Some(match op {
-            Op::Bitcast => a,
-            Op::UConvert if result == Scalar::U64 => [a[0], zero],
-            Op::SConvert if result == Scalar::U64 => [a[0], self.b.binary_with(Sar, a[0], 31)],
-            Op::UConvert | Op::SConvert => a,
-            Op::Select => chosen(self, a[0], b, c),
-            Op::BitwiseAnd => wordwise(self, And),
-            Op::BitwiseOr => wordwise(self, Or),
-            Op::BitwiseXor => wordwise(self, Xor),
-            Op::IAdd => self.lanewise(Add64, a, b),
-            Op::ISub => self.lanewise(Sub64, a, b),
-            Op::IMul => {
-                let [lower, carry] = self.lanewise(MulUnsigned64, a, b);
-                let crossed = [
-                    self.b.binary(Mul, a[0], b[1]),
-                    self.b.binary(Mul, a[1], b[0]),
-                ];
-                [
-                    lower,
-                    crossed
-                        .into_iter()
-                        .fold(carry, |sum, term| self.b.binary(Add, sum, term)),
-                ]
-            }
-            Op::ShiftLeftLogical if self.b.func().as_splat(b[0]) == Some(32) => [zero, a[0]],
-            Op::ShiftRightLogical if self.b.func().as_splat(b[0]) == Some(32) => [a[1], zero],
-            Op::ShiftLeftLogical | Op::ShiftRightLogical => {
-                let count = [self.b.binary_with(And, b[0], 63), zero];
-                self.lanewise(
-                    if op == Op::ShiftLeftLogical {
-                        Shl64
-                    } else {
-                        Shr64
-                    },
-                    a,
-                    count,
-                )
-            }
-            Op::ShiftRightArithmetic => {
-                let signs = self.b.binary_with(Sar, a[1], 31);
-                let flipped = a.map(|word| self.b.binary(Xor, word, signs));
-                self.wide_row(Op::ShiftRightLogical, result, from, [flipped, b, b])?
-                    .map(|word| self.b.binary(Xor, word, signs))
-            }
+        let compare = match op {
+            Op::INotEqual => return opposite(self, Op::IEqual, a, b),
+            Op::ULessThanEqual => return opposite(self, Op::ULessThan, b, a),
+            Op::SLessThanEqual => return opposite(self, Op::SLessThan, b, a),
+            Op::FUnordNotEqual => return opposite(self, Op::FOrdEqual, a, b),
             Op::IEqual => {
-                let [lower, upper] = wordwise(self, Equal);
-                [self.b.binary(And, lower, upper); 2]
+                let [lower, upper] = self.on_halves(Equal, a, b);
+                return self.b.binary(And, lower, upper);
             }
             Op::ULessThan | Op::SLessThan => {
                 let upper_same = self.b.binary(Equal, a[1], b[1]);
                 let upper = self.test(op, a[1], b[1]);
                 let lower = self.test(Op::ULessThan, a[0], b[0]);
-                [self.b.blend(upper_same, lower, upper); 2]
+                return self.b.blend(upper_same, lower, upper);
             }
-            Op::INotEqual => opposite(self, Op::IEqual, a, b)?,
-            Op::ULessThanEqual => opposite(self, Op::ULessThan, b, a)?,
-            Op::SLessThanEqual => opposite(self, Op::SLessThan, b, a)?,
-            Op::FUnordNotEqual => opposite(self, Op::FOrdEqual, a, b)?,
-            Op::UMin => pick_first_if(self, Op::ULessThan, [a, b], [a, b])?,
-            Op::UMax => pick_first_if(self, Op::ULessThan, [a, b], [b, a])?,
-            Op::SMin => pick_first_if(self, Op::SLessThan, [a, b], [a, b])?,
-            Op::SMax => pick_first_if(self, Op::SLessThan, [a, b], [b, a])?,
-            Op::FMin => pick_first_if(self, Op::FOrdLessThan, [b, a], [b, a])?,
-            Op::FMax => pick_first_if(self, Op::FOrdLessThan, [a, b], [b, a])?,
-            Op::FOrdEqual => compared(self, DEqual),
-            Op::FOrdLessThan => compared(self, DLess),
-            Op::FOrdLessThanEqual => compared(self, DLessOrEqual),
+            Op::FOrdEqual => DEqual,
+            Op::FOrdLessThan => DLess,
+            Op::FOrdLessThanEqual => DLessOrEqual,
+            _ => unreachable!("lowering leaves no other test"),
+        };
+        let [a, b] = [a, b].map(|words| self.b.join(words));
+        let halves = self.on_halves(compare, a, b);
+        self.b.split_mask(halves)
+    }
+
+    /// A narrower operand or result has its one word twice.
+    pub(super) fn wide_row(&mut self, op: Op, result: Scalar, [a, b, c]: [Pair; 3]) -> Pair {
+        use VectorOp::*;
+        let first_if = |this: &mut Self, test, [yes, no]: [Pair; 2]| {
+            let holds = this.test_wide(test, a, b);
+            this.choose(holds, yes, no)
+        };
+        let with_constant = |this: &mut Self, op, bits| {
+            let constant = this.wide_constant(bits);
+            this.bitwise(op, a, constant)
+        };
+        match op {
+            _ if result == Scalar::Bool => [self.test_wide(op, a, b); 2],
+            Op::UConvert if result == Scalar::U64 => [a[0], self.b.words(0)],
+            Op::SConvert if result == Scalar::U64 => [a[0], self.b.binary_with(Sar, a[0], 31)],
+            Op::Bitcast | Op::UConvert | Op::SConvert => a,
+            Op::Select => self.choose(a[0], b, c),
+            Op::BitwiseAnd => self.bitwise(And, a, b),
+            Op::BitwiseOr => self.bitwise(Or, a, b),
+            Op::BitwiseXor => self.bitwise(Xor, a, b),
+            Op::IAdd => self.lanewise(Add64, a, b),
+            Op::ISub => self.lanewise(Sub64, a, b),
+            Op::IMul => self.multiply_wide(a, b),
+            Op::ShiftLeftLogical => self.shift_wide(Shl64, a, b[0]),
+            Op::ShiftRightLogical => self.shift_wide(Shr64, a, b[0]),
+            Op::ShiftRightArithmetic => {
+                let signs = [self.b.binary_with(Sar, a[1], 31); 2];
+                let flipped = self.bitwise(Xor, a, signs);
+                let shifted = self.shift_wide(Shr64, flipped, b[0]);
+                self.bitwise(Xor, shifted, signs)
+            }
+            Op::UMin => first_if(self, Op::ULessThan, [a, b]),
+            Op::UMax => first_if(self, Op::ULessThan, [b, a]),
+            Op::SMin => first_if(self, Op::SLessThan, [a, b]),
+            Op::SMax => first_if(self, Op::SLessThan, [b, a]),
+            // Both give their first operand where the two do not compare.
+            Op::FMin => self.lanewise(DMin, b, a),
+            Op::FMax => self.lanewise(DMax, b, a),
             Op::FAdd => self.lanewise(DAdd, a, b),
             Op::FSub => self.lanewise(DSub, a, b),
             Op::FMul => self.lanewise(DMul, a, b),
             Op::FDiv => self.lanewise(DDiv, a, b),
-            Op::FNegate => [a[0], self.b.binary_with(Xor, a[1], sign)],
-            Op::FAbs => [a[0], self.b.binary_with(And, a[1], !sign)],
-            Op::Fma => {
-                let joined = [a, b, c].map(|pair| self.join(pair));
-                let halves = [0, 1].map(|half| self.b.fma(true, joined.map(|pair| pair[half])));
-                self.split(halves)
-            }
-            Op::ConvertUToF if from == Scalar::U32 => {
-                let halves = self.unsigned_to_double(a[0]);
-                self.split(halves)
+            Op::FNegate => with_constant(self, Xor, SIGN),
+            Op::FAbs => with_constant(self, And, !SIGN),
+            Op::FConvert if result == Scalar::F32 => {
+                let halves = self.b.join(a);
+                [self.b.double_to_float(halves); 2]
             }
             _ => {
-                let unary = if op == Op::Sqrt {
-                    UnaryOp::DSqrt
-                } else {
-                    UnaryOp::DRound(rounding(op)?)
-                };
-                let halves = self.join(a).map(|half| self.b.unary(unary, half));
-                self.split(halves)
+                let halves = self.double_halves(op, [a, b, c]);
+                self.b.split(halves)
             }
-        })
+        }
     }
 
-    /// Division and conversions of 64-bit values have no vector instructions.
-    fn on_host(&mut self, op: Op, result: Scalar, types: &[Scalar], args: &[Rows]) -> Rows {
-        for (rows, array) in args.iter().zip([0, 2]) {
-            self.put_in_scratch(array, rows);
-        }
-        let description = LaneOp {
-            op,
-            lanes: self.batches.width as u8,
-            result,
-            operands: [types[0], types[types.len() - 1]],
+    /// The other ops that give an `f64`, joined.
+    fn double_halves(&mut self, op: Op, args: [Pair; 3]) -> Pair {
+        let unary = match op {
+            Op::FConvert => return self.b.float_to_double(args[0][0]),
+            Op::ConvertUToF => return self.unsigned_to_double(args[0][0]),
+            Op::Fma => {
+                let joined = args.map(|pair| self.b.join(pair));
+                return [0, 1].map(|half| self.b.fma(true, joined.map(|pair| pair[half])));
+            }
+            Op::Sqrt => UnaryOp::DSqrt,
+            _ => UnaryOp::DRound(rounding(op).expect("lowering leaves no other op")),
         };
-        let description = self.b.int(description.to_bits());
-        let frame = self.b.frame();
-        let scratch =
-            self.b
-                .scalar_with(IntOp::Add, Width::W64, frame, self.batches.array(0).into());
-        self.b
-            .call_host(HostFunction::new(evaluate_lanes), description, scratch);
-        self.take_from_scratch(0, result.bits().div_ceil(32) as usize)
+        self.b.join(args[0]).map(|half| self.b.unary(unary, half))
     }
 }

@@ -312,3 +312,32 @@ fn an_array_that_specialization_empties_is_an_error_where_it_is_used() {
         assert!(compile(&format!("if (N > 0) {{ {body} }}"), length).is_none());
     }
 }
+
+#[test]
+fn cached_machine_code_is_run_again_unless_it_is_damaged() {
+    use std::sync::Arc;
+
+    use glisten_exec::CodeCache;
+
+    let with = |cache: &Arc<CodeCache>, factor: u32| {
+        let source = format!("{PRELUDE}void main() {{ result[0] = given[0] * {factor}; }}");
+        let options = Options {
+            cache: Some(Arc::clone(cache)),
+            ..Options::default()
+        };
+        assert_eq!(run(&to_ir(&source), &options, 1, &[7], 1), [7 * factor]);
+        cache.to_bytes()
+    };
+    let entries = usize::from(Backend::available().any(|backend| backend == Backend::Avx2));
+    let mut bytes = with(&Arc::default(), 3).concat();
+    let cache = Arc::new(CodeCache::from_bytes(&bytes));
+    assert_eq!(cache.to_bytes().len(), entries);
+    assert_eq!(with(&cache, 3).len(), entries);
+    assert_eq!(with(&cache, 5).len(), 2 * entries);
+    for at in 0..bytes.len() {
+        assert!(CodeCache::from_bytes(&bytes[..at]).to_bytes().is_empty());
+        bytes[at] ^= 1;
+        assert!(CodeCache::from_bytes(&bytes).to_bytes().is_empty());
+        bytes[at] ^= 1;
+    }
+}

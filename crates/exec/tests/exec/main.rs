@@ -1,9 +1,11 @@
 //! Runs shaders on the interpreter and the JIT.
 
+mod accesses;
 mod behaviour;
 mod containment;
 mod debugging;
 mod floats;
+mod matrices;
 mod operations;
 mod precision;
 mod random;

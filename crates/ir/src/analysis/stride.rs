@@ -129,14 +129,14 @@ impl Walk<'_> {
     fn flow(&mut self, target: Target, param: InstId, arg: Value) {
         let mixes =
             self.uniformity.together(target) < Scope::Workgroup && !self.uniformity.is_copy(param);
-        self.meet(
-            param,
-            if mixes {
-                Stride::Scattered
-            } else {
-                self.strides.of(self.module, arg)
-            },
-        );
+        let stride = self.strides.of(self.module, arg);
+        let stride = match stride.likely_step() {
+            _ if !mixes => stride,
+            // Lanes that may part ways often do not.
+            Some(step @ 1..) => Stride::Mostly { step },
+            _ => Stride::Scattered,
+        };
+        self.meet(param, stride);
     }
 
     fn region(&mut self, id: RegionId) {
@@ -164,7 +164,7 @@ impl Walk<'_> {
 
     fn inst(&self, inst: &Inst) -> Stride {
         use Stride::*;
-        if inst.op == ops::INVOCATION_INDEX {
+        if matches!(inst.op, ops::INVOCATION_INDEX | ops::INDEX_IN_STEP) {
             return Linear {
                 step: 1,
                 zeros: self.row.ilog2(),

@@ -45,10 +45,7 @@ pub(super) fn expand<'a, E: Emit>(
             smallvec![integer_dot(op, result.scalar, a, b)?]
         }
         (Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat, [a, b, sum]) => {
-            smallvec![saturating_add(
-                integer_dot(op, result.scalar, a, b)?,
-                sum[0]
-            )]
+            smallvec![integer_dot(op, result.scalar, a, b)?.saturating_add(sum[0])]
         }
         _ => return None,
     })
@@ -220,13 +217,4 @@ fn integer_dot<'a, E: Emit>(
         &widen(a, signed[0])?,
         &widen(b, signed[1])?,
     ))
-}
-
-fn saturating_add<'a, E: Emit>(a: Term<'a, E>, b: Term<'a, E>) -> Term<'a, E> {
-    let sum = a + b;
-    if !a.scalar().is_signed() {
-        return sum.lt(a).select(a.like(-1), sum);
-    }
-    let limit = (a >> i64::from(a.scalar().bits() - 1)) ^ (a.scalar().mask() >> 1) as i64;
-    ((sum ^ a) & (sum ^ b)).lt(0).select(limit, sum)
 }

@@ -204,6 +204,16 @@ impl<'a, E: Emit> Term<'a, E> {
         )
     }
 
+    pub fn saturating_add(self, other: Self) -> Self {
+        let sum = self + other;
+        if !self.scalar().is_signed() {
+            return sum.lt(self).select(self.like(-1), sum);
+        }
+        let sign = self >> i64::from(self.scalar().bits() - 1);
+        let limit = sign ^ (self.scalar().mask() >> 1) as i64;
+        ((sum ^ self) & (sum ^ other)).lt(0).select(limit, sum)
+    }
+
     /// `yes` where this boolean holds, else `no`.
     pub fn select(self, yes: Self, no: impl Rhs<'a, E>) -> Self {
         self.apply(Op::Select, yes.scalar(), &[yes, no.beside(yes)])

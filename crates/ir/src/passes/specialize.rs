@@ -7,15 +7,19 @@ use glisten_base::SideTable;
 
 use crate::*;
 
-/// `value_of` gives the bits for the constant with an id and a type, or `None` for its default.
-pub fn specialize(module: &mut Module, mut value_of: impl FnMut(u32, Scalar) -> Option<u64>) {
+/// `value_of` gives the bits for the constant with an id and a type, or `None` for its default. The result has the
+/// constant that each has become.
+pub fn specialize(
+    module: &mut Module,
+    mut value_of: impl FnMut(u32, Scalar) -> Option<u64>,
+) -> SideTable<ConstId, Option<ConstId>> {
     if !module
         .consts
         .items()
         .ids()
         .any(|id| module.is_specialized(id))
     {
-        return;
+        return SideTable::new(None);
     }
     let mut values: SideTable<ConstId, Option<ConstId>> = module.consts.items().table(None);
     for id in module.consts.items().ids() {
@@ -57,4 +61,5 @@ pub fn specialize(module: &mut Module, mut value_of: impl FnMut(u32, Scalar) -> 
         entry.workgroup_size = entry.workgroup_size.map(|size| size.map(resolved))
     }
     module.kept_consts.clear();
+    values
 }

@@ -29,7 +29,7 @@ impl Builder {
             return Some(self.binary_with(RotateLeft, value, count));
         }
         // Other folds look for a value that is flipped by a constant.
-        if op == Xor && self.func.as_splat(b).is_some() {
+        if op == Xor && self.func.as_lanes(b).is_some() {
             return None;
         }
         [[true, true], [true, false], [false, true]]

@@ -1,4 +1,4 @@
-//! Converts between `f32` and `f16` with plain arithmetic, for a back end without instructions that do.
+//! Converts between `f32` and the zero-extended bits of an `f16`. The portable back end does so with plain arithmetic.
 
 use super::Builder;
 use crate::VectorOp::*;
@@ -14,6 +14,22 @@ const HALF_SIGN: u32 = 0x8000;
 const LEAST_NORMAL_HALF: u32 = 0x400;
 
 impl Builder {
+    pub fn half_to_float(&mut self, half: Val) -> Val {
+        if self.isa == Isa::Portable {
+            return self.decode_half(half);
+        }
+        let packed = self.unary(UnaryOp::Pack, half);
+        self.unary(UnaryOp::PackedToFloat, packed)
+    }
+
+    pub fn float_to_half(&mut self, float: Val) -> Val {
+        if self.isa == Isa::Portable {
+            return self.encode_half(float);
+        }
+        let packed = self.unary(UnaryOp::FloatToPacked, float);
+        self.unary(UnaryOp::Unpack, packed)
+    }
+
     /// The lanes that are at least `least`, taken as signed numbers, get `yes`.
     fn where_at_least(&mut self, value: Val, least: u32, yes: Val, no: Val) -> Val {
         let holds = self.binary_with(Greater, value, least - 1);
@@ -26,7 +42,7 @@ impl Builder {
         })
     }
 
-    pub(super) fn half_to_float(&mut self, half: Val) -> Val {
+    fn decode_half(&mut self, half: Val) -> Val {
         let magnitude = self.binary_with(And, half, HALF_SIGN - 1);
         let normal = self.chain(magnitude, &[(Shl, CUT), (Add, REBIAS)]);
         let special = self.binary_with(Or, normal, INFINITY);
@@ -38,7 +54,7 @@ impl Builder {
         self.binary(Or, unsigned, sign)
     }
 
-    pub(super) fn float_to_half(&mut self, float: Val) -> Val {
+    fn encode_half(&mut self, float: Val) -> Val {
         let magnitude = self.binary_with(And, float, i32::MAX as u32);
         // Adding just under half a step, and one more if the result would be odd, rounds to even.
         let odd = self.chain(magnitude, &[(Shr, CUT), (And, 1)]);

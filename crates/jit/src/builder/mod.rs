@@ -1,10 +1,12 @@
 //! Builds a function in one pass. Equal pure values are shared, and each is put outside as many loops
 //! as its operands allow.
 
+mod bytes;
 mod fuse;
 mod half;
 mod scalar;
 mod vector;
+mod wide;
 
 use glisten_base::{HashMap, SideTable};
 
@@ -350,7 +352,22 @@ impl Builder {
         )
     }
 
-    pub fn gather(&mut self, mask: Val, address: Address) -> Val {
+    /// The word at each index in the lanes of the mask, and zero in the others, which may read at index 0.
+    /// Indices are unsigned. If they are `small`, they are below 2³¹.
+    pub fn gather(&mut self, mask: Val, mut address: Address, small: bool) -> Val {
+        const SIGN: u32 = 1 << 31;
+        let indices = address.index.expect("a gather has indices");
+        if !self.isa.gathers_fast() {
+            let zero = self.words(0);
+            address.index = Some(self.blend(mask, indices, zero));
+            let (args, mode) = self.with_address(&[], address);
+            let words = self.pinned(Op::LoadLanes(mode), Ty::Vector, args);
+            return self.blend(mask, words, zero);
+        } else if !small {
+            let bias = u64::from(SIGN) * u64::from(address.scale);
+            address.base = self.scalar_with(IntOp::Add, Width::W64, address.base, bias);
+            address.index = Some(self.binary_with(VectorOp::Xor, indices, SIGN));
+        }
         let (args, mode) = self.with_address(&[mask], address);
         self.pinned(Op::Gather(mode), Ty::Vector, args)
     }
@@ -393,11 +410,11 @@ impl Builder {
         self.pinned(Op::Call(function), Ty::None, Args::new());
     }
 
-    pub fn call_host(&mut self, function: HostFunction, integer: Val, pointer: Val) {
+    pub fn call_host(&mut self, function: Val, integer: Val, pointer: Val) {
         self.pinned(
-            Op::CallHost(function),
+            Op::CallHost,
             Ty::None,
-            [integer, pointer][..].into(),
+            [integer, pointer, function][..].into(),
         );
     }
 }

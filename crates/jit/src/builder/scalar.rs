@@ -74,6 +74,36 @@ impl Builder {
         }
     }
 
+    /// The bits that may be set.
+    fn possible_bits(&self, value: Val) -> u64 {
+        let Inst { op, args, .. } = &self.func.insts[value];
+        let mask = match op {
+            Op::Scalar(IntOp::And, _) => self.func.as_int(args[1]),
+            _ => None,
+        };
+        mask.unwrap_or(u64::MAX) & u64::MAX << self.clear_bits(value, 6).min(63)
+    }
+
+    /// How many of the lowest bits are zero, as far as so many steps back show.
+    fn clear_bits(&self, value: Val, steps: u32) -> u32 {
+        let Inst { op, args, .. } = &self.func.insts[value];
+        let op = match *op {
+            Op::Int(bits) => return bits.trailing_zeros(),
+            Op::Scalar(op, _) if steps > 0 => op,
+            _ => return 0,
+        };
+        let of = |index: usize| self.clear_bits(args[index], steps - 1);
+        let count = self.func.as_int(args[1]).filter(|&count| count < 32);
+        match (op, count) {
+            (IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor, _) => of(0).min(of(1)),
+            (IntOp::And, _) => of(0).max(of(1)),
+            (IntOp::Mul, _) => of(0) + of(1),
+            (IntOp::Shl, Some(count)) => of(0) + count as u32,
+            (IntOp::Shr, Some(count)) => of(0).min(32).saturating_sub(count as u32),
+            _ => 0,
+        }
+    }
+
     /// For 32 bits, the operands' upper halves must be clear.
     pub fn scalar(&mut self, op: IntOp, width: Width, a: Val, b: Val) -> Val {
         use IntOp::*;
@@ -92,6 +122,14 @@ impl Builder {
             (Xor, _, Some(1)) if matches!(self.func.insts[a].op, Op::Compare(_)) => {
                 let (Test { relation, width }, [x, y]) = self.test_of(a);
                 self.compare(relation.negated(), width, x, y)
+            }
+            (And, _, Some(mask)) if mask & self.possible_bits(a) == 0 => self.int(0u32),
+            // The constant only fills bits that are clear, so the op can work on the two apart.
+            (And | Shr, None, Some(operand))
+                if bias != 0 && bias >> self.clear_bits(base.unwrap_or(a), 6).min(63) == 0 =>
+            {
+                let core = self.scalar(op, width, base.unwrap_or(a), b);
+                self.scalar_with(Add, width, core, evaluate(op, width, bias, operand))
             }
             // Constants move outwards, so that the rows of one value share all but the last addition.
             (Add | Sub, None, _) | (Mul | Shl, None, Some(_))

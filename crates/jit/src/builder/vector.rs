@@ -77,6 +77,24 @@ impl Builder {
         }
     }
 
+    /// The two lanes with this number, as one integer.
+    pub fn pair(&mut self, vector: Val, pair: u32) -> Val {
+        if let Some(lanes) = self.func.as_lanes(vector) {
+            let [lower, upper] = [0, 1].map(|word| u64::from(lanes[2 * pair as usize + word]));
+            return self.int(upper << 32 | lower);
+        }
+        let quad = self.unary(UnaryOp::Quad(pair as u8 / 2), vector);
+        self.pure(Op::Pair(pair as u8 % 2), Ty::Int, &[quad])
+    }
+
+    pub fn lane(&mut self, vector: Val, lane: u32) -> Val {
+        let pair = self.pair(vector, lane / 2);
+        match lane % 2 {
+            0 => self.scalar_with(IntOp::And, Width::W64, pair, u32::MAX.into()),
+            _ => self.scalar_with(IntOp::Shr, Width::W64, pair, 32),
+        }
+    }
+
     pub fn mask_bits(&mut self, mask: Val) -> Val {
         match self.func.as_lanes(mask) {
             Some(lanes) => self.int(lanes.iter().rfold(0, |bits, lane| bits << 1 | lane & 1)),
@@ -116,6 +134,9 @@ impl Builder {
         };
         let lanewise: Option<fn(u32, u32) -> u32> = match op {
             Add => Some(u32::wrapping_add),
+            Sub => Some(u32::wrapping_sub),
+            Shl => Some(u32::wrapping_shl),
+            Shr => Some(u32::wrapping_shr),
             And => Some(|a, b| a & b),
             Or => Some(|a, b| a | b),
             Xor => Some(|a, b| a ^ b),
@@ -136,57 +157,65 @@ impl Builder {
             (Some(a), Some(b), _) if op == Permute => {
                 return self.lanes(ty, |lane| b[a[lane as usize] as usize % b.len()]);
             }
+            (Some(a), Some(b), _) => {
+                if let Some(sources) = super::wide::word_sources(op) {
+                    return self.lanes(ty, |lane| {
+                        let source = sources[lane as usize % 4];
+                        [&a, &b][source / 4][lane as usize / 4 * 4 + source % 4]
+                    });
+                }
+            }
             (Some(a), ..) if op == Permute && a.iter().copied().eq(0..self.isa.lanes()) => {
                 return b;
             }
             (Some(_), None, _) if op.is_commutative() => return self.binary(op, b, a),
             _ => {}
         }
-        let first = &self.func.insts[a];
-        let second = &self.func.insts[b];
+        if let Some(undone) = self.undone(op, [a, b]) {
+            return undone;
+        }
         match (op, self.func.as_splat(b)) {
             (Add | Sub | Or | Xor | Shl | Shr | Sar, Some(0))
             | (And | MinUnsigned, ONES)
             | (Mul, Some(1)) => a,
-            (And, Some(0)) | (Or, ONES) => b,
+            (And | Mul, Some(0)) | (Or, ONES) => b,
             (And | Or, _) if a == b => a,
             (Mul, Some(factor)) if factor.is_power_of_two() => {
                 self.binary_with(Shl, a, factor.ilog2())
             }
             (AndNot, ONES) => self.not(a),
-            (JoinFirst | JoinSecond, _)
-                if first.op == Op::Binary(LowerWords)
-                    && second.op == Op::Binary(UpperWords)
-                    && first.args == second.args =>
-            {
-                first.args[usize::from(op == JoinSecond)]
-            }
             _ => match (op, self.flipped(a, u32::MAX), self.flipped(b, u32::MAX)) {
                 (And, Some(a), _) => self.pure(Op::Binary(AndNot), ty, &[a, b]),
                 (And, _, Some(b)) => self.pure(Op::Binary(AndNot), ty, &[b, a]),
                 (AndNot, Some(a), _) => self.binary(And, a, b),
                 _ => self
-                    .fused(op, a, b)
+                    .moved_bytes(op, a, b)
+                    .or_else(|| self.fused(op, a, b))
                     .unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b])),
             },
         }
     }
 
     pub fn unary(&mut self, op: UnaryOp, value: Val) -> Val {
-        match (op, self.isa) {
-            (UnaryOp::HalfToFloat, Isa::Portable) => self.half_to_float(value),
-            (UnaryOp::FloatToHalf, Isa::Portable) => self.float_to_half(value),
+        let inner = &self.func.insts[value];
+        match op {
+            UnaryOp::Quad(0) => value,
+            UnaryOp::Pack if inner.op == Op::Unary(UnaryOp::Unpack) => inner.args[0],
             _ => self.pure(Op::Unary(op), Ty::Vector, &[value]),
         }
     }
 
     /// On `f64` lanes if `wide`.
     pub fn fma(&mut self, wide: bool, args: [Val; 3]) -> Val {
-        let negated = if wide {
-            [None; 3]
+        let sign = if wide {
+            self.wide_words(1 << 63)
         } else {
-            args.map(|arg| self.flipped(arg, SIGN))
+            self.words(SIGN)
         };
+        let negated = args.map(|arg| {
+            let inst = &self.func.insts[arg];
+            (inst.op == Op::Binary(VectorOp::Xor) && inst.args[1] == sign).then(|| inst.args[0])
+        });
         let [a, b, c] = [0, 1, 2].map(|index| negated[index].unwrap_or(args[index]));
         let op = Op::Fma {
             wide,

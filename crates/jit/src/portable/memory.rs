@@ -1,5 +1,5 @@
 //! Loads, stores and atomics. Cranelift has no gathers or masked stores, so each lane has its own access,
-//! and one that is masked off goes elsewhere.
+//! and a store that is masked off goes elsewhere.
 
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, MemFlagsData, Value, types};
 
@@ -69,24 +69,24 @@ impl Translator<'_> {
                     _ => loaded,
                 })
             }
-            Op::Gather(mode) => {
-                let base = self.value(args[1]);
-                let indices = self.vector(args[2], types::I32X4);
-                let addresses = [0, 1, 2, 3].map(|lane| {
+            Op::LoadLanes(mode) => {
+                let base = self.value(args[0]);
+                let indices = self.vector(args[1], types::I32X4);
+                let mut words = None;
+                for lane in 0..4 {
                     let index = self.at.ins().extractlane(indices, lane);
-                    let index = self.at.ins().sextend(types::I64, index);
-                    self.indexed(base, index, mode)
-                });
-                let mask = self.vector(args[0], types::I32X4);
-                let mut words = self.constant(&[0; 4]);
-                for (lane, address) in (0..).zip(self.masked(args[0], mode, addresses)) {
+                    let index = self.widen(index);
+                    let address = self.indexed(base, index, mode);
                     let word = self
                         .at
                         .ins()
                         .load(types::I32, UNALIGNED, address, mode.offset);
-                    words = self.at.ins().insertlane(words, word, lane);
+                    words = Some(match words {
+                        Some(words) => self.at.ins().insertlane(words, word, lane),
+                        None => self.at.ins().scalar_to_vector(types::I32X4, word),
+                    });
                 }
-                Some(self.at.ins().band(words, mask))
+                words
             }
             Op::Store(access, mode) => {
                 let value = match access {

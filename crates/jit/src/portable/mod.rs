@@ -207,13 +207,14 @@ impl<'a> Translator<'a> {
             Op::Int(_) | Op::Lanes(_) | Op::Context | Op::Frame | Op::Param => {
                 unreachable!("no block holds {op:?}")
             }
-            Op::Ternary(_) => unreachable!("the builder fuses nothing for this back end"),
+            Op::Ternary(_) | Op::Gather(_) => unreachable!("{op:?} is not built for this back end"),
             Op::Copy => self.value(args[0]),
             Op::Scalar(..)
             | Op::Compare(_)
             | Op::Select(_)
             | Op::TrailingZeros
             | Op::FirstLane
+            | Op::Pair(_)
             | Op::MaskBits => self.integer(*op, args),
             Op::Splat => {
                 let word = self.narrow(args[0], Width::W32);
@@ -253,16 +254,16 @@ impl<'a> Translator<'a> {
                 self.at.ins().call(callee, &[self.context, self.frame]);
                 return None;
             }
-            Op::CallHost(function) => {
+            Op::CallHost => {
                 let signature = self.at.func.signature.clone();
                 let signature = self.at.func.import_signature(signature);
-                let address = self.at.ins().iconst(types::I64, function.0 as i64);
+                let address = self.value(args[2]);
                 let args = [0, 1].map(|index| self.value(args[index]));
                 self.at.ins().call_indirect(signature, address, &args);
                 return None;
             }
             Op::Load { .. }
-            | Op::Gather(_)
+            | Op::LoadLanes(_)
             | Op::Store(..)
             | Op::StoreMasked(_)
             | Op::AtomicAdd(..)

@@ -92,6 +92,10 @@ impl Translator<'_> {
                 let no = self.value(args[3]);
                 self.at.ins().select(holds, yes, no)
             }
+            Op::Pair(pair) => {
+                let vector = self.vector(args[0], types::I64X2);
+                self.at.ins().extractlane(vector, pair)
+            }
             Op::TrailingZeros => {
                 let value = self.value(args[0]);
                 self.at.ins().ctz(value)

@@ -1,7 +1,7 @@
 //! The ops on vectors and masks.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I32, I32X4, I64X2};
+use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I16X8, I32, I32X4, I64X2};
 use cranelift_codegen::ir::{ConstantData, Endianness, InstBuilder, MemFlagsData, Type, Value};
 
 use super::Translator;
@@ -50,7 +50,24 @@ impl Translator<'_> {
         let ty = match op {
             Shl | Shr | Sar => return self.shift(op, I32X4, a, b),
             Shl64 | Shr64 => return self.shift(op, I64X2, a, b),
+            Shl16 | Sar16 => return self.shift(op, I16X8, a, b),
             Permute => return self.permute(a, b),
+            ShuffleBytes => {
+                let [a, b] = [a, b].map(|value| self.vector(value, I8X16));
+                return if cfg!(target_arch = "x86_64") {
+                    self.at.ins().x86_pshufb(a, b)
+                } else {
+                    self.at.ins().swizzle(a, b)
+                };
+            }
+            MulAddHalves => {
+                let halves = [a, b].map(|value| self.vector(value, I16X8));
+                let [a, b] = halves.map(|value| self.at.ins().swiden_low(value));
+                let first = self.at.ins().imul(a, b);
+                let [a, b] = halves.map(|value| self.at.ins().swiden_high(value));
+                let second = self.at.ins().imul(a, b);
+                return self.at.ins().iadd_pairwise(first, second);
+            }
             JoinFirst => return self.shuffle(a, b, [0, 4, 1, 5]),
             JoinSecond => return self.shuffle(a, b, [2, 6, 3, 7]),
             LowerWords => return self.shuffle(a, b, [0, 2, 4, 6]),
@@ -70,7 +87,7 @@ impl Translator<'_> {
             FAdd | FSub | FMul | FDiv | FMin | FMax | FEqual | FNotEqual | FLess | FLessOrEqual => {
                 F32X4
             }
-            DAdd | DSub | DMul | DDiv | DEqual | DLess | DLessOrEqual => F64X2,
+            DAdd | DSub | DMul | DDiv | DMin | DMax | DEqual | DLess | DLessOrEqual => F64X2,
             Add64 | Sub64 => I64X2,
             _ => I32X4,
         };
@@ -101,8 +118,8 @@ impl Translator<'_> {
             FNotEqual => ins.fcmp(FloatCC::NotEqual, a, b),
             FLess | DLess => ins.fcmp(FloatCC::LessThan, a, b),
             FLessOrEqual | DLessOrEqual => ins.fcmp(FloatCC::LessThanOrEqual, a, b),
-            FMin | FMax => {
-                let is_first = if op == FMin {
+            FMin | FMax | DMin | DMax => {
+                let is_first = if matches!(op, FMin | DMin) {
                     ins.fcmp(FloatCC::LessThan, a, b)
                 } else {
                     ins.fcmp(FloatCC::LessThan, b, a)
@@ -132,16 +149,19 @@ impl Translator<'_> {
     /// Cranelift shifts all lanes by one count, so other shifts are done a lane at a time.
     fn shift(&mut self, op: VectorOp, ty: Type, value: Val, count: Val) -> Value {
         let shifted = |this: &mut Self, value, count| match op {
-            VectorOp::Shl | VectorOp::Shl64 => this.at.ins().ishl(value, count),
-            VectorOp::Sar => this.at.ins().sshr(value, count),
+            VectorOp::Shl | VectorOp::Shl16 | VectorOp::Shl64 => this.at.ins().ishl(value, count),
+            VectorOp::Sar | VectorOp::Sar16 => this.at.ins().sshr(value, count),
             _ => this.at.ins().ushr(value, count),
         };
         let [vector, counts] = [value, count].map(|operand| self.vector(operand, ty));
-        if self.func.is_same_in_all_lanes(count) {
-            let count = match self.func.as_splat(count) {
-                Some(known) => self.at.ins().iconst(I32, i64::from(known)),
-                None => self.at.ins().extractlane(counts, 0),
-            };
+        let step = ty.lane_bits().div_ceil(32) as usize;
+        if let Some(lanes) = self.func.as_lanes(count)
+            && lanes.iter().step_by(step).all(|&lane| lane == lanes[0])
+        {
+            let count = self.at.ins().iconst(I32, i64::from(lanes[0]));
+            return shifted(self, vector, count);
+        } else if self.func.is_same_in_all_lanes(count) {
+            let count = self.at.ins().extractlane(counts, 0);
             return shifted(self, vector, count);
         }
         (0..ty.lane_count() as u8).fold(vector, |result, lane| {
@@ -156,14 +176,20 @@ impl Translator<'_> {
         use UnaryOp::*;
         let ty = match op {
             Abs | SignedToFloat => I32X4,
-            DSqrt | DRound(_) => F64X2,
-            FSqrt | FRound(_) | FloatToSigned => F32X4,
-            FloatToHalf | HalfToFloat => unreachable!("the builder spells these out"),
+            DSqrt | DRound(_) | DoubleToFloat => F64X2,
+            FSqrt | FRound(_) | FloatToSigned | FloatToDouble => F32X4,
+            Unpack => I16X8,
+            Quad(_) | Pack | FloatToPacked | PackedToFloat => {
+                unreachable!("{op:?} is not built for this back end")
+            }
         };
         let value = self.vector(value, ty);
         let ins = self.at.ins();
         match op {
             Abs => ins.iabs(value),
+            Unpack => ins.uwiden_low(value),
+            FloatToDouble => ins.fvpromote_low(value),
+            DoubleToFloat => ins.fvdemote(value),
             SignedToFloat => ins.fcvt_from_sint(F32X4, value),
             FRound(Rounding::Nearest) | DRound(Rounding::Nearest) => ins.nearest(value),
             FRound(Rounding::Down) | DRound(Rounding::Down) => ins.floor(value),

@@ -66,12 +66,7 @@ impl Selector<'_> {
                     None,
                 );
             }
-            (Op::Unary(UnaryOp::HalfToFloat), _) => {
-                let from = self.reg(args[0]);
-                let to = self.result(value);
-                self.asm.vector(VPMOVDW, from, 0, Rm::Reg(to), None);
-                self.asm.vector(VCVTPH2PS, to, 0, Rm::Reg(to), None);
-            }
+            (Op::Unary(UnaryOp::Pack), _) => self.extract(value, VPMOVDW, args[0], None),
             (Op::Load { mode, .. }, Ty::Mask) => {
                 let from = self.address(mode, args);
                 let to = self.result(value);

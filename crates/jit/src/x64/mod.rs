@@ -98,7 +98,7 @@ fn place_constants(func: &mut Function) {
                 placed[placed.len() - 1]
             };
         for &value in &block.insts {
-            if matches!(insts[value].op, Op::CallHost(_) | Op::CompareExchange(..)) {
+            if matches!(insts[value].op, Op::CallHost | Op::CompareExchange(..)) {
                 insts[value].args = insts[value]
                     .args
                     .clone()

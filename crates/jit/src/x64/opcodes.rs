@@ -9,7 +9,7 @@ macro_rules! opcodes {
 
         /// In a form, the second letter of an operand is its place: the `r`eg field, the prefix's
         /// `v`vvv, or the r/`m` field. The first is its register file (`y` for a vector, `h` for half
-        /// of one), in upper case if it cannot be
+        /// of one, `e` and `q` for 32 and 64 bits of a general register), in upper case if it cannot be
         /// memory; `M` is memory only, and `G` a gather's.
         #[cfg(test)]
         pub const ALL: &[(&str, Vex, &str)] = &[$((stringify!($name), $name, $form)),*];
@@ -45,6 +45,8 @@ opcodes! {
     VUNPCKLPS 0 1 0x14 0 1 Words "yr yv ym";
     VUNPCKHPS 0 1 0x15 0 1 Words "yr yv ym";
     VSHUFPS 0 1 0xc6 0 1 Words "yr yv ym #";
+    VPSHUFB 1 2 0x00 0 1 Words "yr yv ym";
+    VPMADDWD 1 1 0xf5 0 1 Words "yr yv ym";
     VPADDQ 1 1 0xd4 0 1 Quads "yr yv ym";
     VPSUBQ 1 1 0xfb 0 1 Quads "yr yv ym";
     VPSLLVQ 1 2 0x47 1 1 Quads "yr yv ym";
@@ -55,6 +57,8 @@ opcodes! {
     VSUBPD 1 1 0x5c 0 1 Quads "yr yv ym";
     VMULPD 1 1 0x59 0 1 Quads "yr yv ym";
     VDIVPD 1 1 0x5e 0 1 Quads "yr yv ym";
+    VMINPD 1 1 0x5d 0 1 Quads "yr yv ym";
+    VMAXPD 1 1 0x5f 0 1 Quads "yr yv ym";
     VPABSD 1 2 0x1e 0 1 Words "yr ym";
     VSQRTPS 0 1 0x51 0 1 Words "yr ym";
     VSQRTPD 1 1 0x51 0 1 Quads "yr ym";
@@ -62,12 +66,15 @@ opcodes! {
     VROUNDPD 1 3 0x09 0 1 Quads "yr ym #";
     VCVTDQ2PS 0 1 0x5b 0 1 Words "yr ym";
     VCVTTPS2DQ 2 1 0x5b 0 1 Words "yr ym";
+    VCVTPS2PD 0 1 0x5a 0 1 Part "yr hm";
+    VCVTPD2PS 1 1 0x5a 0 1 Quads "hr ym";
     VCVTPS2PH 1 3 0x1d 0 1 Part "hm yr #";
     VCVTPH2PS 1 2 0x13 0 1 Part "yr hm";
     VPMOVZXWD 1 2 0x33 0 1 Part "yr hm";
     VPACKUSDW 1 2 0x2b 0 0 Vex "xr xv xm";
     VEXTRACTI128 1 3 0x39 0 1 Part "xm yr #";
     VBLENDVPS 1 3 0x4a 0 1 Vex "yr yv ym y#";
+    VPBLENDD 1 3 0x02 0 1 Vex "yr yv ym #";
     VPERMILPS 1 3 0x04 0 1 Words "yr ym #";
     VPERM2F128 1 3 0x06 0 1 Vex "yr yv ym #";
     VMOVUPS 0 1 0x10 0 1 Words "yr ym";
@@ -80,6 +87,9 @@ opcodes! {
     VPGATHERDD 1 2 0x90 0 1 Part "yr Gm yv";
     VMOVD 1 1 0x6e 0 0 Part "xr em";
     VMOVD_OUT 1 1 0x7e 0 0 Part "em xr";
+    VMOVQ_OUT 1 1 0x7e 1 0 Part "Qm xr";
+    VPEXTRQ 1 3 0x16 1 0 Part "Qm xr #";
+    VPINSRD 1 3 0x22 0 0 Part "xr xv em #";
     VMOVMSKPS 0 1 0x50 0 1 Vex "er Ym";
     VFMADD132PS 1 2 0x98 0 1 Words "yr yv ym";
 
@@ -125,20 +135,16 @@ pub fn fma(order: FmaOrder, wide: bool, negate_product: bool, negate_addend: boo
 
 /// Shifts every lane by a constant: the opcode, and the number that goes in the reg field.
 pub fn shift_by_constant(op: VectorOp) -> Option<(Vex, u8)> {
-    let number = match op {
-        VectorOp::RotateLeft => 1,
-        VectorOp::Shr => 2,
-        VectorOp::Sar => 4,
-        VectorOp::Shl => 6,
+    let (opcode, number) = match op {
+        VectorOp::Sar16 => (0x71, 4),
+        VectorOp::Shl16 => (0x71, 6),
+        VectorOp::RotateLeft => (0x72, 1),
+        VectorOp::Shr => (0x72, 2),
+        VectorOp::Sar => (0x72, 4),
+        VectorOp::Shl => (0x72, 6),
         _ => return None,
     };
-    Some((
-        Vex {
-            opcode: 0x72,
-            ..VPADDD
-        },
-        number,
-    ))
+    Some((Vex { opcode, ..VPADDD }, number))
 }
 
 pub fn binary(op: VectorOp) -> (Vex, Option<u8>) {
@@ -183,12 +189,17 @@ pub fn binary(op: VectorOp) -> (Vex, Option<u8>) {
         Sub64 => VPSUBQ,
         Shl64 => VPSLLVQ,
         Shr64 => VPSRLVQ,
+        ShuffleBytes => VPSHUFB,
+        MulAddHalves => VPMADDWD,
+        Shl16 | Sar16 => unreachable!("the count is a constant"),
         MulUnsigned64 => VPMULUDQ,
         MulSigned64 => VPMULDQ,
         DAdd => VADDPD,
         DSub => VSUBPD,
         DMul => VMULPD,
         DDiv => VDIVPD,
+        DMin => VMINPD,
+        DMax => VMAXPD,
     };
     (plain, None)
 }

@@ -1,6 +1,6 @@
 //! Chooses the machine instructions for each op.
 
-use super::encode::{Alu, RAX, Rm, Shift};
+use super::encode::{Alu, RAX, Rm, Shift, Vex};
 use super::opcodes::{self, *};
 use super::operands::Selector;
 use super::{HOST_ARGUMENTS, allocatable};
@@ -39,11 +39,9 @@ impl Selector<'_> {
                 let to = self.result(value);
                 self.asm.trailing_zeros(to, from);
             }
-            Op::FirstLane => {
-                let from = self.reg(args[0]);
-                let to = self.result(value);
-                self.asm.vector(VMOVD_OUT, from, 0, Rm::Reg(to), None);
-            }
+            Op::FirstLane => self.extract(value, VMOVD_OUT, args[0], None),
+            Op::Pair(0) => self.extract(value, VMOVQ_OUT, args[0], None),
+            Op::Pair(pair) => self.extract(value, VPEXTRQ, args[0], Some(pair)),
             Op::MaskBits => {
                 let from = self.reg(args[0]);
                 let to = self.result(value);
@@ -86,6 +84,14 @@ impl Selector<'_> {
             Op::Blend => match [args[1], args[2]].map(|arg| self.func.as_splat(arg) == Some(0)) {
                 [_, true] => self.binary(value, VectorOp::And, args[0], args[1]),
                 [true, _] => self.binary(value, VectorOp::AndNot, args[0], args[2]),
+                _ if self.is_placeless(args[0]) => {
+                    let lanes = self.func.as_lanes(args[0]).expect("a mask is a vector");
+                    let bits = lanes.iter().rfold(0, |bits, lane| bits << 1 | lane & 1);
+                    let yes = self.rm(args[1]);
+                    let no = self.reg(args[2]);
+                    let to = self.result(value);
+                    self.asm.vector(VPBLENDD, to, no, yes, Some(bits as u8));
+                }
                 _ => {
                     let mask = self.reg(args[0]);
                     let yes = self.rm(args[1]);
@@ -99,17 +105,18 @@ impl Selector<'_> {
                 self.clobber(allocatable(self.asm.isa));
                 self.asm.call(self.functions[function as usize]);
             }
-            Op::CallHost(function) => {
+            Op::CallHost => {
                 self.clobber(allocatable(self.asm.isa));
                 for (&arg, reg) in args.iter().zip(HOST_ARGUMENTS) {
                     self.fixed(arg, reg);
                 }
+                self.fixed(args[2], RAX);
                 self.asm.zero_upper();
-                self.asm.constant(RAX, function.0 as u64);
                 self.asm.call_through(Rm::Reg(RAX));
             }
             Op::Load { .. }
             | Op::Gather(_)
+            | Op::LoadLanes(_)
             | Op::Store(..)
             | Op::StoreMasked(_)
             | Op::AtomicAdd(..)
@@ -135,6 +142,11 @@ impl Selector<'_> {
 
     fn scalar(&mut self, value: Val, op: IntOp, width: Width, a: Val, b: Val) {
         let alu = match op {
+            IntOp::And if self.func.as_int(b) == Some(u32::MAX.into()) => {
+                let from = self.rm(a);
+                let to = self.result(value);
+                return self.asm.load(Width::W32, to, from);
+            }
             IntOp::Sub => Alu::Sub,
             IntOp::And => Alu::And,
             IntOp::Or => Alu::Or,
@@ -246,29 +258,74 @@ impl Selector<'_> {
             UnaryOp::DRound(rounding) => (VROUNDPD, Some(rounding as u8 | QUIET)),
             UnaryOp::SignedToFloat => (VCVTDQ2PS, None),
             UnaryOp::FloatToSigned => (VCVTTPS2DQ, None),
-            UnaryOp::FloatToHalf => {
-                let from = self.reg(arg);
-                let to = self.result(value);
-                self.asm.vector(
-                    VCVTPS2PH,
-                    from,
-                    0,
-                    Rm::Reg(to),
-                    Some(Rounding::Nearest as u8),
-                );
-                return self.asm.vector(VPMOVZXWD, to, 0, Rm::Reg(to), None);
+            UnaryOp::Unpack => (VPMOVZXWD, None),
+            UnaryOp::PackedToFloat => (VCVTPH2PS, None),
+            UnaryOp::FloatToDouble => (VCVTPS2PD, None),
+            UnaryOp::DoubleToFloat => (VCVTPD2PS, None),
+            UnaryOp::Quad(quad) => return self.extract(value, VEXTRACTI128, arg, Some(quad)),
+            UnaryOp::FloatToPacked => {
+                return self.extract(value, VCVTPS2PH, arg, Some(Rounding::Nearest as u8));
             }
-            UnaryOp::HalfToFloat => {
+            UnaryOp::Pack => {
                 let from = self.reg(arg);
                 let to = self.early_result(value);
                 self.asm.vector(VEXTRACTI128, from, 0, Rm::Reg(to), Some(1));
-                self.asm.vector(VPACKUSDW, to, from, Rm::Reg(to), None);
-                return self.asm.vector(VCVTPH2PS, to, 0, Rm::Reg(to), None);
+                return self.asm.vector(VPACKUSDW, to, from, Rm::Reg(to), None);
             }
         };
         let from = self.rm(arg);
         let to = self.result(value);
         self.asm.vector(form, to, 0, from, immediate);
+    }
+
+    /// An instruction that has its result in the r/m field.
+    pub fn extract(&mut self, value: Val, form: Vex, arg: Val, immediate: Option<u8>) {
+        let from = self.reg(arg);
+        let to = self.result(value);
+        self.asm.vector(form, from, 0, Rm::Reg(to), immediate);
+    }
+
+    /// The indices pass through general registers two at a time, which is faster than through memory.
+    fn load_lanes(&mut self, value: Val, mode: Mode, base: Val, indices: Val) {
+        let base = self.reg(base);
+        let indices = self.reg(indices);
+        let [even, odd] = [(); 2].map(|()| self.temporary(Ty::Int));
+        let [part, words] = [(); 2].map(|()| self.temporary(Ty::Vector));
+        let to = self.early_result(value);
+        let at = |index| Rm::Mem {
+            base,
+            index: Some((index, mode.scale)),
+            offset: mode.offset,
+        };
+        for quad in 0..self.asm.isa.lanes() as u8 / 4 {
+            let (source, target) = if quad == 0 {
+                (indices, to)
+            } else {
+                (part, words)
+            };
+            if quad > 0 {
+                self.asm
+                    .vector(VEXTRACTI128, indices, 0, Rm::Reg(part), Some(quad));
+            }
+            for pair in 0..2 {
+                match pair {
+                    0 => self.asm.vector(VMOVQ_OUT, source, 0, Rm::Reg(odd), None),
+                    _ => self.asm.vector(VPEXTRQ, source, 0, Rm::Reg(odd), Some(1)),
+                }
+                self.asm.load(Width::W32, even, Rm::Reg(odd));
+                self.asm.shift_immediate(Shift::Shr, Width::W64, odd, 32);
+                match pair {
+                    0 => self.asm.vector(VMOVD, target, 0, at(even), None),
+                    _ => self.asm.vector(VPINSRD, target, target, at(even), Some(2)),
+                }
+                self.asm
+                    .vector(VPINSRD, target, target, at(odd), Some(2 * pair + 1));
+            }
+            if quad > 0 {
+                self.asm
+                    .vector(VINSERTI128, to, to, Rm::Reg(words), Some(quad));
+            }
+        }
     }
 
     /// Overwrites an operand that is not needed again, and leaves a constant in memory.
@@ -310,6 +367,7 @@ impl Selector<'_> {
                     Access::Quad(_) => self.asm.vector(VMOVUPS_HALF, to, 0, from, None),
                 }
             }
+            Op::LoadLanes(mode) => self.load_lanes(value, mode, args[0], args[1]),
             Op::Gather(mode) => {
                 // The instruction clears its mask, and wants three distinct registers.
                 let from = self.address(mode, &args[1..]);

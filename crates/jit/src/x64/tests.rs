@@ -114,7 +114,7 @@ fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Maskin
     let count = |place: char| match file_at(place) {
         None => 1,
         Some(b'k' | b'K') => 8,
-        Some(b'e' | b'E') => 16,
+        Some(b'e' | b'E' | b'Q') => 16,
         _ => {
             if isa.has_mask_registers() {
                 32
@@ -144,6 +144,7 @@ fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Maskin
             let register =
                 |number: Reg| match (operand.as_bytes()[0].to_ascii_lowercase(), isa.lanes()) {
                     (b'e', _) => general(W32, number),
+                    (b'q', _) => general(W64, number),
                     (b'k', _) => format!("k{number}"),
                     (b'x', _) | (b'h', 8) => format!("xmm{number}"),
                     (b'h', _) | (_, 8) => format!("ymm{number}"),

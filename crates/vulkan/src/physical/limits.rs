@@ -220,6 +220,10 @@ const FACTS: &[(&str, f64)] = &[
     // The shaders of a ray tracing pipeline share their lanes, so none can ask for a size of its own.
     ("requiredSubgroupSizeStages", STAGES as f64),
     (
+        "cooperativeMatrixSupportedStages",
+        vk::ShaderStageFlags::COMPUTE.as_raw() as f64,
+    ),
+    (
         "supportedStages subgroupSupportedStages",
         (STAGES | crate::rays::pipeline::ALL_STAGES.as_raw()) as f64,
     ),

@@ -2,6 +2,7 @@
 
 pub mod formats;
 pub mod limits;
+pub mod matrices;
 mod offer;
 mod profile;
 

@@ -65,6 +65,7 @@ const DEVICE_EXTENSIONS: &str = "
     VK_EXT_shader_stencil_export VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote
     VK_KHR_acceleration_structure VK_KHR_deferred_host_operations VK_KHR_pipeline_library VK_KHR_ray_query
     VK_KHR_ray_tracing_maintenance1 VK_KHR_ray_tracing_pipeline VK_KHR_ray_tracing_position_fetch
+    VK_KHR_cooperative_matrix VK_KHR_shader_bfloat16
     VK_EXT_vertex_input_dynamic_state VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type
     VK_KHR_robustness2 VK_KHR_shader_fma VK_KHR_shader_maximal_reconvergence VK_KHR_shader_quad_control
     VK_KHR_shader_subgroup_uniform_control_flow VK_KHR_swapchain VK_KHR_swapchain_mutable_format
@@ -95,6 +96,8 @@ const FEATURES: &str = "
     borderColorSwizzleFromImage nonSeamlessCubeMap attachmentFeedbackLoopDynamicState unifiedImageLayouts
 
     accelerationStructure accelerationStructureIndirectBuild descriptorBindingAccelerationStructureUpdateAfterBind
+    cooperativeMatrixRobustBufferAccess integerDotProduct4x8BitPackedSignedAccelerated
+    integerDotProduct4x8BitPackedUnsignedAccelerated integerDotProduct4x8BitPackedMixedSignednessAccelerated
     rayTracingPipelineTraceRaysIndirect rayTracingPipelineTraceRaysIndirect2
 
     descriptorIndexing descriptorBindingPartiallyBound descriptorBindingUpdateUnusedWhilePending

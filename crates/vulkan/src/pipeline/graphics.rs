@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, ShaderStageFlags};
 
+use super::Creation;
 use super::Pipeline;
 use super::program::{Stages, check};
 use super::reader::Reader;
 use super::shader::Stage;
 use super::state::{COMPILED, GraphicsState, Parts, part_of};
 use crate::abi::{find, list, optional};
-use crate::device::Device;
 use crate::object::Handle;
 
 const AFTER_RASTERIZATION: Parts =
@@ -28,7 +28,7 @@ pub struct Graphics {
 
 impl Graphics {
     pub fn new(
-        device: &Device,
+        device: &Creation,
         info: &vk::GraphicsPipelineCreateInfo,
         flags: Flags,
     ) -> Result<Graphics, String> {
@@ -86,7 +86,7 @@ impl Graphics {
     /// Adds the parts that a create info describes, and gives their stages.
     fn read(
         &mut self,
-        device: &Device,
+        device: &Creation,
         info: &vk::GraphicsPipelineCreateInfo,
         mut parts: Parts,
     ) -> Result<Vec<Arc<Stage>>, String> {
@@ -130,7 +130,7 @@ impl Graphics {
 
     fn add_stages(
         &mut self,
-        device: &Device,
+        device: &Creation,
         info: &vk::GraphicsPipelineCreateInfo,
         is_wanted: impl Fn(ShaderStageFlags) -> bool,
     ) -> Result<Vec<Arc<Stage>>, String> {

@@ -72,7 +72,11 @@ impl ShaderObject {
             size.required_subgroup_size = given.required_subgroup_size;
             as_in_pipeline = as_in_pipeline.push_next(&mut size);
         }
-        let stage = Arc::new(Stage::new(device, &as_in_pipeline, &layout));
+        let stage = Arc::new(Stage::new(
+            &super::Creation::new(device, vk::PipelineCache::null()),
+            &as_in_pipeline,
+            &layout,
+        ));
         let compute = match info.stage {
             vk::ShaderStageFlags::COMPUTE => Some(stage.compile_compute(device)?),
             _ => check(device, &stage).map(|()| None)?,

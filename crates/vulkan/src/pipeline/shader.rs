@@ -7,6 +7,7 @@ use ash::vk;
 use glisten_base::{Diagnostic, Sources};
 use glisten_device::{ComputePipeline, Options, PipelineLayout, Shader, unpoisoned};
 
+use super::Creation;
 use super::program::Programs;
 use crate::abi::{Outcome, find, list, optional, text, with_default_floats};
 use crate::device::Device;
@@ -39,7 +40,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(
-        device: &Device,
+        device: &Creation,
         info: &vk::PipelineShaderStageCreateInfo,
         layout: &PipelineLayout,
     ) -> Stage {
@@ -55,6 +56,7 @@ impl Stage {
                 .map(specialization)
                 .unwrap_or_default(),
             layout: layout.clone(),
+            cache: device.cache.clone(),
             subgroup_size: required.map_or(device.options.subgroup_size, |size| {
                 size.required_subgroup_size
             }),

@@ -13,7 +13,7 @@ use crate::command::Recorder;
 use crate::command::bind::Point;
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object};
-use crate::pipeline::{Pipeline, create_each, flags_of, shader};
+use crate::pipeline::{Creation, Pipeline, create_each, flags_of, shader};
 
 const STAGES: [(Stages, Stage); 6] = [
     (Stages::RAYGEN_KHR, Stage::Raygen),
@@ -37,12 +37,13 @@ pub const ALL_STAGES: Stages = {
 pub fn create_pipelines(
     device: &Object<Device>,
     deferred: Option<&Object<()>>,
-    _: vk::PipelineCache,
+    cache: vk::PipelineCache,
     count: u32,
     infos: *const vk::RayTracingPipelineCreateInfoKHR,
     _: Allocator,
     out: *mut vk::Pipeline,
 ) -> Outcome {
+    let device = &Creation::new(device, cache);
     let header = |info: &vk::RayTracingPipelineCreateInfoKHR| (info.p_next, info.flags);
     create_each(device, list(infos, count), out, header, |info| {
         Ok(Pipeline::Rays(Arc::new(pipeline(device, info)?)))
@@ -54,7 +55,7 @@ pub fn create_pipelines(
 }
 
 fn pipeline(
-    device: &Device,
+    device: &Creation,
     info: &vk::RayTracingPipelineCreateInfoKHR,
 ) -> Result<RayPipeline, String> {
     use vk::PipelineCreateFlags2KHR as Flags;
