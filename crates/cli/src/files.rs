@@ -14,10 +14,10 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
 }
 
 pub fn read_source(name: &str) -> Outcome<Input> {
-    as_glsl(name, &read(Path::new(name))?)
+    as_source(name, &read(Path::new(name))?)
 }
 
-pub fn as_glsl(name: &str, bytes: &[u8]) -> Outcome<Input> {
+pub fn as_source(name: &str, bytes: &[u8]) -> Outcome<Input> {
     let text = glisten_base::decode(bytes);
     Ok(Input {
         name: if name == "-" { "<stdin>" } else { name }.into(),

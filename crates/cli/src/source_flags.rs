@@ -1,4 +1,4 @@
-//! The flags that say how GLSL is read, which every command that takes GLSL shares.
+//! The flags that say how source is read, which every command that takes source shares.
 //!
 //! They are flags of `compile`, whose table alone gives them a meaning. Here they are only described to clap.
 
@@ -28,7 +28,7 @@ pub struct SourceFlags {
     /// The SPIR-V version: spv1.0 to spv1.6
     #[arg(long, value_name = "VERSION", value_parser = joined("--target-spv="))]
     target_spv: Option<String>,
-    /// The language: glsl or hlsl [default: hlsl if the name ends in .hlsl]
+    /// The language: glsl, hlsl or slang [default: as a name that ends in .hlsl or .slang tells]
     #[arg(short = 'x', value_name = "LANGUAGE", value_parser = joined("-x"))]
     language: Option<String>,
     /// Keep source text, lines and local variables in the module
@@ -150,7 +150,7 @@ impl SourceFlags {
         self.meaning().warnings
     }
 
-    /// Reads the GLSL in `bytes` once, for any profile. `None` if the shader is at fault.
+    /// Reads the source in `bytes` once, for any profile. `None` if the shader is at fault.
     pub fn read_source(
         &self,
         compilation: &mut Compilation,
@@ -182,10 +182,10 @@ impl SourceFlags {
         Ok((stage, options))
     }
 
-    /// A file of GLSL, and those that `--link` joins to it.
+    /// A file of source, and those that `--link` joins to it.
     pub fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<Vec<Input>> {
         let others = self.link.iter().map(|name| files::read_source(name));
-        [files::as_glsl(&name_of(path), bytes)]
+        [files::as_source(&name_of(path), bytes)]
             .into_iter()
             .chain(others)
             .collect()
@@ -218,7 +218,7 @@ impl SourceFlags {
         self.meaning().warnings.apply(&mut compilation.diagnostics);
     }
 
-    /// Turns the GLSL or SPIR-V in `bytes`, read from `path`, into IR. `None` if the shader is at fault.
+    /// Turns the source or SPIR-V in `bytes`, read from `path`, into IR. `None` if the shader is at fault.
     /// With a `call`, the shader evaluates that at the end of the file, whose stage may be unknown.
     pub fn to_ir(
         &self,

@@ -2,60 +2,11 @@
 
 mod common;
 
-use std::path::Path;
-
 use common::Folder;
-
-/// Each shader under `hlsl` follows this. Element `i` of `numbers` is `i`, and the compiler cannot know that.
-const PRELUDE: &str = "\
-RWStructuredBuffer<float> results : register(u0);
-StructuredBuffer<int> numbers : register(t1);
-static uint checks = 0;
-void expect(float got, float wanted, uint number) { results[checks++] = got == wanted ? -1 : (float)number; }
-#define EXPECT(got, wanted) expect(got, wanted, __LINE__)
-#line 1
-";
-
-const SLOTS: usize = 64;
 
 #[test]
 fn shaders_compute_what_they_expect() {
-    let shaders = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/hlsl");
-    for path in shaders
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        let text = std::fs::read_to_string(&path).unwrap();
-        let flags = text
-            .lines()
-            .find_map(|line| line.strip_prefix("// flags:"))
-            .unwrap_or_default();
-        let folder = Folder::with(&[("a.hlsl", &format!("{PRELUDE}{text}"))]);
-        let numbers: Vec<u8> = (0..64i32).flat_map(i32::to_le_bytes).collect();
-        std::fs::write(folder.path("numbers"), numbers).unwrap();
-        for level in ["-O0", "-O3"] {
-            folder.ok(&format!(
-                "dxc -spirv -T cs_6_6 {level}{flags} a.hlsl -Fo a.spv"
-            ));
-            folder.ok(&format!("run a.spv --bind 0.0=zeros:{} --bind 0.1=numbers --bind 0.2=numbers --save 0.0=results", 4 * SLOTS));
-            let bytes = std::fs::read(folder.path("results")).unwrap();
-            let results: Vec<f32> = bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&word| f32::from_le_bytes(word))
-                .collect();
-            let mut wanted = vec![-1.0; text.matches("EXPECT(").count()];
-            wanted.resize(SLOTS, 0.0);
-            assert_eq!(
-                results,
-                wanted,
-                "{} {level}: a positive number is a line that fails",
-                path.display()
-            );
-        }
-    }
+    common::expectations::check("hlsl", "dxc -spirv -T cs_6_6", "-Fo");
 }
 
 const TINT: &str = "cbuffer Settings : register(b2) { float4 tint; }\nfloat4 Shade() : SV_Target { return tint * SCALE; }\n";

@@ -1,4 +1,4 @@
-//! From GLSL to IR, and from IR to SPIR-V.
+//! From source to IR, and from IR to SPIR-V.
 
 use std::sync::{Arc, LazyLock};
 

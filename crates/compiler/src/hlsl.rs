@@ -169,10 +169,14 @@ impl Compilation {
         self.in_hlsl_session(unit, &own, options, includer, hlsl::compile)
     }
 
-    /// DXC keeps the older spelling of storage buffers for one version longer than glslang, and never gives it to a
-    /// shader record. Programs that reflect on its modules may know only that.
+    /// DXC and slangc keep the older spelling of storage buffers for one version longer than glslang, and never give it
+    /// to a shader record. Programs that reflect on their modules may know only that.
     pub fn spell_buffers_as_dxc(&mut self, module: &mut Module, options: &Options) -> Option<()> {
-        if options.spirv_version() == 3 {
+        let raised = module
+            .header
+            .profile
+            .and_then(crate::compile::spirv_version);
+        if raised.unwrap_or(options.spirv_version()) == 3 {
             self.report(glisten_spirv::legalize(
                 module,
                 glisten_spirv::Forms {

@@ -33,7 +33,7 @@ pub struct Options {
     pub profile: Option<String>,
     /// Makes it an error to need more than the profile has.
     pub strict_profile: bool,
-    /// The function at which a shader in HLSL starts; by default `main`.
+    /// The function at which a shader in HLSL or Slang starts; by default `main`.
     pub entry_point: Option<String>,
     /// Optimizes, and leaves out names unless `debug` is set.
     pub optimize: bool,

@@ -45,7 +45,7 @@ impl std::str::FromStr for Stage {
     }
 }
 
-/// A shader in GLSL, in SPIR-V, or, if its name ends in `.hlsl`, in HLSL. Cloning it is cheap.
+/// A shader in GLSL, in SPIR-V, or, if its name ends in `.hlsl` or `.slang`, in HLSL or Slang. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub(crate) name: Arc<str>,

@@ -1,4 +1,4 @@
-// For: Array IArray IRWArray getCount
+// For: Array IArray IRWArray getCount makeArrayFromElement
 
 typealias Array<T, let N : int> = T[N];
 
@@ -21,4 +21,10 @@ extension<T> StructuredBuffer<T> : IArray<T> {
 
 extension<T> RWStructuredBuffer<T> : IRWArray<T> {
     int getCount() { uint count, stride; this.GetDimensions(count, stride); return count; }
+}
+
+T[N] makeArrayFromElement<T, let N : int>(T element) {
+    T array[N];
+    for (int i = 0; i < N; i++) array[i] = element;
+    return array;
 }

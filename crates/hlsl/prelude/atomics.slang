@@ -5,7 +5,7 @@ enum MemoryOrder { Relaxed, Acquire, Release, AcquireRelease, SeqCst }
 
 void __fence(MemoryOrder order) { if (order != MemoryOrder.Relaxed) AllMemoryBarrier(); }
 
-struct Atomic<T> {
+[__NonCopyableType] struct Atomic<T> {
     T stored;
 
     [__ref] T load(MemoryOrder order = MemoryOrder.Relaxed) { T old = __atomic("Load", stored); __fence(order); return old; }
@@ -28,6 +28,16 @@ struct Atomic<T> {
     }
     [__ref] T increment(MemoryOrder order = MemoryOrder.Relaxed) { return add(T(1), order); }
     [__ref] T decrement(MemoryOrder order = MemoryOrder.Relaxed) { return sub(T(1), order); }
+    #define WITHOUT_RESULT(name, operation) [__ref] void name(T value, MemoryOrder order = MemoryOrder.Relaxed) { operation(value, order); }
+    WITHOUT_RESULT(reduceAdd, add)
+    WITHOUT_RESULT(reduceSub, sub)
+    WITHOUT_RESULT(reduceMin, min)
+    WITHOUT_RESULT(reduceMax, max)
+    WITHOUT_RESULT(reduceAnd, and)
+    WITHOUT_RESULT(reduceOr, or)
+    WITHOUT_RESULT(reduceXor, xor)
+    [__ref] void reduceInc(MemoryOrder order = MemoryOrder.Relaxed) { increment(order); }
+    [__ref] void reduceDec(MemoryOrder order = MemoryOrder.Relaxed) { decrement(order); }
     [__ref] void operator=(T value) { store(value); }
     [__ref] T operator+=(T value) { return add(value) + value; }
     [__ref] T operator-=(T value) { return sub(value) - value; }

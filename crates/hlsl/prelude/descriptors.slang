@@ -1,5 +1,6 @@
 // For: DescriptorHandle Handle IOpaqueDescriptor ConstBufferPointer Access AddressSpace
 // For: DefaultDataLayout Std140DataLayout Std430DataLayout ScalarDataLayout CDataLayout IBufferDataLayout
+// For: getDescriptorFromHandle defaultGetDescriptorFromHandle
 
 interface IOpaqueDescriptor {}
 
@@ -31,3 +32,6 @@ struct ConstBufferPointer<T, let Alignment : int = 16> {
     uint64_t toUInt() { return uint64_t(address); }
     static This fromUInt(uint64_t number) { return { (T*)number }; }
 }
+
+T defaultGetDescriptorFromHandle<T : IOpaqueDescriptor>(DescriptorHandle<T> handle) { return *handle; }
+T getDescriptorFromHandle<T : IOpaqueDescriptor>(DescriptorHandle<T> handle) { return *handle; }

@@ -1,6 +1,7 @@
 // For: IComparable IRangedValue IArithmetic ILogical IInteger IFloat IDifferentiable IDefaultInitializable
 // For: __BuiltinType __BuiltinArithmeticType __BuiltinSignedArithmeticType __BuiltinLogicalType __BuiltinIntegerType
-// For: __BuiltinRealType __BuiltinFloatingPointType __EnumType __Float __Integer __Logical
+// For: __BuiltinRealType __BuiltinFloatingPointType __EnumType __Float __Integer __Logical getPi
+// For: IAtomicable IArithmeticAtomicable IBitAtomicable ICoopElement IFloatingPointCoopElement toFloat toInt
 
 interface IDefaultInitializable { __init(); }
 
@@ -134,3 +135,11 @@ extension<T : __Number> T {
     T scale<U>(U factor) { return this * T(factor); }
     static T getPi() { return T(3.14159265358979323846l); }
 }
+
+interface IAtomicable {}
+interface IArithmeticAtomicable : IAtomicable, IArithmetic {}
+interface IBitAtomicable : IArithmeticAtomicable, IInteger {}
+interface ICoopElement {}
+interface IFloatingPointCoopElement : ICoopElement {}
+extension<T : __BuiltinIntegerType> T : IBitAtomicable, ICoopElement {}
+extension<T : __BuiltinFloatingPointType> T : IArithmeticAtomicable, IFloatingPointCoopElement {}

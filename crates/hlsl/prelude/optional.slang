@@ -1,7 +1,7 @@
 // For: Optional Conditional none nullptr NullPtr
 
 struct __None {}
-struct NullPtr {}
+struct NullPtr { uint64_t address; }
 static const __None none = {};
 static const NullPtr nullptr = {};
 

@@ -1,7 +1,7 @@
 // For: WaveShuffle WaveBroadcastLaneAt WaveRotate WaveClusteredRotate WaveGetActiveMask WaveGetConvergedMask
 // For: WaveGetActiveMulti WaveGetConvergedMulti WaveGetWaveIndex WaveGetNumWaves GroupMemoryBarrierWithWaveSync
 // For: AllMemoryBarrierWithWaveSync HitTriangleVertexPosition getRealtimeClock getRealtimeClockLow nonuniform
-// For: OutputVertices OutputIndices OutputPrimitives
+// For: OutputVertices OutputIndices OutputPrimitives WorkgroupCount beginInvocationInterlock endInvocationInterlock
 
 T nonuniform<T>(T index) { return NonUniformResourceIndex(index); }
 T WaveShuffle<T>(T value, int lane) { return WaveReadLaneAt(value, lane); }
@@ -34,3 +34,7 @@ float3 HitTriangleVertexPosition(uint corner) {
 typealias OutputVertices<T, let N : int> = T[N];
 typealias OutputIndices<T, let N : int> = T[N];
 typealias OutputPrimitives<T, let N : int> = T[N];
+
+uint3 WorkgroupCount() { return spirv_asm { result:$$uint3 = OpLoad builtin(NumWorkgroups:uint3) }; }
+void beginInvocationInterlock() { spirv_asm { OpExecutionMode main PixelInterlockOrderedEXT; OpBeginInvocationInterlockEXT }; }
+void endInvocationInterlock() { spirv_asm { OpEndInvocationInterlockEXT }; }

@@ -30,6 +30,7 @@ impl Rules {
             Packing::Relaxed => Rules::RelaxedStd140,
             Packing::OpenGl => Rules::Std140,
             Packing::Direct3d => Rules::Registers,
+            Packing::C => Rules::Natural,
             Packing::Scalar => Rules::Scalar,
         }
     }
@@ -60,7 +61,7 @@ impl Rules {
         match packing {
             Packing::Relaxed => Rules::RelaxedStd430,
             Packing::OpenGl => Rules::Std430,
-            Packing::Direct3d => Rules::Natural,
+            Packing::Direct3d | Packing::C => Rules::Natural,
             Packing::Scalar => Rules::Scalar,
         }
     }
@@ -204,6 +205,32 @@ pub fn extent(types: &Types, ty: Ty, rules: Rules, major: Major) -> Extent {
     }
 }
 
+/// The size of a type without the padding at its end.
+pub fn unpadded_size(types: &Types, ty: Ty, rules: Rules, major: Major) -> u64 {
+    match (ty, types.as_array(ty)) {
+        (
+            _,
+            Some(Array {
+                element,
+                length: Some(length @ 1..),
+            }),
+        ) => {
+            let stride = rules.stride(extent(types, element, rules, major));
+            stride * u64::from(length - 1) + unpadded_size(types, element, rules, major)
+        }
+        (Ty::Struct(id), _) => {
+            let mut cursor = Cursor::new(rules);
+            let mut end = 0;
+            for member in &types.structs[id].members {
+                end = cursor.place(types, member)
+                    + unpadded_size(types, member.ty, rules, member.major);
+            }
+            end
+        }
+        _ => extent(types, ty, rules, major).size,
+    }
+}
+
 /// What Slang's `sizeof` measures: a `bool` is a byte, and nothing is padded at its end.
 pub fn packed_extent(types: &Types, ty: Ty) -> Extent {
     match (ty, types.numeric(ty), types.as_array(ty)) {
@@ -240,6 +267,7 @@ pub fn packed_extent(types: &Types, ty: Ty) -> Extent {
                     }
                 })
         }
+        (Ty::Void, ..) => Extent { size: 0, align: 1 },
         _ => Extent { size: 8, align: 8 },
     }
 }
@@ -259,10 +287,14 @@ pub fn holds_unplaceable_matrix(types: &Types, ty: Ty, major: Major) -> bool {
     }
 }
 
-/// Makes the IR types that state their layout. A `bool` is a `uint` in them.
+/// Makes the IR types that state their layout. A `bool` is an integer in them.
 #[derive(Default)]
 pub struct Layouts {
     structs: HashMap<(StructId, Rules), ir::Type>,
+    /// As in slangc, a `bool` is signed and a pointer has its type.
+    pub follows_slang: bool,
+    /// The types that are being laid out behind a pointer, one within another.
+    open_pointees: Vec<Ty>,
 }
 
 impl Layouts {
@@ -276,7 +308,11 @@ impl Layouts {
     ) -> ir::Type {
         if let Some(mut numeric) = types.numeric(ty) {
             if numeric.base == Base::Bool {
-                numeric.base = Base::Uint;
+                numeric.base = if self.follows_slang {
+                    Base::Int
+                } else {
+                    Base::Uint
+                };
             }
             return match rules.matrix_vectors(numeric, major) {
                 Some((vector, count)) if numeric.shape.as_grid().is_none() => {
@@ -307,6 +343,21 @@ impl Layouts {
             let stride = rules.stride(extent(types, array.element, rules, major));
             return array_type(module, element, array.length, Some(stride as u32));
         }
+        // The IR's types have no cycles, so a pointer within its own pointee stays an address.
+        if let Some(Instance { class, element, .. }) = types.as_object(ty)
+            && class.kind == crate::predeclared::ObjectKind::Pointer
+            && self.follows_slang
+            && element != Ty::Void
+            && !self.open_pointees.contains(&element)
+        {
+            self.open_pointees.push(element);
+            let pointee = self.lower(types, module, element, Rules::Scalar, major);
+            self.open_pointees.pop();
+            return module.types.pointer(
+                glisten_grammar::StorageClass::PhysicalStorageBuffer,
+                pointee,
+            );
+        }
         let Ty::Struct(id) = ty else {
             return types.lower(module, ty);
         };
@@ -315,8 +366,7 @@ impl Layouts {
         }
         let definition = self.structure(types, module, id, rules);
         let lowered = module.types.add_struct(definition);
-        self.structs.insert((id, rules), lowered);
-        lowered
+        *self.structs.entry((id, rules)).or_insert(lowered)
     }
 
     pub fn structure(

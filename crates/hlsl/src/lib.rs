@@ -1,4 +1,4 @@
-//! The HLSL front end. Internal to glisten: not a stable API.
+//! The front end for HLSL and Slang. Internal to glisten: not a stable API.
 //!
 //! [`compile`] takes a file to IR, and [`list`] to preprocessed text. The crate knows no version of SPIR-V and no
 //! other front end.
@@ -6,7 +6,7 @@
 //! The parser makes a syntax tree that holds no types. The checker declares everything in it, and then visits the body
 //! of each function, checking it and writing its IR in one walk. A template is instantiated by visiting its syntax
 //! again in a scope that binds its parameters, so the IR sees no generics. Constant expressions are those that the
-//! IR's folder reduces on the way. Layouts, bindings and locations are those of DXC.
+//! IR's folder reduces on the way. Layouts, bindings and locations are those of DXC. The header of `check/slang` says how Slang differs.
 
 mod bindings;
 mod check;
@@ -85,6 +85,7 @@ fn lower(session: &mut Session, tree: &syntax::Tree, names: &Interner) -> Module
     if options.slang.is_some() && options.packing == Packing::Relaxed {
         options.packing = Packing::OpenGl;
     }
+    options.raw_matrices_are_row_major |= options.slang.is_some() && options.is_row_major;
     let mut capacities = check::Capacities::default();
     for walk in 1.. {
         let mut module = Module {

@@ -16,6 +16,10 @@ macro_rules! parts { ($($name:literal),*) => { &[$(($name, include_str!(concat!(
 
 /// A part is read if any source has one of the words after `// For:` in its first lines. It may name later parts.
 pub(crate) static PRELUDE: &[(&str, &str)] = parts![
+    "memory.slang",
+    "masks.slang",
+    "traits.slang",
+    "rays.slang",
     "atomics.slang",
     "descriptors.slang",
     "functions.slang",
@@ -252,6 +256,14 @@ impl Loader<'_, '_> {
         Some(())
     }
 
+    /// A word that ends in `*` stands for all that start as it does.
+    fn is_mentioned(&self, word: &str) -> bool {
+        let Some(start) = word.strip_suffix('*') else {
+            return self.names.get(word).is_some();
+        };
+        self.tree.exprs.values().any(|expr| matches!(&expr.kind, crate::syntax::ExprKind::Path(path) if self.names[path.last.name.symbol].starts_with(start)))
+    }
+
     fn prelude(&mut self) -> Option<()> {
         let has_tuples = self.tree.exprs.values().any(|expr| {
             matches!(
@@ -266,7 +278,7 @@ impl Loader<'_, '_> {
             let headers = text.lines().map_while(|line| line.strip_prefix("// For:"));
             if headers
                 .flat_map(str::split_whitespace)
-                .any(|word| self.names.get(word).is_some())
+                .any(|word| self.is_mentioned(word))
             {
                 let items = self.parse_own(name, text)?;
                 self.tree.program.prelude.extend(items);

@@ -52,6 +52,9 @@ pub struct Options {
     pub denormals: Option<Denormals>,
     pub mesh_shading: Vendor,
     pub ray_tracing: Vendor,
+    pub ray_reordering: Vendor,
+    /// `&&`, `||` and `?:` compute all their operands.
+    pub never_short_circuits: bool,
     /// The source is Slang.
     pub slang: Option<SlangOptions>,
 }
@@ -69,6 +72,10 @@ pub struct SlangOptions {
     /// Each is `Type:Interface` or `Type:Interface=id`: a type that a value made at run time may have.
     pub conformances: Vec<String>,
     pub has_unscoped_enums: bool,
+    /// slangc's experiments are refused, and not passed over.
+    pub is_experimental: bool,
+    /// A variable without an initializer starts with its type's default.
+    pub initializes_all: bool,
     /// What `-profile` and `-capability` promise. Without it, the entry point's needs are left to the target's check.
     pub target: Option<SlangTarget>,
     pub ignores_capabilities: bool,
@@ -148,6 +155,8 @@ pub enum Packing {
     OpenGl,
     Direct3d,
     Scalar,
+    /// As a C compiler would.
+    C,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

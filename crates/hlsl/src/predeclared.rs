@@ -48,6 +48,7 @@ pub enum ObjectKind {
     OutputPatch,
     Stream(ExecutionMode),
     RayQuery,
+    HitObject,
     Pointer,
     /// `vk::integral_constant`
     Constant,
@@ -219,6 +220,7 @@ static SLANG_OBJECTS: &[Object] = {
         texture("SamplerCube", Dim::Cube, COMBINED, Read),
         texture("SamplerCubeArray", Dim::Cube, COMBINED | ARRAYED, Read),
         object("ParameterBlock", ObjectKind::ParameterBlock),
+        object("HitObject", ObjectKind::HitObject),
     ]
 };
 
@@ -301,7 +303,7 @@ pub fn data_layout(name: &str) -> Option<u32> {
 
 /// The feature that a name of Slang's library belongs to, if glisten lacks that.
 pub fn missing_in_slang(name: &str) -> Option<&'static str> {
-    let features: [(&str, &[&str]); 6] = [
+    let features: [(&str, &[&str]); 5] = [
         (
             "automatic differentiation",
             &[
@@ -329,14 +331,10 @@ pub fn missing_in_slang(name: &str) -> Option<&'static str> {
             &["CoopVec", "CoopMat", "linalg"],
         ),
         (
-            "reordering of rays in Slang",
-            &["HitObject", "ReorderThread", "MaybeReorderThread"],
-        ),
-        (
             "floats of fewer than 16 bits, or `BFloat16`, in Slang",
             &["FloatE4M3", "FloatE5M2", "BFloat16"],
         ),
-        ("strings at run time", &["getStringHash", "NativeString"]),
+        ("strings at run time", &["NativeString"]),
         (
             "targets on the CPU",
             &[

@@ -15,6 +15,7 @@ pub(crate) struct Unit {
     pub majors: Vec<(usize, Major)>,
     pub allows_truncation: bool,
     pub edition: Edition,
+    pub is_experimental: bool,
     /// The year of the language, if it is Slang.
     pub slang_version: Option<u32>,
 }
@@ -85,6 +86,11 @@ pub(crate) fn preprocess(
             .iter()
             .any(|found| matches!(found.1, Pragma::AllowTruncation)),
         edition: session.options.edition,
+        is_experimental: session
+            .options
+            .slang
+            .as_ref()
+            .is_some_and(|slang| slang.is_experimental),
         slang_version: dialect.slang_version,
     })
 }

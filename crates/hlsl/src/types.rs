@@ -251,7 +251,7 @@ pub struct Array {
 pub struct Instance {
     pub class: &'static Object,
     pub element: Ty,
-    /// The length of a patch, the flags of a ray query, the alignment of a pointer, or the value of a constant. For a buffer
+    /// The length of a patch, the flags of a ray query, the op of a hit object's type, the alignment of a pointer, or the value of a constant. For a buffer
     /// of matrices, their [`Major`]; the bits above that number the rules of its layout, if it states any.
     pub number: u32,
 }
@@ -524,6 +524,9 @@ impl Types<'_> {
             Ty::Spirv(ty) => ty,
             Ty::Object(id) => match self.objects[id].class.kind {
                 ObjectKind::RayQuery => module.types.other(Op::TypeRayQueryKHR, Vec::new()),
+                ObjectKind::HitObject => {
+                    module.types.other(Op(self.objects[id].number), Vec::new())
+                }
                 ObjectKind::Pointer => ir::Type::U64,
                 kind if kind.is_block() => self.lower(module, self.objects[id].element),
                 kind if kind.is_resource() => HANDLE,

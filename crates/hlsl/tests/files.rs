@@ -4,8 +4,9 @@
 //! A line that must draw a message ends in `// error` or `// warning`, and no other line may draw one.
 //! That command leaves these marks alone, so it cannot bless a wrong verdict.
 //!
-//! The first line is `// options: PROFILE WORD...`; see [`options`]. Each `|` there starts another compile. The values
-//! that shaders compute are tested in `crates/cli/tests/hlsl`.
+//! The first line is `// options: PROFILE WORD...`; see [`options`]. Each `|` there starts another compile. In a case
+//! of Slang, the modules under `modules` can be imported. The values that shaders compute are tested in
+//! `crates/cli/tests/hlsl` and `crates/cli/tests/slang`.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -13,18 +14,26 @@ use std::path::Path;
 
 use glisten_base::{Severity, Sources, Span};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
-use glisten_hlsl::{Edition, Options, Packing, Session, Shift};
+use glisten_hlsl::{Edition, Options, Packing, Session, Shift, SlangTarget};
 use glisten_ir::{Decorations, Module, Type, TypeKind};
 use glisten_preprocess::{Include, IncludeKind, Includer};
 use libtest_mimic::{Arguments, Trial};
 
 const RESULT: &str = "// ---- result\n";
 
-struct NoFiles;
+struct Modules;
 
-impl Includer for NoFiles {
-    fn include(&self, _: &str, _: IncludeKind, _: &str) -> Result<Include, String> {
-        Err("no such file".into())
+impl Includer for Modules {
+    fn include(&self, name: &str, _: IncludeKind, _: &str) -> Result<Include, String> {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/modules")
+            .join(name);
+        let text = std::fs::read_to_string(path).map_err(|_| "no such file")?;
+        Ok(Include {
+            name: name.into(),
+            identity: name.into(),
+            text: text.into(),
+        })
     }
 }
 
@@ -36,6 +45,17 @@ fn options(words: &str) -> Options {
     for word in words.split_whitespace() {
         match word {
             "2018" => options.edition = Edition::Hlsl2018,
+            "slang" => options.slang = Some(Default::default()),
+            _ if word.starts_with("restrict=") => {
+                let capabilities = word["restrict=".len()..]
+                    .split('+')
+                    .map(String::from)
+                    .collect();
+                options.slang.get_or_insert_default().target = Some(SlangTarget {
+                    capabilities,
+                    is_restrictive: true,
+                });
+            }
             "dx" => options.packing = Packing::Direct3d,
             "gl" => options.packing = Packing::OpenGl,
             "scalar" => options.packing = Packing::Scalar,
@@ -144,7 +164,7 @@ fn result(input: &str, words: &str) -> String {
     let mut session = Session {
         options: &options(words),
         macros: &[],
-        includer: &NoFiles,
+        includer: &Modules,
         runner: &Default::default(),
         sources: &mut sources,
         diagnostics: &mut diagnostics,

@@ -9,7 +9,7 @@ use quote::{quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Ident, LitStr, Token};
 
-/// The SPIR-V of a GLSL or HLSL file, as a `&'static [u32]`.
+/// The SPIR-V of a GLSL, HLSL or Slang file, as a `&'static [u32]`.
 ///
 /// Paths are relative to the Rust file, as for [`include_bytes!`]. The shader's errors and warnings are the
 /// compiler's, with the shader's lines, and the crate is built again when the shader or an include changes.
@@ -27,7 +27,7 @@ use syn::{Error, Ident, LitStr, Token};
 /// | `define = "NAME"`, `define = "NAME=VALUE"` | A macro; may repeat |
 /// | `include = "folder"` | Where includes are looked for; may repeat |
 /// | `stage = "fragment"` | For a file whose ending names no stage |
-/// | `entry_point = "name"` | For HLSL; by default `main` |
+/// | `entry_point = "name"` | For HLSL and Slang; by default `main` |
 /// | `environment = "vulkan1.2"` | `vulkan1.0` (the default) to `vulkan1.4`, or `opengl` |
 /// | `profile = "vulkan1.1+float64"` | Fails unless the shader runs there |
 /// | `optimize`, `debug`, `auto_numbering`, `auto_nonuniform`, `lints`, `warnings_are_errors` | As in [`Options`] |

@@ -141,10 +141,10 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-I<folder> | -I <folder>", "Look for included files here too", |a, v, _| push(&mut a.include_folders, v.into())),
     ("-fshader-stage=<stage>", "The stage of the inputs that follow, such as vertex or frag", |a, v, _| set(&mut a.stage, Some(flags::stage(v)?))),
     ("-std=<version>", "Override #version, as in 450core or 310es", |a, v, _| set(&mut a.options.glsl.forced_version, Some(parse_version(v)?))),
-    ("-x <language> | -x<language>", "glsl or hlsl; by default a file is HLSL if its name ends in .hlsl", |a, v, _| match v {
+    ("-x <language> | -x<language>", "glsl, hlsl or slang; by default a name that ends in .hlsl or .slang tells", |a, v, _| match v {
         "glsl" | "hlsl" => set(&mut a.options.reads_hlsl, v == "hlsl"),
         "slang" => set(&mut a.options.hlsl.slang, Some(Default::default())),
-        _ => Err("expected glsl or hlsl".into()),
+        _ => Err("expected glsl, hlsl or slang".into()),
     }),
     ("--target-env=<env> | --target-env <env>", "vulkan1.0 (the default) to vulkan1.4, or opengl", |a, v, _| set(&mut a.options.glsl.client, Some(glisten_caps::Client::from_name(v)?))),
     ("--target-spv=<version> | --target-spv <version>", "spv1.0 to spv1.6; by default the newest that the environment must accept", |a, v, _| set(&mut a.options.spirv_version, Some(parse_spirv_version(v)?))),
@@ -171,7 +171,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-flimit-file <file>", "Resource limits from a file", |a, v, _| a.options.glsl.resource_limits.apply(&flags::file_text(Path::new(v))?)),
     ("--show-limits", "Print the resource limits", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-fpreserve-bindings", "With -O, keep the resources that no code uses", |a, _, _| set(&mut a.preserves_bindings, true)),
-    ("-fentry-point=<name>", "The entry point of HLSL; by default main", |a, v, _| set(&mut a.options.hlsl.entry, Some(v.into()))),
+    ("-fentry-point=<name>", "The entry point of HLSL or Slang; by default main", |a, v, _| set(&mut a.options.hlsl.entry, Some(v.into()))),
     ("-fhlsl-version=<year>", "The edition of HLSL: 2018, 2021 (the default) or 202x", |a, v, _| set(&mut a.options.hlsl.edition, crate::dxc::edition(v)?)),
     ("-fhlsl-16bit-types", "HLSL's half has 16 bits", |a, _, _| set(&mut a.options.hlsl.has_16_bit_types, true)),
     ("-fhlsl_functionality1 | -fhlsl-functionality1", "Record HLSL's semantics in decorations", |a, _, _| set(&mut a.options.hlsl.reflects, true)),

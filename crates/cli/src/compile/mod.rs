@@ -173,13 +173,13 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
         .chain(args.units.iter().chain(&args.settings).map(String::as_str))
         .collect();
     let bytes = files::read(Path::new(name))?;
-    let mut units = vec![files::as_glsl(name, &bytes)?];
+    let mut units = vec![files::as_source(name, &bytes)?];
     let mut compilation = Compilation::default();
     let mut options = Cow::Borrowed(&args.options);
     for name in &args.units {
         let bytes = files::read(Path::new(name))?;
         if !glisten_spirv::is_spirv(&bytes) {
-            units.push(files::as_glsl(name, &bytes)?);
+            units.push(files::as_source(name, &bytes)?);
         } else if let Some(words) = compilation.report(glisten_spirv::words(&bytes)) {
             options.to_mut().add_library(words);
         }
@@ -327,7 +327,7 @@ impl Job<'_> {
                 return self.encode(compilation.rewrite(words, options));
             }
             Some(Some(words)) => compilation.spirv_to_ir(&words, options),
-            None => self.glsl(compilation)?,
+            None => self.source(compilation)?,
         };
         let Some(module) = module else {
             return Ok(None);
@@ -357,7 +357,7 @@ impl Job<'_> {
         Ok(Some(words))
     }
 
-    fn glsl(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
+    fn source(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
         let stage = match self.stage {
             Some(stage) => stage,
             None => stage_of(&self.units[0], self.options, self.includer)?,
@@ -371,7 +371,7 @@ impl Job<'_> {
             Some(words) => {
                 Ok(words.and_then(|words| compilation.spirv_stage_to_ir(&words, self.options)))
             }
-            None => self.glsl(compilation),
+            None => self.source(compilation),
         }
     }
 

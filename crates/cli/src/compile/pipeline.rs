@@ -69,7 +69,7 @@ fn compile(
         let job = Job {
             args,
             options: &reading,
-            units: vec![files::as_glsl(name, &bytes)?],
+            units: vec![files::as_source(name, &bytes)?],
             bytes,
             stage: *stage,
             includer: &includer,

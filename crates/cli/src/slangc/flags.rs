@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use glisten_base::{Code, Diagnostic, Severity};
 use glisten_caps::{Atom, Client, Platform, Stage};
 use glisten_compiler::{DebugInfo, Options, Warnings};
-use glisten_hlsl::{EntryRequest, Packing, Shift, SlangOptions, SlangTarget, Slot};
+use glisten_hlsl::{EntryRequest, Packing, Shift, SlangOptions, SlangTarget, Slot, Vendor};
 
 use crate::dxc::definition;
 use crate::flags::{self, Applied, Flag, LongFlags, Words, no_effect, push, set, unsupported};
@@ -21,7 +22,9 @@ pub struct Args {
     pub dependency_file: Option<String>,
     pub preprocesses: bool,
     pub only_checks: bool,
-    pub warnings: Warnings,
+    warnings: Warnings,
+    /// The warnings that flags name by slangc's numbers, and what becomes of each.
+    numbered_warnings: Vec<(Code, Warnings)>,
     pub query: Option<Query>,
     /// For the entry points that no `-stage` follows.
     stage: Option<Stage>,
@@ -59,6 +62,13 @@ const TARGETS: &[(Target, &[&str])] = &[
     (Target::Source(Atom::hlsl), &["hlsl"]),
     (Target::Source(Atom::metal), &["metal"]),
     (Target::Source(Atom::wgsl), &["wgsl"]),
+];
+
+/// slangc's numbers for the warnings that glisten has too.
+const WARNINGS: &[(&str, Code)] = &[
+    ("30856", Code::Declaration),
+    ("41010", Code::Function),
+    ("41012", Code::Profile),
 ];
 
 fn target_named(name: &str) -> Option<Target> {
@@ -135,10 +145,48 @@ impl Args {
             });
         }
         options.glsl.client = Some(Client::Vulkan { minor: 2 });
+        if self.capabilities.iter().any(|name| {
+            name.ends_with("InvocationReorderNV") || name.ends_with("NV_shader_invocation_reorder")
+        }) {
+            options.hlsl.ray_reordering = Vendor::Nvidia;
+        }
         options.hlsl.slang = Some(slang);
         options.hlsl.debug = options.debug || options.debug_info.is_some();
         options.optimize = !self.is_unoptimized;
         options.runner = self.passes.runner();
+    }
+
+    fn treat_warnings(&mut self, list: &str, treatment: Warnings) -> Applied {
+        for number in list.split(',') {
+            if number == "all" {
+                self.warnings = treatment;
+            }
+            let known = WARNINGS.iter().find(|entry| entry.0 == number);
+            self.numbered_warnings
+                .extend(known.map(|entry| (entry.1, treatment)));
+        }
+        Ok(())
+    }
+
+    pub fn filter_warnings(&self, diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.retain_mut(|diagnostic| {
+            if diagnostic.severity != Severity::Warning {
+                return true;
+            }
+            // As in slangc, a feature that the code uses is declared without a word. The front end has held it to `-profile`.
+            if matches!(diagnostic.code, Code::Capability | Code::DeviceLimit) {
+                return false;
+            }
+            let numbered = self
+                .numbered_warnings
+                .iter()
+                .rfind(|entry| entry.0 == diagnostic.code);
+            let treatment = numbered.map_or(self.warnings, |entry| entry.1);
+            if treatment == Warnings::Fatal {
+                diagnostic.severity = Severity::Error;
+            }
+            treatment != Warnings::Hidden
+        });
     }
 
     /// It belongs to the `-entry` before it, or else to all.
@@ -201,7 +249,7 @@ impl Args {
 pub const FLAGS: &[Flag<Args>] = &[
     ("-target <name>", "spirv, spirv-asm, glsl, hlsl, metal or wgsl. Without a target the source is only checked", |a, v, _| match target_named(v) {
         Some(target) => set(&mut a.target, Some(target)),
-        None => Err(format!("the target '{v}' is not supported")),
+        None => Err(format!("the target '{v}' is not supported; glisten writes spirv, glsl, hlsl, metal and wgsl")),
     }),
     ("-o <file>", "Write the output here; its ending can tell the target", |a, v, _| set(&mut a.output, Some(v.into()))),
     ("-entry <name>", "An entry point; may repeat. By default, each function with [shader]", |a, v, _| push(&mut a.slang.entries, EntryRequest { name: v.into(), stage: None })),
@@ -226,6 +274,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-matrix-layout-column-major", "They are column-major. This is the default", |a, _, _| set(&mut a.options.hlsl.is_row_major, false)),
     ("-fvk-use-scalar-layout | -force-glsl-scalar-layout", "Lay buffers out by the scalar rules", |a, _, _| set(&mut a.options.hlsl.packing, Packing::Scalar)),
     ("-fvk-use-dx-layout", "Lay them out as Direct3D does", |a, _, _| set(&mut a.options.hlsl.packing, Packing::Direct3d)),
+    ("-fvk-use-c-layout", "Lay them out as C does", |a, _, _| set(&mut a.options.hlsl.packing, Packing::C)),
     ("-fvk-b-shift <amount> <space>", "Add to the b registers of a space, or of all", |a, v, w| a.shift('b', v, w)),
     ("-fvk-s-shift <amount> <space>", "The same for s", |a, v, w| a.shift('s', v, w)),
     ("-fvk-t-shift <amount> <space>", "The same for t", |a, v, w| a.shift('t', v, w)),
@@ -237,13 +286,20 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-fvk-use-dx-position-w", "A pixel shader's SV_Position.w is w, and not its reciprocal", |a, _, _| set(&mut a.options.hlsl.inverts_w, true)),
     ("-fspv-reflect", "Record semantics in decorations", |a, _, _| set(&mut a.options.hlsl.reflects, true)),
     ("-fp-mode <mode> | -floating-point-mode <mode>", "precise fuses no operations on floats", |a, v, _| set(&mut a.options.hlsl.is_precise, v == "precise")),
-    ("-warnings-as-errors <list>", "all makes warnings errors. slangc's numbers are passed over", |a, v, _| set(&mut a.warnings, if v == "all" { Warnings::Fatal } else { Warnings::default() })),
-    ("-W<lint>", "Turn a lint on, or with no- off", |a, v, _| { if v != "all" { _ = a.options.lints.apply(v); } Ok(()) }),
+    ("-warnings-as-errors <list>", "Make warnings errors: all, or slangc's numbers with commas", |a, v, _| a.treat_warnings(v, Warnings::Fatal)),
+    ("-warnings-disable <list> | -Wno-<number>", "Hide warnings, by slangc's numbers or a lint's name", |a, v, _| {
+        _ = a.options.lints.apply(&format!("no-{v}"));
+        a.treat_warnings(v, Warnings::Hidden)
+    }),
+    ("-experimental-feature", "Refuse __func_extension, which is otherwise passed over", |a, _, _| set(&mut a.slang.is_experimental, true)),
+    ("-zero-initialize", "A variable without an initializer starts with its type's default", |a, _, _| set(&mut a.slang.initializes_all, true)),
+    ("-disable-short-circuit", "&&, || and ?: compute all their operands", |a, _, _| set(&mut a.options.hlsl.never_short_circuits, true)),
+    ("-W<lint>", "Turn a lint on", |a, v, _| { if v != "all" { _ = a.options.lints.apply(v); } Ok(()) }),
     ("--auto-nonuniform", "Decorate every descriptor access whose index can diverge", |a, _, _| set(&mut a.options.auto_non_uniform, true)),
     ("--print-ir-after <pass>", "Print the IR after a pass, or after all", |a, v, _| push(&mut a.passes.print_after, v.into())),
     ("--time-passes", "Print the time of each pass", |a, _, _| set(&mut a.passes.prints_times, true)),
     ("-h | -help | --help", "Print this", |a, _, _| set(&mut a.query, Some(Query::Help))),
     ("-v | -version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
-    ("-warnings-disable <list> | -fvk-use-gl-layout | -emit-spirv-directly | -emit-spirv-via-glsl | -experimental-feature | -line-directive-mode <mode> | -module-name <name> | -minimum-slang-optimization | -disable-non-essential-validations | -disable-source-map | -skip-spirv-validation | -validate-ir | -verbose-paths | -no-mangle | -obfuscate | -enable-effect-annotations | -diagnostic-color <when> | -enable-experimental-rich-diagnostics | -enable-experimental-dynamic-dispatch", "", no_effect),
-    ("-specialize <type> | -reflection-json <file> | -emit-ir | -pass-through <compiler> | -allow-glsl | -zero-initialize | -disable-short-circuit | -fvk-use-c-layout | -msvc-style-bitfield-packing | -default-image-format-unknown | -disable-dynamic-dispatch | -disable-specialization | -source-embed-style <style> | -separate-debug-info | -validate-uniformity | -dump-ir | -r <file>", "", unsupported),
+    ("-fvk-use-gl-layout | -emit-spirv-directly | -emit-spirv-via-glsl | -line-directive-mode <mode> | -module-name <name> | -minimum-slang-optimization | -disable-non-essential-validations | -disable-source-map | -skip-spirv-validation | -validate-ir | -verbose-paths | -no-mangle | -obfuscate | -enable-effect-annotations | -diagnostic-color <when> | -enable-experimental-rich-diagnostics | -enable-experimental-dynamic-dispatch", "", no_effect),
+    ("-specialize <type> | -reflection-json <file> | -emit-ir | -pass-through <compiler> | -allow-glsl | -msvc-style-bitfield-packing | -default-image-format-unknown | -disable-dynamic-dispatch | -disable-specialization | -source-embed-style <style> | -separate-debug-info | -validate-uniformity | -dump-ir | -r <file>", "", unsupported),
 ];

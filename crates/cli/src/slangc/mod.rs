@@ -6,7 +6,6 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use glisten_base::{Code, Severity};
 use glisten_compiler::{Compilation, FileIncluder, Input, name_of};
 
 use crate::files;
@@ -53,12 +52,7 @@ fn run(args: &Args) -> Outcome {
     let unit = files::read_source(name)?;
     let mut compilation = Compilation::default();
     let output = compile(args, &unit, &mut compilation);
-    // As in slangc, a feature that the code uses is declared without a word. The front end has held it to `-profile`.
-    compilation.diagnostics.retain(|diagnostic| {
-        diagnostic.severity != Severity::Warning
-            || !matches!(diagnostic.code, Code::Capability | Code::DeviceLimit)
-    });
-    args.warnings.apply(&mut compilation.diagnostics);
+    args.filter_warnings(&mut compilation.diagnostics);
     let Compilation {
         sources,
         diagnostics,
@@ -114,7 +108,7 @@ fn compile(args: &Args, unit: &Input, compilation: &mut Compilation) -> Outcome<
             "there is no entry point; name one with -entry, or mark one with [shader]",
         ));
     }
-    let module = compilation
+    let mut module = compilation
         .for_target(module, &[], options)
         .ok_or(Failure::Shader)?;
     if let Target::Source(_) = target {
@@ -125,6 +119,9 @@ fn compile(args: &Args, unit: &Input, compilation: &mut Compilation) -> Outcome<
                 .into(),
         ));
     }
+    compilation
+        .spell_buffers_as_dxc(&mut module, options)
+        .ok_or(Failure::Shader)?;
     let words = compilation
         .ir_to_spirv(module, options)
         .ok_or(Failure::Shader)?;

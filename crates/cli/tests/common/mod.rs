@@ -1,6 +1,8 @@
 //! A scratch folder in which to run the command.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod expectations;
+
 use std::path::PathBuf;
 use std::process::Command;
 

@@ -256,7 +256,7 @@ impl<'a> Checker<'a> {
             );
             let is_guarded = self.frame.has_hidden_exits || length == 1;
             if (is_numeric || !is_guarded)
-                && !self.is_slang()
+                && !self.frame.is_dead
                 && self.at.instantiation.is_none()
                 && self.b.is_reachable()
             {

@@ -319,8 +319,12 @@ impl<'a> Checker<'a> {
         matches!(self.types.without_arrays(ty), Ty::Numeric(numeric) if numeric.base.is_minimum_precision())
     }
 
+    /// A hit object counts too, since it is as much a reference to its variable.
     pub(super) fn is_ray_query(&self, ty: Ty) -> bool {
-        self.types.object_kind(ty) == Some(ObjectKind::RayQuery)
+        matches!(
+            self.types.object_kind(ty),
+            Some(ObjectKind::RayQuery | ObjectKind::HitObject)
+        )
     }
 
     /// Fails unless a variable can have the type.
@@ -335,6 +339,15 @@ impl<'a> Checker<'a> {
                 Code::ArraySize,
                 name.span,
                 format!("the array `{text}` needs a length"),
+            );
+        }
+        if self.is_slang()
+            && !self.slang.is_checking
+            && self.type_has_attribute(self.types.without_arrays(ty), "__class")
+        {
+            return self.refuse(
+                name.span,
+                "a `class` is for targets on the CPU; use a `struct`",
             );
         }
         if matches!(self.types.without_arrays(ty), Ty::Void | Ty::String) {

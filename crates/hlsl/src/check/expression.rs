@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
                 self.unary(op, &operand, span)
             }
             ExprKind::Binary(op @ (Punct::AndAnd | Punct::OrOr), left, right)
-                if self.options.edition >= Edition::Hlsl2021 =>
+                if self.short_circuits() =>
             {
                 self.short_circuit(op, left, right, span)
             }

@@ -92,6 +92,8 @@ pub(crate) struct Frame {
     pub continue_to: Option<Target>,
     /// A condition so far is constant or covers an enum, so code that seems to be reached may never be.
     pub has_hidden_exits: bool,
+    /// A constant condition of Slang's rules this code out.
+    pub is_dead: bool,
     first_variable: usize,
 }
 
@@ -103,6 +105,7 @@ impl Default for Frame {
             break_to: None,
             continue_to: None,
             has_hidden_exits: false,
+            is_dead: false,
             first_variable: 0,
         }
     }

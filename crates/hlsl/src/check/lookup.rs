@@ -420,6 +420,7 @@ impl<'a> Checker<'a> {
                 (ty, count as u32)
             }
             (RayQuery, &[Value(flags)] | &[Value(flags), Value(_)]) => (Ty::Void, flags as u32),
+            (HitObject, []) => (Ty::Void, self.reordering_op("TypeHitObject").0),
             (Pointer, &[Type(ty)]) => (ty, 0),
             (Pointer | Constant, &[Type(ty), Value(number)]) => (ty, number as u32),
             (Literal, &[Type(ty)]) => (ty, 0),
@@ -531,7 +532,7 @@ impl<'a> Checker<'a> {
             TypeKind::Struct(definition) => (self.declare_struct(definition)?, None),
             TypeKind::Enum(definition) => (self.declare_enum(definition)?, None),
             TypeKind::Named(path) => self.named_type(path)?,
-            &TypeKind::Expr(id) => (self.declared_type(id)?, None),
+            &TypeKind::Expr(id) => (self.declared_type(id)?, self.stated_major(id)),
             TypeKind::Inferred => unreachable!("the initializer has told the type"),
             &TypeKind::Of(value) => {
                 let term = self.without_code(|this| this.expression(value))?;
@@ -588,6 +589,19 @@ impl<'a> Checker<'a> {
         stated
             .or(syntax.default_major)
             .unwrap_or(self.default_major())
+    }
+
+    /// slangc makes a matrix that is not of floats an array of its rows, whatever order is asked for.
+    pub fn major_in_slang(&self, ty: Ty, major: Major) -> Major {
+        let is_of_floats = self
+            .types
+            .numeric(self.types.without_arrays(ty))
+            .is_none_or(|own| own.base.is_float());
+        if self.is_slang() && !is_of_floats {
+            Major::Row
+        } else {
+            major
+        }
     }
 
     pub fn default_major(&self) -> Major {

@@ -90,6 +90,7 @@ pub(crate) fn check<'a>(
         slang: Default::default(),
     };
     checker.slang.existentials.capacities = std::mem::take(capacities);
+    checker.layouts.follows_slang = checker.is_slang();
     let entries = if checker.is_slang() {
         checker.check_slang()
     } else {

@@ -213,6 +213,16 @@ impl Checker<'_> {
             ty
         };
         let value = self.by_rows(result, &operands, |this, rows| {
+            // slangc folds a shift as if the value had more bits.
+            let count = this
+                .b
+                .module
+                .as_number(rows[1])
+                .filter(|_| is_shift && are_literals && this.is_slang());
+            if count.is_some_and(|count| count.as_i128() >= ty.base.bits().into()) {
+                let nearly = this.with_number(op, rows[0], (ty.base.bits() - 1).into());
+                return this.with_number(op, nearly, 1.0);
+            }
             // Only the low bits of a shift's count matter.
             let second = if is_shift {
                 this.with_number(Op::BitwiseAnd, rows[1], (ty.base.bits() - 1).into())
@@ -285,6 +295,10 @@ impl Checker<'_> {
         self.convert(term, Ty::BOOL, Cast::Implicit)
     }
 
+    pub(super) fn short_circuits(&self) -> bool {
+        self.options.edition >= Edition::Hlsl2021 && !self.options.never_short_circuits
+    }
+
     pub(super) fn short_circuit(
         &mut self,
         punct: Punct,
@@ -340,7 +354,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Term> {
         let condition = self.operand_before(condition, &[yes, no])?;
-        if self.options.edition < Edition::Hlsl2021
+        if !self.short_circuits()
             || (self.is_slang()
                 && self.types.leaf_count(condition.ty) > 1
                 && self.types.numeric(condition.ty).is_some())

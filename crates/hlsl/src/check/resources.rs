@@ -619,6 +619,9 @@ impl<'a> Checker<'a> {
 
     /// An element of a descriptor heap, as a resource of some type. A struct is in a constant buffer.
     pub(super) fn heap_resource(&mut self, element: &Term, ty: Ty) -> Checked<Term> {
+        if self.has_capability("spvDescriptorHeapEXT") {
+            return self.refuse(element.span, "the heaps of `spvDescriptorHeapEXT` are not supported; without it, a handle indexes a descriptor set");
+        }
         let index = self.load(element)?;
         let descriptor = match (ty, crate::predeclared::generic("ConstantBuffer")) {
             (Ty::Struct(_), Some(crate::predeclared::Generic::Object(class))) => {

@@ -171,21 +171,22 @@ impl<'a> Checker<'a> {
     }
 
     fn branch(&mut self, branch: &'a If, attributes: &'a [Attribute]) {
+        let proofs = self.proof_count();
         let condition = self.condition(&branch.condition);
         self.frame.has_hidden_exits |= condition.as_const().is_some();
-        // An instance of Slang's generics may have an arm that means nothing for its arguments.
-        let known = self
-            .b
-            .module
-            .as_u32(condition)
-            .filter(|_| self.is_slang() && self.is_in_instance());
+        let known = self.b.module.as_u32(condition).filter(|_| self.is_slang());
         self.arms_of_if(condition, attributes, |this, index| {
             let is_dead = known.is_some_and(|known| (known == 0) == (index == 0));
+            let outer = this.frame.is_dead;
+            this.frame.is_dead |= is_dead;
+            // An instance of Slang's generics may have an arm that means nothing for its arguments.
             if let Some(arm) = [Some(&branch.then), branch.otherwise.as_ref()][index]
-                && !is_dead
+                && !(is_dead && this.is_in_instance())
             {
                 this.nested(arm);
             }
+            this.frame.is_dead = outer;
+            this.forget_proofs(proofs);
         });
     }
 
@@ -302,12 +303,14 @@ impl<'a> Checker<'a> {
         let after = Target::After(construct);
         let outer = self.frame.break_to.replace(after);
         for index in 0..count {
+            let deferred = self.deferred_count();
             self.b.enter(index);
             for &statement in arms.get(index).copied().unwrap_or_default() {
                 if !is_label(&statement) {
                     self.statements(std::slice::from_ref(statement));
                 }
             }
+            self.run_deferred(deferred);
             let next = if index + 1 < arms.len() {
                 Target::Enter(self.b.arm(construct, index + 1))
             } else {

@@ -205,12 +205,16 @@ impl<'a> Checker<'a> {
             }
         };
         let is_padding = member.name.is_none();
-        if width > base.bits() || (width == 0 && !is_padding) {
+        if width > base.bits() || (width == 0 && !is_padding && !self.is_slang()) {
             return self.fail(
                 Code::Declaration,
                 span,
                 format!("a bit-field of this type has 1 to {} bits", base.bits()),
             );
+        }
+        if self.is_slang() {
+            self.pack_bit_field(id, member, base, width);
+            return Ok(());
         }
         let definition = &mut self.types.structs[id];
         let offset = definition.used_bits;
@@ -241,6 +245,45 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(())
+    }
+
+    /// In Slang, bit-fields of any types share an integer as wide as the widest of them. One without bits ends the run.
+    fn pack_bit_field(&mut self, id: StructId, member: Member<'a>, base: Base, width: u32) {
+        let definition = &self.types.structs[id];
+        let offset = definition.used_bits;
+        let last = definition
+            .fields
+            .last()
+            .filter(|last| last.bits.is_some_and(|bits| bits.width > 0));
+        let word = last.and_then(|last| {
+            self.types
+                .numeric(definition.members[last.member as usize].ty)
+        });
+        let widened =
+            word.map(|word| std::cmp::max_by_key(word.base, base.unsigned(), |base| base.bits()));
+        let definition = &mut self.types.structs[id];
+        let word = match widened.filter(|word| offset + width <= word.bits()) {
+            Some(word) => {
+                let index = definition.members.len() as u32 - 1;
+                definition.fields.push(Field {
+                    ty: member.ty,
+                    member: index,
+                    bits: Some(Bits { offset, width }),
+                });
+                definition.used_bits += width;
+                word
+            }
+            None => {
+                push_member(definition, member, Some(Bits { offset: 0, width }));
+                definition.used_bits = width;
+                base.unsigned()
+            }
+        };
+        definition
+            .members
+            .last_mut()
+            .expect("the run has a member")
+            .ty = word.ty();
     }
 
     /// A struct of floats and vectors of them.

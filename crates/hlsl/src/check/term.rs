@@ -139,7 +139,11 @@ impl Checker<'_> {
             Form::Bits(ref word, bits) => {
                 let word = self.load(word)?;
                 let ty = self.lower(term.ty);
-                let value = self.extract_bits(word, bits);
+                let value = self.extract_bits(
+                    word,
+                    bits,
+                    ty.component().is_some_and(ir::Scalar::is_signed),
+                );
                 self.relayout(value, ty)
             }
             Form::Texel(ref texel) => self.read_texel(texel, None)?,
@@ -289,7 +293,10 @@ impl Checker<'_> {
     }
 
     /// By shifts, since Vulkan has `BitFieldSExtract` and its kin for 32 bits alone.
-    fn extract_bits(&mut self, word: Value, bits: Bits) -> Value {
+    fn extract_bits(&mut self, word: Value, bits: Bits, is_signed: bool) -> Value {
+        if bits.width == 0 {
+            return self.filled(self.b.type_of(word), 0.0);
+        }
         let scalar = self
             .b
             .type_of(word)
@@ -300,7 +307,7 @@ impl Checker<'_> {
             word,
             (scalar.bits() - bits.offset - bits.width).into(),
         );
-        let op = if scalar.is_signed() {
+        let op = if is_signed {
             Op::ShiftRightArithmetic
         } else {
             Op::ShiftRightLogical
@@ -309,6 +316,9 @@ impl Checker<'_> {
     }
 
     pub fn insert_bits(&mut self, word: Value, value: Value, bits: Bits) -> Value {
+        if bits.width == 0 {
+            return word;
+        }
         let scalar = self
             .b
             .type_of(word)

@@ -218,6 +218,12 @@ impl Checker<'_> {
         if from == to {
             return value;
         }
+        if self.b.module.types.as_pointer(from).is_some() {
+            return self.b.op(Op::ConvertPtrToU, to, &[value]);
+        }
+        if self.b.module.types.as_pointer(to).is_some() {
+            return self.b.op(Op::ConvertUToPtr, to, &[value]);
+        }
         if let (Some(own), Some(wanted)) = (from.shape(), to.shape())
             && !own.is_matrix()
         {

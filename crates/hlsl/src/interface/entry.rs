@@ -230,7 +230,7 @@ impl<'a> Checker<'a> {
                 ..
             } = this.with_needs(ports.signature, function);
             if let Some(size) = size {
-                this.add_derivative_mode(function, size, &mut modes)?;
+                this.add_derivative_mode(function, &syntax.attributes, size, &mut modes)?;
             }
             let model = match (stage, this.options.mesh_shading) {
                 (Stage::Task, Vendor::Nvidia) => ExecutionModel::TaskNV,

@@ -356,7 +356,21 @@ impl Checker<'_> {
                 return Ok(());
             }
         };
-        let value = self.convert(source, stored, Cast::Explicit)?;
+        let value = match (source.ty, stored) {
+            // Slang lets a position have fewer components than its variable.
+            (Ty::Numeric(own), Ty::Numeric(wanted))
+                if (2..wanted.count()).contains(&own.count()) =>
+            {
+                let value = self.convert(source, own.with(wanted.base).ty(), Cast::Explicit)?;
+                let mut parts = self.parts(value);
+                parts.resize(
+                    wanted.count().into(),
+                    self.filled(wanted.base.vector(1).row(), 0.0),
+                );
+                self.vector(&parts)
+            }
+            _ => self.convert(source, stored, Cast::Explicit)?,
+        };
         let pointer = self.b.access(Value::Global(leaf.global), vertex.as_slice());
         self.store(&Term::variable(stored, pointer, source.span), value)
     }

@@ -141,7 +141,12 @@ impl<'a> Checker<'a> {
             let argument = self.attribute_argument(attribute, index)?;
             let term = self.without_code(|this| this.expression(argument))?;
             *side = match term.as_const() {
-                Some(id) if self.b.module.is_specialized(id) && term.ty == Ty::UINT => id,
+                Some(id)
+                    if self.b.module.is_specialized(id)
+                        && [Ty::UINT, Ty::INT].contains(&term.ty) =>
+                {
+                    id
+                }
                 _ => match self.evaluate_u32(argument)? {
                     0 => {
                         return self.fail(
@@ -201,7 +206,9 @@ impl<'a> Checker<'a> {
                 modes.add(ExecutionMode(self.evaluate_u32(argument)?), &[]);
             }
         }
-        if self.options.reconverges_maximally {
+        if self.options.reconverges_maximally
+            || self.attribute(attributes, "MaximallyReconverges").is_some()
+        {
             modes.add(ExecutionMode::MaximallyReconvergesKHR, &[]);
         }
         match self.options.denormals {
@@ -241,6 +248,7 @@ impl<'a> Checker<'a> {
     pub(super) fn add_derivative_mode(
         &mut self,
         function: FuncId,
+        attributes: &'a [Attribute],
         size: [ConstId; 3],
         modes: &mut Modes,
     ) -> Checked<()> {
@@ -255,8 +263,11 @@ impl<'a> Checker<'a> {
         else {
             return Ok(());
         };
+        let [is_linear, is_quads] = ["DerivativeGroupLinear", "DerivativeGroupQuad"]
+            .map(|name| self.attribute(attributes, name).is_some());
         match size.map(|side| module.default_number(side).map_or(1, |number| number.bits)) {
-            [x, 1, 1] if x % 4 == 0 => modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[]),
+[x, y, z] if is_linear && (x * y * z) % 4 == 0 => modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[]),
+            [x, 1, 1] if x % 4 == 0 && !is_quads => modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[]),
             [x, y, _] if x % 2 == 0 && y % 2 == 0 => modes.add(ExecutionMode::DerivativeGroupQuadsKHR, &[]),
             _ => return self.fail(Code::Unavailable, span, "derivatives need a thread group that is one row of a multiple of 4, or whose width and height are even"),
         }

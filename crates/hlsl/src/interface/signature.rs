@@ -262,16 +262,35 @@ impl<'a> Checker<'a> {
             &[]
         };
         let mut is_known = own.is_none();
+        let is_lenient = self
+            .options
+            .slang
+            .as_ref()
+            .is_some_and(|slang| slang.ignores_capabilities)
+            && item.point == VS_IN;
         for system in more
             .iter()
             .chain(SYSTEM_VALUES)
             .filter(|system| own.is_some_and(|own| own.eq_ignore_ascii_case(system.name)))
         {
-            if system.points & item.point != 0 {
+            // Without the check of capabilities, slangc lets a built-in stand in any stage.
+            if system.points & item.point != 0
+                || (is_lenient && system.points != 0 && system.plain_at != 0)
+            {
                 return Ok(Some(system));
             }
             plain_at |= system.plain_at;
             is_known = true;
+        }
+        if let Some(slang) = &self.options.slang
+            && own.is_some()
+            && is_known
+        {
+            plain_at = if slang.ignores_capabilities {
+                item.point
+            } else {
+                plain_at & !VS_IN
+            };
         }
         if plain_at & item.point != 0 {
             return Ok(None);
@@ -508,7 +527,9 @@ impl<'a> Checker<'a> {
             Holds::One(base, shape) => {
                 let stored = base.shaped(shape);
                 let fits = declared.is_some_and(|own| match built_in {
-                    BuiltIn::Position => own.shape == shape && own.base.scalar() == base.scalar(),
+                    BuiltIn::Position if !self.is_slang() => {
+                        own.shape == shape && own.base.scalar() == base.scalar()
+                    }
                     BuiltIn::FullyCoveredEXT => own.base == Base::Uint,
                     _ => own.shape.as_grid().is_none() && own.count() <= stored.count(),
                 });
@@ -641,7 +662,10 @@ impl<'a> Checker<'a> {
             })
         } else {
             // It means nothing on an output. This is where DXC puts it.
-            is_discrete(item.ty) && !modifiers.has(Modifier::Out) && !modifiers.has(Modifier::InOut)
+            is_discrete(item.ty)
+                && !self.is_slang()
+                && !modifiers.has(Modifier::Out)
+                && !modifiers.has(Modifier::InOut)
         };
         let kinds = [
             (Modifier::Centroid, Decoration::Centroid),

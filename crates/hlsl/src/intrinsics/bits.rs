@@ -190,8 +190,8 @@ fn reverse(c: &mut Checker, x: &[Value]) -> Value {
         let other = c.alike(Op::BitReverse, &[high]);
         let lower = c.convert_scalars(other, Scalar::U64);
         reversed = c.alike(Op::BitwiseOr, &[upper, lower]);
-    } else if scalar.bits() == 16 {
-        reversed = c.with_number(Op::ShiftRightLogical, reversed, 16.0);
+    } else if scalar.bits() < 32 {
+        reversed = c.with_number(Op::ShiftRightLogical, reversed, (32 - scalar.bits()).into());
     }
     c.convert_scalars(reversed, scalar)
 }

@@ -8,6 +8,15 @@ use crate::layout::{self, Rules};
 use crate::predeclared::{self, Access};
 use crate::syntax::Major;
 
+/// The unsigned type for a scalar of one or two bytes.
+fn bits_of(scalar: Scalar) -> Scalar {
+    if scalar.bytes() == 1 {
+        Scalar::U8
+    } else {
+        Scalar::U16
+    }
+}
+
 impl Checker<'_> {
     /// `object[index]`, for a predeclared class.
     pub fn subscript_object(
@@ -164,6 +173,28 @@ impl Checker<'_> {
         access: Access,
         given: &Arguments,
     ) -> Checked<Option<Term>> {
+        // Slang may state an alignment, which changes nothing where each word is read by itself.
+        let count = if given.name.starts_with("Store") {
+            2
+        } else {
+            1
+        };
+        let has_alignment = given.terms.len() == count + 1
+            && !given.terms[count].is_writable
+            && !given.name.starts_with("Interlocked");
+        if self.is_slang() && (has_alignment || given.name.ends_with("Aligned")) {
+            let name = given.name.trim_end_matches("Aligned");
+            let terms = &given.terms[..count.min(given.terms.len())];
+            return self.bytes_method(
+                buffer,
+                access,
+                &Arguments {
+                    name,
+                    terms,
+                    ..*given
+                },
+            );
+        }
         let words = |suffix: &str| {
             ["", "2", "3", "4"]
                 .iter()
@@ -257,7 +288,7 @@ impl Checker<'_> {
         let major = if self.options.raw_matrices_are_row_major {
             Major::Row
         } else {
-            Major::Column
+            self.major_in_slang(ty, Major::Column)
         };
         let size = layout::extent(&self.types, ty, Rules::Natural, major).size;
         if let Err(message) = glisten_base::limits::VALUE_SCALARS.check(size / 4) {
@@ -283,13 +314,13 @@ impl Checker<'_> {
         Ok(scalars)
     }
 
-    /// A pointer to the word that holds a byte, and for half a word the position of its first bit.
+    /// A pointer to the word that holds a byte, and for a part of a word the position of its first bit.
     fn word_at(
         &mut self,
         block: Value,
         address: Value,
         offset: u32,
-        is_half: bool,
+        is_part: bool,
     ) -> (Value, Option<Value>) {
         let address = if offset == 0 {
             address
@@ -297,8 +328,8 @@ impl Checker<'_> {
             self.with_number(Op::IAdd, address, offset.into())
         };
         let index = self.with_number(Op::ShiftRightLogical, address, 2.0);
-        let shift = is_half.then(|| {
-            let byte = self.with_number(Op::BitwiseAnd, address, 2.0);
+        let shift = is_part.then(|| {
+            let byte = self.with_number(Op::BitwiseAnd, address, 3.0);
             self.with_number(Op::IMul, byte, 8.0)
         });
         (self.word_or_element(block, index), shift)
@@ -308,11 +339,16 @@ impl Checker<'_> {
         let block = self.descriptor(buffer)?;
         let mut values = Vec::new();
         for (scalar, offset) in self.scalars_in_bytes(ty, buffer.span)? {
-            let (pointer, shift) = self.word_at(block, address, offset, scalar.bytes() == 2);
+            let (pointer, shift) = self.word_at(
+                block,
+                address,
+                offset,
+                scalar != Scalar::Bool && scalar.bytes() < 4,
+            );
             let mut bits = self.b.load(pointer);
             if let Some(shift) = shift {
                 let lowered = self.alike(Op::ShiftRightLogical, &[bits, shift]);
-                bits = self.convert_scalars(lowered, Scalar::U16);
+                bits = self.convert_scalars(lowered, bits_of(scalar));
             } else if scalar.bytes() == 8 {
                 let (next, _) = self.word_at(block, address, offset + 4, false);
                 let high = self.b.load(next);
@@ -328,11 +364,15 @@ impl Checker<'_> {
         Ok(self.assemble(lowered, &mut values.into_iter()))
     }
 
-    /// Another invocation may be storing the other half of the word.
-    fn store_half(&mut self, block: Value, address: Value, offset: u32, value: Value) {
+    /// Another invocation may be storing the rest of the word.
+    fn store_part(&mut self, block: Value, address: Value, offset: u32, value: Value) {
         let (pointer, shift) = self.word_at(block, address, offset, true);
-        let bits = self.bitcast(value, ir::Type::U16);
-        let halves = [self.uint(0xffff), self.convert_scalars(bits, Scalar::U32)];
+        let scalar = bits_of(self.b.type_of(value).as_scalar().expect("it is a scalar"));
+        let bits = self.bitcast(value, ir::Type::scalar(scalar));
+        let halves = [
+            self.uint(scalar.mask() as u32),
+            self.convert_scalars(bits, Scalar::U32),
+        ];
         let [mask, placed] = halves
             .map(|half| self.alike(Op::ShiftLeftLogical, &[half, shift.expect("it is a half")]));
         let others = self.alike(Op::Not, &[mask]);
@@ -352,8 +392,8 @@ impl Checker<'_> {
         });
         let is_split = self.alike(Op::LogicalNot, &[is_aligned]);
         self.when(is_split, |this| {
-            this.store_half(block, address, offset, values[0]);
-            this.store_half(block, address, offset + 2, values[1]);
+            this.store_part(block, address, offset, values[0]);
+            this.store_part(block, address, offset + 2, values[1]);
         });
     }
 
@@ -368,8 +408,12 @@ impl Checker<'_> {
             if scalar.bytes() == 2 {
                 match scalars.next_if(|&((next, at), _)| next.bytes() == 2 && at == offset + 2) {
                     Some((_, second)) => self.store_halves(block, address, offset, [value, second]),
-                    None => self.store_half(block, address, offset, value),
+                    None => self.store_part(block, address, offset, value),
                 }
+                continue;
+            }
+            if matches!(scalar, Scalar::I8 | Scalar::U8) {
+                self.store_part(block, address, offset, value);
                 continue;
             }
             let (pointer, _) = self.word_at(block, address, offset, false);

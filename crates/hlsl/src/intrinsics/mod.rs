@@ -9,6 +9,7 @@ mod bits;
 mod buffer;
 mod math;
 mod ray;
+mod reorder;
 mod sample;
 mod slang;
 mod spirv;
@@ -196,6 +197,7 @@ pub(crate) fn find(name: &str, is_vulkan: bool) -> Option<&'static Intrinsic> {
 pub(crate) fn find_in_slang(name: &str) -> Option<&'static Intrinsic> {
     slang::TABLE
         .iter()
+        .chain(slang::OF_NUMBERS)
         .find(|intrinsic| intrinsic.name == name)
         .or_else(|| find(name, false))
 }
@@ -333,6 +335,7 @@ impl Checker<'_> {
                 ObjectKind::Bytes(access) => self.bytes_method(object, access, given),
                 ObjectKind::Stream(_) => self.stream_method(object, instance, given),
                 ObjectKind::RayQuery => self.ray_query_method(object, instance, given),
+                ObjectKind::HitObject => self.hit_object_method(object, given).map(Some),
                 ObjectKind::Pointer if given.name == "Get" && given.terms.is_empty() => {
                     let address = self.load(object)?;
                     self.at_address(address, instance.element, given.span)

@@ -340,7 +340,7 @@ fn end_hit(c: &mut Checker, call: &Call, ops: [Op; 2]) -> Checked<Term> {
 }
 
 impl Checker<'_> {
-    fn scene(&mut self, term: &Term, given: &Arguments) -> Checked<Value> {
+    pub(super) fn scene(&mut self, term: &Term, given: &Arguments) -> Checked<Value> {
         if self.types.object_kind(term.ty) != Some(ObjectKind::AccelerationStructure) {
             return self.no_overload(given);
         }
@@ -348,9 +348,8 @@ impl Checker<'_> {
     }
 
     /// The members of a `RayDesc`, which are in the order of SPIR-V's operands.
-    fn ray(&mut self, term: &Term, given: &Arguments) -> Checked<Vec<Value>> {
-        if !matches!(term.ty, Ty::Struct(id) if self.types.structs[id].span.is_none() && self.types.structs[id].members.len() == 4)
-        {
+    pub(super) fn ray(&mut self, term: &Term, given: &Arguments) -> Checked<Vec<Value>> {
+        if self.spell(term.ty) != "RayDesc" || self.types.leaf_count(term.ty) != 8 {
             return self.no_overload(given);
         }
         let ray = self.load(term)?;

@@ -3,6 +3,7 @@
 use glisten_grammar::{MemorySemantics, StorageClass};
 
 use super::Class::*;
+use super::wave::{self, AND, MAX, MIN, OR, PREFIX, PRODUCT, SUM, XOR, combine};
 use super::*;
 use crate::Reported;
 use crate::check::Form;
@@ -18,13 +19,26 @@ pub(super) static TABLE: &[Intrinsic] = &[
         reinterpret(c, call, false)
     }),
     whole("bit_cast", "*", Any, |c, call| reinterpret(c, call, true)),
-    whole("createDynamicObject", "u*", Any, |c, call| {
+    whole("ReorderThread", "*?**", Any, super::reorder::reorder_thread),
+    whole(
+        "MaybeReorderThread",
+        "*?**",
+        Any,
+        super::reorder::reorder_thread,
+    ),
+    whole("getStringHash", "*", Any, string_hash),
+    whole("createDynamicObject", "u?*", Any, |c, call| {
         let interface = stated(c, call, 0)?;
         if c.slang.is_checking {
             return Ok(c.unknown(interface, call.span));
         }
         c.admit_all_variants(interface, call.span)?;
-        c.tagged(interface, call.values[0], &call.given.terms[1])
+        let nothing = Term::value(Ty::UINT, c.uint(0), call.span);
+        c.tagged(
+            interface,
+            call.values[0],
+            call.given.terms.get(1).unwrap_or(&nothing),
+        )
     }),
     whole("__conformance", "i", Any, |c, call| {
         let (ty, interface) = (stated(c, call, 0)?, stated(c, call, 1)?);
@@ -33,7 +47,7 @@ pub(super) static TABLE: &[Intrinsic] = &[
                 .as_u32(call.values[0])
                 .filter(|&tag| tag != u32::MAX);
         c.state_conformance(ty, interface, tag, call.span)?;
-        call.void()
+        call.scalar(Base::Bool, c.b.module.bool(true).into())
     }),
     whole("static_assert", "b?*", Any, static_assert),
     whole("__getAddress", "&", Any, |c, call| {
@@ -53,6 +67,77 @@ pub(super) static TABLE: &[Intrinsic] = &[
     }),
 ];
 
+/// The intrinsics on numbers that HLSL lacks, or that mean something else there.
+pub(super) static OF_NUMBERS: &[Intrinsic] = &[
+    whole("WavePrefixMin", "T", Number, |c, call| {
+        combine(c, call, MIN, PREFIX)
+    }),
+    whole("WavePrefixMax", "T", Number, |c, call| {
+        combine(c, call, MAX, PREFIX)
+    }),
+    whole("WavePrefixBitAnd", "T", Integer, |c, call| {
+        combine(c, call, AND, PREFIX)
+    }),
+    whole("WavePrefixBitOr", "T", Integer, |c, call| {
+        combine(c, call, OR, PREFIX)
+    }),
+    whole("WavePrefixBitXor", "T", Integer, |c, call| {
+        combine(c, call, XOR, PREFIX)
+    }),
+    whole("__partitioned", "T*ii", Number, |c, call| {
+        // The operation, and whether it is a reduction, an inclusive prefix or an exclusive one.
+        let [operation, scan] =
+            [1, 2].map(|index| c.b.module.as_u32(call.values[index]).unwrap_or(u32::MAX) as usize);
+        let scans = [
+            wave::PARTITIONED,
+            wave::PARTITIONED_INCLUSIVE,
+            wave::PARTITIONED_PREFIX,
+        ];
+        let (Some(&ops), Some(&scan)) = (
+            [SUM, PRODUCT, MIN, MAX, AND, OR, XOR].get(operation),
+            scans.get(scan),
+        ) else {
+            return c.no_overload(call.given);
+        };
+        combine(
+            c,
+            &Call {
+                values: call.values[..1].into(),
+                ..*call
+            },
+            ops,
+            scan,
+        )
+    }),
+    whole("WaveActiveAllEqual", "*", Any, |c, call| {
+        let each = as_in_hlsl(c, call)?;
+        let each = c.load(&each)?;
+        call.scalar(Base::Bool, c.reduce(Op::LogicalAnd, each))
+    }),
+    whole("f16tof32", "T", Any, |c, call| match call.ty.base {
+        Base::Float16 => c.converted(&call.given.terms[0], call.ty.with(Base::Float).ty()),
+        _ => as_in_hlsl(c, call),
+    }),
+];
+
+fn as_in_hlsl(c: &mut Checker, call: &Call) -> Checked<Term> {
+    c.call_intrinsic(
+        find(call.given.name, false).expect("HLSL has it too"),
+        call.given,
+    )
+}
+
+/// sdbm's hash, which slangc uses too.
+fn string_hash(c: &mut Checker, call: &Call) -> Checked<Term> {
+    let Form::Text(text) = call.given.terms[0].form else {
+        return c.refuse(call.span, "only a literal string can be hashed");
+    };
+    let hash = c.text(text).bytes().fold(0i32, |hash, byte| {
+        hash.wrapping_mul(65599).wrapping_add(byte.into())
+    });
+    call.scalar(Base::Int, c.b.module.i32(hash).into())
+}
+
 fn stated(c: &mut Checker, call: &Call, index: usize) -> Checked<Ty> {
     match call.given.stated.get(index) {
         Some(&TemplateArgument::Type(ty)) => Ok(ty),
@@ -70,7 +155,7 @@ fn measure(c: &mut Checker, call: &Call, part: fn(crate::layout::Extent) -> u64)
     if c.is_abstract(ty) {
         return Err(Reported);
     }
-    if ty == Ty::Void || c.types.holds_resource(ty) {
+    if c.types.holds_resource(ty) {
         return c.fail(
             Code::OpaqueType,
             call.span,
@@ -84,7 +169,10 @@ fn measure(c: &mut Checker, call: &Call, part: fn(crate::layout::Extent) -> u64)
         .and_then(Term::as_type)
         .and_then(|rules| crate::predeclared::data_layout(&c.spell(rules)));
     let extent = match rules.and_then(crate::layout::Rules::numbered) {
-        Some(rules) => crate::layout::extent(&c.types, ty, rules, c.default_major()),
+        Some(rules) => crate::layout::Extent {
+            size: crate::layout::unpadded_size(&c.types, ty, rules, c.default_major()),
+            ..crate::layout::extent(&c.types, ty, rules, c.default_major())
+        },
         None => crate::layout::packed_extent(&c.types, ty),
     };
     let number = c.b.module.i32(part(extent) as i32);
@@ -96,6 +184,13 @@ fn reinterpret(c: &mut Checker, call: &Call, is_exact: bool) -> Checked<Term> {
     let ty = stated(c, call, 0)?;
     if c.is_abstract(ty) || c.is_abstract(source.ty) {
         return Ok(c.unknown(ty, call.span));
+    }
+    if is_exact && c.is_interface(ty) {
+        return c.fail(
+            Code::TypeMismatch,
+            call.span,
+            "no bits can be cast to an interface; use `createDynamicObject`",
+        );
     }
     let sizes = [
         c.byte_count_of(source.ty, call.span)?,

@@ -78,7 +78,7 @@ fn execution_mode(c: &mut Checker, call: &Call, takes_ids: bool) -> Checked<Term
 impl Checker<'_> {
     pub fn at_address(&mut self, address: Value, ty: Ty, span: Span) -> Checked<Term> {
         let major = if self.is_slang() {
-            self.default_major()
+            self.major_in_slang(ty, self.default_major())
         } else {
             crate::syntax::Major::Column
         };

@@ -6,34 +6,36 @@ use glisten_ir::Operand;
 use super::Class::*;
 use super::*;
 
-const SUM: [Op; 3] = [
+pub(super) const SUM: [Op; 3] = [
     Op::GroupNonUniformFAdd,
     Op::GroupNonUniformIAdd,
     Op::GroupNonUniformIAdd,
 ];
-const PRODUCT: [Op; 3] = [
+pub(super) const PRODUCT: [Op; 3] = [
     Op::GroupNonUniformFMul,
     Op::GroupNonUniformIMul,
     Op::GroupNonUniformIMul,
 ];
-const MIN: [Op; 3] = [
+pub(super) const MIN: [Op; 3] = [
     Op::GroupNonUniformFMin,
     Op::GroupNonUniformSMin,
     Op::GroupNonUniformUMin,
 ];
-const MAX: [Op; 3] = [
+pub(super) const MAX: [Op; 3] = [
     Op::GroupNonUniformFMax,
     Op::GroupNonUniformSMax,
     Op::GroupNonUniformUMax,
 ];
-const AND: [Op; 3] = [Op::GroupNonUniformBitwiseAnd; 3];
-const OR: [Op; 3] = [Op::GroupNonUniformBitwiseOr; 3];
-const XOR: [Op; 3] = [Op::GroupNonUniformBitwiseXor; 3];
+pub(super) const AND: [Op; 3] = [Op::GroupNonUniformBitwiseAnd; 3];
+pub(super) const OR: [Op; 3] = [Op::GroupNonUniformBitwiseOr; 3];
+pub(super) const XOR: [Op; 3] = [Op::GroupNonUniformBitwiseXor; 3];
 
 const REDUCE: GroupOperation = GroupOperation::Reduce;
-const PREFIX: GroupOperation = GroupOperation::ExclusiveScan;
-/// A prefix within the lanes of a mask.
-const PARTITIONED_PREFIX: GroupOperation = GroupOperation(8);
+pub(super) const PREFIX: GroupOperation = GroupOperation::ExclusiveScan;
+/// These stay within the lanes of a mask.
+pub(super) const PARTITIONED: GroupOperation = GroupOperation(6);
+pub(super) const PARTITIONED_INCLUSIVE: GroupOperation = GroupOperation(7);
+pub(super) const PARTITIONED_PREFIX: GroupOperation = GroupOperation(8);
 
 const MASK: Numeric = Base::Uint.shaped(Shape::Vector(4));
 
@@ -208,7 +210,12 @@ fn count(c: &mut Checker, call: &Call, operation: GroupOperation) -> Checked<Ter
     )
 }
 
-fn combine(c: &mut Checker, call: &Call, ops: [Op; 3], operation: GroupOperation) -> Checked<Term> {
+pub(super) fn combine(
+    c: &mut Checker,
+    call: &Call,
+    ops: [Op; 3],
+    operation: GroupOperation,
+) -> Checked<Term> {
     let mask = mask(c, call)?;
     let value = c.by_rows(call.ty, &call.values, |c, x| {
         group(

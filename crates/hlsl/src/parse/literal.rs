@@ -37,21 +37,17 @@ impl Parser<'_> {
     pub(super) fn character(&mut self) -> Parsed<ExprKind> {
         let start = self.advance();
         let mut text = String::from(if self.token().after_space { " " } else { "" });
-        while text.len() < 3
+        while text.len() < "\\U00000000".len()
             && (text == "\\" || self.token().kind != TokenKind::Stray('\''))
             && self.token().kind != TokenKind::End
         {
             text += &self.token().spelling(self.names);
             self.advance();
         }
-        let value = match *text.as_bytes() {
-            [b'\\', escaped] => unescaped(escaped.into()),
-            [only] => only.into(),
-            _ => {
-                return Err(Box::new(
-                    Code::Literal.error(start, "expected one character between the quotes"),
-                ));
-            }
+        let Some(value) = character_code(&text) else {
+            return Err(Box::new(
+                Code::Literal.error(start, "expected one character between the quotes"),
+            ));
         };
         self.advance();
         Ok(ExprKind::Literal(Literal::Integer {
@@ -88,7 +84,7 @@ impl Parser<'_> {
 
 /// Respells the suffixes that only Slang has.
 fn with_hlsl_suffix(text: String) -> String {
-    let is_hexadecimal = text.starts_with("0x");
+    let is_hexadecimal = text.starts_with("0x") && !text.contains('p');
     for (own, usual) in [
         ("uz", "ull"),
         ("zu", "ull"),
@@ -111,11 +107,38 @@ fn with_hlsl_suffix(text: String) -> String {
     }
 }
 
+fn character_code(text: &str) -> Option<u32> {
+    match text.chars().collect::<Vec<_>>()[..] {
+        ['\\', 'x' | 'u' | 'U', _, ..] => u32::from_str_radix(&text[2..], 16).ok(),
+        ['\\', '0'..='7', ..] => u32::from_str_radix(&text[1..], 8).ok(),
+        ['\\', escaped] => Some(unescaped(escaped).into()),
+        [only] => Some(only.into()),
+        _ => None,
+    }
+}
+
+/// Such as `0x1.8p-3`, without its prefix and suffix.
+fn hexadecimal_float(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once('p')?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let mantissa = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
+    let exponent = exponent
+        .parse::<i32>()
+        .ok()?
+        .checked_sub(4 * fraction.len() as i32)?;
+    // The power alone could leave the range of a double.
+    Some(mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+}
+
 fn unescaped(letter: char) -> char {
     match letter {
         'n' => '\n',
         'r' => '\r',
         't' => '\t',
+        'a' => '\x07',
+        'b' => '\x08',
+        'f' => '\x0c',
+        'v' => '\x0b',
         '0' => '\0',
         other => other,
     }
@@ -140,12 +163,14 @@ fn literal(text: &str) -> Option<Literal> {
         });
     }
     let digits = text.strip_suffix(['f', 'h', 'l']).unwrap_or(text);
-    if !digits.contains(['.', 'e']) {
+    if !digits.contains(['.', 'e', 'p']) {
         return None;
     }
     let suffix = text[digits.len()..].chars().next();
     // Rounding twice could miss the nearest float.
-    let value = if suffix == Some('f') {
+    let value = if let Some(digits) = digits.strip_prefix("0x") {
+        hexadecimal_float(digits)?
+    } else if suffix == Some('f') {
         digits.parse::<f32>().ok()?.into()
     } else {
         digits.parse().ok()?

@@ -20,6 +20,39 @@ pub struct Tree {
     pub program: slang::Program,
 }
 
+impl Tree {
+    /// Whether an expression is just a name.
+    pub fn is_name(&self, id: ExprId, name: Symbol) -> bool {
+        matches!(&self.exprs[id].kind, ExprKind::Path(path) if path.last.name.symbol == name)
+    }
+
+    /// Whether a name is anywhere in the expression of a type or of a constant.
+    pub fn mentions(&self, id: ExprId, name: Symbol) -> bool {
+        use slang::Operation::*;
+        let any = |ids: &[ExprId]| ids.iter().any(|&id| self.mentions(id, name));
+        let in_arguments = |path: &Path| {
+            let mut arguments = path.last.arguments.iter().flatten();
+            arguments.any(|argument| matches!(*argument, Argument::Value(id) if any(&[id])))
+        };
+        match &self.exprs[id].kind {
+            ExprKind::Path(path) => path.last.name.symbol == name || in_arguments(path),
+            ExprKind::Member(whole, path) => any(&[*whole]) || in_arguments(path),
+            ExprKind::Call(first, rest) | ExprKind::Slang(Subscript(first, rest)) => {
+                any(&[*first]) || any(rest)
+            }
+            ExprKind::Slang(Tuple(items) | FunctionType(items)) => any(items),
+            &ExprKind::Binary(_, left, right) => any(&[left, right]),
+            &ExprKind::Conditional(condition, yes, no) => any(&[condition, yes, no]),
+            &ExprKind::Unary(_, inner)
+            | &ExprKind::Cast(_, inner)
+            | &ExprKind::Slang(
+                PointerTo(inner) | Expand(inner, _) | Each(inner) | Ordered(_, inner),
+            ) => any(&[inner]),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Name {
     pub symbol: Symbol,

@@ -2,7 +2,7 @@
 
 use glisten_base::{HashSet, Span, Symbol};
 
-use super::{Attribute, Block, ExprId, Function, Modifiers, Name, Statement, Variables};
+use super::{Attribute, Block, ExprId, Function, Major, Modifiers, Name, Statement, Variables};
 
 #[derive(Default)]
 pub struct Program {
@@ -115,7 +115,21 @@ pub enum Relation {
     Holds,
 }
 
+impl Relation {
+    /// The type on the right.
+    pub fn other(self) -> Option<ExprId> {
+        match self {
+            Relation::Conforms(other)
+            | Relation::Equals(other)
+            | Relation::ConvertsFrom(other, _) => Some(other),
+            Relation::Holds => None,
+        }
+    }
+}
+
 pub enum Operation {
+    /// A type after `row_major` or `column_major`, in an alias or a generic argument.
+    Ordered(Major, ExprId),
     /// Also the type of an array.
     Subscript(ExprId, Vec<ExprId>),
     PointerTo(ExprId),
@@ -143,7 +157,10 @@ impl Operation {
             | &Operation::Expand(inner, _)
             | &Operation::Each(inner) => any(&[inner]),
             Operation::Try(_) | Operation::Assembly(_) => true,
-            Operation::PointerTo(_) | Operation::FunctionType(_) | Operation::Lambda(..) => false,
+            Operation::Ordered(..)
+            | Operation::PointerTo(_)
+            | Operation::FunctionType(_)
+            | Operation::Lambda(..) => false,
         }
     }
 }
@@ -163,7 +180,7 @@ pub enum AssemblyOperand {
     Address(ExprId),
     /// A number, a string, or `!(constant)`.
     Literal(ExprId),
-    /// Enumerants between bars, or the name of a set of instructions.
+    /// Enumerants or numbers between bars, or the name of a set of instructions.
     Words(Vec<Name>),
     /// `builtin(Name : Type)`
     BuiltIn(Name, ExprId),

@@ -260,7 +260,7 @@ impl Resolver<'_> {
             }
         }
         let first = self.module.type_of(self.func, inst.value(0));
-        let wants_image = self.module.types.as_image(inst.ty).is_some();
+        let wants_image = matches!(self.module.types.kind(inst.ty), TypeKind::Image(_));
         match (inst.op, self.module.types.as_pointer(first)) {
             (Op::Load, Some((_, pointee))) => inst.ty = pointee,
             (Op::SampledImage, _) => match self.already_combined(&inst) {

@@ -56,6 +56,9 @@ impl<'a> Checker<'a> {
     ) -> Checked<Option<Value>> {
         let Name { symbol, span } = instruction.opcode;
         let name = self.text(symbol);
+        if name == "__truncate" {
+            return self.truncate(instruction, ids).map(Some);
+        }
         let Some(mut op) = Op::from_name(name).or(name.strip_prefix("Op").and_then(Op::from_name))
         else {
             return self.fail(
@@ -170,6 +173,29 @@ impl<'a> Checker<'a> {
         }))
     }
 
+    /// `__truncate Type %id SourceType source` keeps the first components of a vector.
+    fn truncate(&mut self, instruction: &'a Instruction, ids: &mut Ids) -> Checked<Value> {
+        if let [ty, AssemblyOperand::Id(id), _, source] = &instruction.operands[..]
+            && let Operand::Type(ty) = self.assembly_operand(ty, Kind::IdRef, ids)?
+            && let Operand::Value(source) = self.assembly_operand(source, Kind::IdRef, ids)?
+        {
+            let parts = self.parts(source);
+            let count = self.b.module.part_count(ty).unwrap_or(1) as usize;
+            if let Some(kept) = parts.get(..count)
+                && Some(self.b.type_of(kept[0])) == ty.component().map(ir::Type::scalar)
+            {
+                let value = self.construct(ty, kept);
+                ids.insert(id.symbol, value.into());
+                return Ok(value);
+            }
+        }
+        self.fail(
+            Code::Assembly,
+            instruction.opcode.span,
+            "these are not the operands of `__truncate`",
+        )
+    }
+
     fn add_instruction(&mut self, inst: ir::Inst) -> Checked<Option<Operand>> {
         let header = &mut self.b.module.header;
         match (inst.op, &inst.args[..]) {
@@ -212,6 +238,8 @@ impl<'a> Checker<'a> {
                         .into(),
                 ));
             }
+            (Op::Name | Op::MemberName, _) => {}
+            (Op::Undef, []) => return Ok(Some(self.b.module.undef(inst.ty).into())),
             (Op::ConstantNull, []) => return Ok(Some(self.b.module.zero(inst.ty).into())),
             (Op::TypeStruct, members) => {
                 let types: Vec<ir::Type> = members
@@ -326,9 +354,21 @@ impl<'a> Checker<'a> {
 
     fn enumerant(&mut self, kind: Kind, name: Name) -> Checked<u32> {
         let text = self.text(name.symbol);
-        match kind.enumerant_named(text).or(text
-            .strip_prefix(&format!("{kind:?}"))
-            .and_then(|bare| kind.enumerant_named(bare)))
+        if let Some((number, "")) = glisten_preprocess::parse_integer(text) {
+            return Ok(number as u32);
+        }
+        // With the name of its kind before it, an enumerant may stand for any number.
+        let kinds = [
+            kind,
+            Kind::MemorySemantics,
+            Kind::Scope,
+            Kind::StorageClass,
+            Kind::ImageOperands,
+        ];
+        let prefixed = |kind: Kind| kind.enumerant_named(text.strip_prefix(&format!("{kind:?}"))?);
+        match kind
+            .enumerant_named(text)
+            .or_else(|| kinds.into_iter().find_map(prefixed))
         {
             Some(entry) => Ok(entry.value),
             None => self.fail(

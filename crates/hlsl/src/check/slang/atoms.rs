@@ -99,10 +99,7 @@ static ALIASES: &[(&str, &str)] = &[
         "spvShaderInvocationReorderEXT|_GL_EXT_shader_invocation_reorder|hlsl_nvapi|_sm_6_9|cuda",
     ),
     ("nonuniformqualifier", "sm_5_1"),
-    (
-        "image_loadstore",
-        "_GL_EXT_shader_image_load_store+_GLSL_420|sm_4_0",
-    ),
+    ("image_loadstore", "GL_EXT_shader_image_load_store+GLSL_420"),
     ("wave", "subgroup_basic"),
     ("subgroup_basic_ballot", "subgroup_ballot"),
     ("subgroup_shufflerelative", "subgroup_shuffle_relative"),
@@ -114,6 +111,62 @@ static ALIASES: &[(&str, &str)] = &[
         "descriptor_handle",
         "spirv|glsl|_sm_6_6|metal|wgsl|cuda|cpp",
     ),
+];
+
+/// The names that stand for what a Shader Model has, by their starts. The first entry that fits decides.
+static BY_MODEL: &[(&str, &str)] = &[
+    ("texture_sm_4_0", "sm_4_0"),
+    (
+        "texturefootprint",
+        "GL_NV_shader_texture_footprint|hlsl_nvapi",
+    ),
+    ("texture_", "sm_4_1_version"),
+    ("image_", "sm_4_1_version"),
+    ("structuredbuffer", "sm_4_0"),
+    ("byteaddressbuffer", "sm_4_0"),
+    ("appendstructuredbuffer", "sm_5_0"),
+    ("consumestructuredbuffer", "sm_5_0"),
+    ("shader5_sm_4_0", "sm_4_0"),
+    ("shader5_sm_5_0", "sm_5_0"),
+    ("memorybarrier", "sm_5_0"),
+    ("shadermemorycontrol", "sm_5_0"),
+    ("atomic_hlsl_nvapi", "hlsl_nvapi"),
+    ("atomic_hlsl_sm_6_6", "_sm_6_6"),
+    ("atomic_hlsl", "_sm_4_0"),
+    ("atomic_glsl", "sm_5_0"),
+    ("atomic_reduce", "sm_5_0"),
+    (
+        "cooperative_vector",
+        "spvCooperativeVectorNV|_GL_NV_cooperative_vector|_sm_6_9|cpp|cuda",
+    ),
+    ("cooperative_matrix", "spvCooperativeMatrixKHR|cuda"),
+    ("fragmentprocessing_", "fragmentprocessing"),
+    ("implicit_derivatives_sampling", "sm_4_0"),
+    ("getattributeatvertex", "fragment+fragmentshaderbarycentric"),
+    ("helper_lane", "sm_5_0"),
+    (
+        "quad_control",
+        "spvQuadControlKHR|_GL_EXT_shader_quad_control|_sm_6_7",
+    ),
+    ("pack_vector", "sm_6_0_version"),
+    ("printf", "any_target"),
+    ("abort", "any_target"),
+    ("breakpoint", "any_target"),
+    ("subpass", "fragment"),
+    ("subgroup_", "subgroup_basic"),
+    ("shaderinvocationgroup", "subgroup_vote"),
+    ("mem_model", "vk_mem_model"),
+    ("rayquery_", "rayquery"),
+    ("GLSL_latest", "GLSL_460"),
+    ("sm_latest", "sm_6_9"),
+];
+
+/// The features that a Shader Model brings on the targets whose versions say nothing of them.
+const MODEL_FEATURES: [(u32, &str); 4] = [
+    (60, "subgroup_basic"),
+    (63, "raytracing"),
+    (65, "rayquery"),
+    (65, "meshshading"),
 ];
 
 /// Features of one target that glisten has no atom for.
@@ -269,6 +322,53 @@ impl Needs {
         both
     }
 
+    /// Adds the features of another requirement wherever that has any, and rules nothing out.
+    pub fn with_features_of(mut self, name: &str) -> Needs {
+        let other = Needs::named(name).expect("it is a capability");
+        for own in &mut self.0 {
+            if let Some(more) = other.0.iter().find(|more| more.target == own.target) {
+                own.version = own.version.max(more.version);
+                own.features.extend(more.features.iter().cloned());
+            }
+        }
+        self
+    }
+
+    /// Adds what its stages cannot be without.
+    pub fn with_features_of_stages(self) -> Needs {
+        let stages = self.all_stages();
+        let feature = match () {
+            _ if stages.iter().all(|stage| stage >= Stage::Raygen) => "raytracing",
+            _ if stages
+                .iter()
+                .all(|stage| matches!(stage, Stage::Task | Stage::Mesh)) =>
+            {
+                "meshshading"
+            }
+            _ => return self,
+        };
+        let possible = Needs::named(feature).expect("it is a capability");
+        let mut needs = self.with_features_of(feature);
+        needs
+            .0
+            .retain(|own| possible.stages(own.target) != Stages::NONE);
+        needs
+    }
+
+    /// Whether of any two alternatives for one target and stage, one has all that the other has.
+    pub fn is_ordered_with(&self, other: &Needs) -> bool {
+        self.0.iter().all(|own| {
+            let mut rivals = other
+                .0
+                .iter()
+                .filter(|rival| {
+                    rival.target == own.target && rival.stages.and(own.stages) != Stages::NONE
+                })
+                .peekable();
+            rivals.peek().is_none() || rivals.any(|rival| own.covers(rival) || rival.covers(own))
+        })
+    }
+
     /// The stages that it allows for a target.
     pub fn stages(&self, target: usize) -> Stages {
         self.0
@@ -353,9 +453,28 @@ impl Needs {
         Needs::version(name)
             .or_else(|| Needs::list(name))
             .or_else(|| Needs::feature(name))
+            .or_else(|| Needs::compound(name))
+    }
+
+    /// `raytracing_anyhit_closesthit` is a feature in some stages.
+    fn compound(name: &str) -> Option<Needs> {
+        if let Some((feature @ ("raytracing" | "ser"), rest)) = name.split_once('_') {
+            let stages = rest
+                .split('_')
+                .filter_map(crate::stage_named)
+                .fold(Stages::NONE, |all, stage| all.or(Stages::of(stage)));
+            let stages = if stages == Stages::NONE {
+                Stages::ALL
+            } else {
+                stages
+            };
+            return Some(Needs::named(feature)?.and(&Needs::in_stages(stages)));
+        }
+        Needs::of_formula(BY_MODEL.iter().find(|entry| name.starts_with(entry.0))?.1)
     }
 
     fn version(name: &str) -> Option<Needs> {
+        let has_features = name.starts_with("sm_") && !name.ends_with("_version");
         let name = name.strip_suffix("_version").unwrap_or(name);
         let number = digits(name)?;
         let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_');
@@ -388,12 +507,15 @@ impl Needs {
             }
         };
         let others = (3..TARGETS.len()).map(Alternative::of);
-        Some(Needs(
-            [at(0, spirv), at(1, glsl), at(2, hlsl)]
-                .into_iter()
-                .chain(others)
-                .collect(),
-        ))
+        let mut needs = Needs(vec![at(0, spirv), at(1, glsl)]);
+        for (model, feature) in MODEL_FEATURES {
+            if has_features && model <= number {
+                needs = needs.with_features_of(feature);
+            }
+        }
+        needs.0.push(at(2, hlsl));
+        needs.0.extend(others);
+        Some(needs)
     }
 
     /// `cpp_cuda_spirv` is any of those targets, and `compute_fragment` either stage.
@@ -410,7 +532,20 @@ impl Needs {
     fn feature(name: &str) -> Option<Needs> {
         // An extension of GLSL stands for its counterpart in SPIR-V too.
         if name.starts_with("GL_") {
-            return Some(Needs::feature(&format!("_{name}"))?.or(Needs(vec![Alternative::of(0)])));
+            let counterpart = match name {
+                "GL_EXT_ray_tracing" => "spvRayTracingKHR",
+                "GL_EXT_ray_query" => "spvRayQueryKHR",
+                "GL_EXT_mesh_shader" => "spvMeshShadingEXT",
+                "GL_EXT_shader_realtime_clock" => "spvShaderClockKHR",
+                "GL_EXT_shader_atomic_int64" => "spvInt64Atomics",
+                "GL_KHR_shader_subgroup_basic" => "spvGroupNonUniform",
+                _ if name.starts_with("GL_KHR_shader_subgroup_") => {
+                    let own = Needs::feature(&format!("_{name}"))?.or(Needs::named("spirv")?);
+                    return Some(own.with_features_of("subgroup_basic"));
+                }
+                _ => "spirv",
+            };
+            return Some(Needs::feature(&format!("_{name}"))?.or(Needs::named(counterpart)?));
         }
         let own = name.strip_prefix('_').unwrap_or(name);
         if let Some(known) = Vocabulary::BUILT_IN.meaning(own) {
@@ -429,6 +564,12 @@ impl Needs {
                 .map(alternative)
                 .collect::<Option<_>>()
                 .map(Needs);
+        }
+        let is_of_vendor = ["KHR", "EXT", "NV", "Abort"]
+            .iter()
+            .any(|vendor| name.ends_with(vendor));
+        if name.starts_with("spv") && !is_of_vendor {
+            return None;
         }
         let &(_, target) = FOREIGN_FEATURES
             .iter()

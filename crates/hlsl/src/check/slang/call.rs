@@ -77,10 +77,14 @@ impl<'a> Checker<'a> {
         let mut earlier = Vec::new();
         for (index, &id) in ids.iter().enumerate() {
             let term = self.expression(id)?;
-            for term in term
+            let mut elements = term
                 .as_pack()
-                .map_or_else(|| vec![term.clone()], <[Term]>::to_vec)
-            {
+                .map_or_else(|| vec![term.clone()], <[Term]>::to_vec);
+            // A pack of calls without results is there for its effects.
+            elements.retain(|element| {
+                term.as_pack().is_none() || !matches!(element.form, Form::Nothing)
+            });
+            for term in elements {
                 let term = self.as_function_value(term)?;
                 earlier.push(if index < last_with_effects {
                     self.snapshot(&term)?
@@ -186,11 +190,15 @@ impl<'a> Checker<'a> {
         }
         if let Some(best) = best {
             self.pin(callees.name.symbol, best.function);
+            self.check_interface_arguments(best.function, callees, places, span)?;
             let parameters = &self.functions.all[best.function].parameters;
             let arguments = read(&|index| parameters[index].direction == Direction::In);
             return self.invoke(best.function, callees.receiver.as_ref(), &arguments, span);
         }
-        self.note_built_in(name, span);
+        // The methods of a ray query have the names of intrinsics that only a ray's shaders have.
+        if callees.receiver.is_none() || name.starts_with("Trace") || !is_method {
+            self.note_built_in(name, span);
+        }
         match (intrinsic, &callees.receiver) {
             (Some(intrinsic), _) => {
                 for term in &terms {
@@ -206,14 +214,11 @@ impl<'a> Checker<'a> {
     }
 
     fn built_in_method(&mut self, receiver: &Term, given: &Arguments) -> Checked<Term> {
-        if let Some(Array {
-            length: Some(length),
-            ..
-        }) = self.elements_of(receiver.ty)
+        if let Some(array) = self.elements_of(receiver.ty)
             && given.name == "getCount"
             && given.terms.is_empty()
         {
-            return Ok(self.int_term(length as usize, given.span));
+            return self.count_of(receiver, array, given.span);
         }
         // An archetype has no layout.
         let is_abstract = given.terms.iter().any(|term| self.is_abstract(term.ty))
@@ -229,6 +234,29 @@ impl<'a> Checker<'a> {
             return Err(Reported);
         }
         self.call_method(receiver, given)
+    }
+
+    /// An array that seems to have no length may have one that a specialization constant gives.
+    fn count_of(&mut self, whole: &Term, array: Array, span: Span) -> Checked<Term> {
+        if let Some(length) = array.length {
+            return Ok(self.int_term(length as usize, span));
+        }
+        if let Form::Pointer(pointer) = whole.form
+            && let ir::TypeKind::Array {
+                length: Some(length),
+                ..
+            } = self.b.module.types.kind(self.b.pointee(pointer).1)
+        {
+            return Ok(Term::value(
+                Ty::INT,
+                self.convert_scalars(length.into(), ir::Scalar::I32),
+                span,
+            ));
+        }
+        if self.slang.is_checking {
+            return Ok(self.unknown(Ty::INT, span));
+        }
+        self.fail(Code::ArraySize, span, "this array has no length")
     }
 
     pub fn invoke(

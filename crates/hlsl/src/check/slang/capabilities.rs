@@ -11,6 +11,7 @@ use glisten_preprocess::Punct;
 use super::atoms::Needs;
 use super::entry::EntryPoint;
 use super::*;
+use crate::predeclared::ObjectKind;
 use crate::syntax::Attribute;
 use crate::syntax::slang::TargetCase;
 
@@ -28,6 +29,8 @@ pub(super) struct Capabilities<'a> {
     inferred: HashMap<Key, Needs>,
     /// Each type with an interface of it, and each member with the requirement that it meets.
     heirs: Vec<(&'a Item, &'a Item, Span)>,
+    /// What `__requireCapability` asks for in the code that the current entry point reaches.
+    late: Vec<Needs>,
 }
 
 #[derive(Clone)]
@@ -43,6 +46,9 @@ enum Used<'a> {
     Switch(Vec<(Needs, Vec<Use<'a>>)>),
 }
 
+const ALONG_A_RAY: &str = "raytracing+anyhit_closesthit_intersection_miss";
+const AT_A_HIT: &str = "raytracing+anyhit_closesthit_intersection";
+
 /// What the intrinsics and methods need, by the start of their names. The first entry that fits decides.
 static BUILT_INS: &[(&str, &str)] = &[
     ("discard", "fragment"),
@@ -50,6 +56,10 @@ static BUILT_INS: &[(&str, &str)] = &[
     ("IsHelperLane", "fragment"),
     ("EvaluateAttribute", "fragment"),
     ("GetAttributeAtVertex", "fragment"),
+    ("__getAddress", "spirv|metal|cpp|cuda|llvm"),
+    ("getRealtimeClock", "shaderclock"),
+    ("ReorderThread", "ser+raygen"),
+    ("WaveMultiPrefixCountBits", "_sm_6_5|spirv|cuda"),
     ("WaveMulti", "subgroup_partitioned|metal|wgsl|cuda"),
     ("WaveMatch", "subgroup_partitioned|cuda"),
     ("Wave", "subgroup_basic|cuda"),
@@ -61,6 +71,15 @@ static BUILT_INS: &[(&str, &str)] = &[
     ("IgnoreHit", "raytracing+anyhit"),
     ("AcceptHitAndEndSearch", "raytracing+anyhit"),
     ("DispatchRays", "raytracing+raytracingstages"),
+    ("RayT", ALONG_A_RAY),
+    ("RayFlags", ALONG_A_RAY),
+    ("WorldRay", ALONG_A_RAY),
+    ("ObjectRay", AT_A_HIT),
+    ("ObjectToWorld", AT_A_HIT),
+    ("WorldToObject", AT_A_HIT),
+    ("InstanceI", AT_A_HIT),
+    ("GeometryIndex", AT_A_HIT),
+    ("HitKind", "raytracing+anyhit_closesthit"),
     ("DispatchMesh", "meshshading+amplification"),
     ("SetMeshOutputCounts", "meshshading+mesh"),
 ];
@@ -86,7 +105,77 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Notes what a value of a type needs. As in slangc, a generic struct counts only in an entry point's signature.
+    pub(super) fn note_type(&mut self, ty: Ty, is_of_entry: bool, span: Span) {
+        if self.slang.capabilities.open.is_none() {
+            return;
+        }
+        for part in self.constituents(ty, true) {
+            if let Some(instance) = self.types.as_object(part)
+                && matches!(instance.class.kind, ObjectKind::Texture(texture) if texture.dim == glisten_grammar::Dim::Buffer)
+            {
+                self.note(
+                    Used::BuiltIn(instance.class.name, "spirv|glsl|hlsl|metal|cpp|cuda"),
+                    span,
+                );
+            }
+            if let Some(item) = self.decl_of(part).map(|decl| self.slang.decls[decl].item)
+                && (is_of_entry || item.generics.parameters.is_empty())
+            {
+                self.note(Used::Item(item), span);
+            }
+        }
+    }
+
+    pub(super) fn note_signature(&mut self, function: FunctionId) {
+        if self.names.get("require").is_none() {
+            return;
+        }
+        let signature = &self.functions.all[function];
+        let name = signature.syntax.path.last.name;
+        let parameters = signature.parameters.iter().map(|parameter| parameter.ty);
+        let types: Vec<Ty> = parameters
+            .chain(signature.owner)
+            .chain([signature.result])
+            .collect();
+        let mut requests = self.options.slang.iter().flat_map(|slang| &slang.entries);
+        let is_entry = requests.any(|request| request.name == self.text(name.symbol))
+            || self
+                .attribute(&signature.syntax.attributes, "shader")
+                .is_some();
+        for ty in types {
+            self.note_type(ty, is_entry, name.span);
+        }
+    }
+
+    /// `__requireCapability(...)`, which binds only where the code is left after constant conditions.
+    pub(super) fn require_late(&mut self, arguments: &[ExprId], span: Span) -> Checked<Term> {
+        for &argument in arguments {
+            let needs = self.needs_of(argument)?;
+            if !self.slang.is_checking && !self.frame.is_dead && self.b.is_reachable() {
+                self.slang.capabilities.late.push(needs);
+            }
+        }
+        Ok(Term::void(span))
+    }
+
+    pub(super) fn check_late_requirements(&mut self, entry: &EntryPoint) {
+        for needs in std::mem::take(&mut self.slang.capabilities.late) {
+            if self
+                .options
+                .slang
+                .as_ref()
+                .is_some_and(|slang| !slang.ignores_capabilities)
+            {
+                self.check_entry(entry, &needs);
+            }
+        }
+    }
+
     pub(super) fn note_use(&mut self, item: &'a Item, span: Span) {
+        if matches!(item.kind, ItemKind::Struct(_)) && !item.generics.parameters.is_empty() {
+            return;
+        }
         if !item.attributes.is_empty()
             || matches!(
                 item.kind,
@@ -99,8 +188,11 @@ impl<'a> Checker<'a> {
 
     /// Without slangc's flags, a declared requirement is left for the profile to meet.
     pub(super) fn note_call(&mut self, function: FunctionId, span: Span) {
-        let item = self.slang.decls[self.callable(function).decl].item;
+        let Decl { item, module, .. } = self.slang.decls[self.callable(function).decl];
         self.note(Used::Item(item), span);
+        if module.is_none() {
+            self.note_built_in(self.text(item.name.symbol), span);
+        }
         let has_target = self
             .options
             .slang
@@ -199,7 +291,7 @@ impl<'a> Checker<'a> {
                 }
             }
             if stages != Stages::NONE {
-                all = all.and(&Needs::in_stages(stages));
+                all = all.and(&Needs::in_stages(stages)).with_features_of_stages();
             }
             if all.0.is_empty() {
                 return self.fail(
@@ -384,7 +476,9 @@ impl<'a> Checker<'a> {
             self.check_heir(heir, base, span);
         }
         for entry in entries {
-            self.check_entry(entry);
+            let needs =
+                self.needs_of_item(self.slang.decls[self.callable(entry.function).decl].item);
+            self.check_entry(entry, &needs);
         }
     }
 
@@ -448,9 +542,8 @@ impl<'a> Checker<'a> {
         self.report(error.note(base.name.span, "that declaration"));
     }
 
-    fn check_entry(&mut self, entry: &EntryPoint) {
-        let item = self.slang.decls[self.callable(entry.function).decl].item;
-        let name = self.text(item.name.symbol);
+    /// What slangc's flags offer in a stage: the target alone, and that with the capabilities if any are stated.
+    fn offered(&self, stage: Stage) -> (Needs, Option<Needs>) {
         let target = self
             .options
             .slang
@@ -465,16 +558,29 @@ impl<'a> Checker<'a> {
             .first()
             .cloned()
             .unwrap_or_else(Needs::nothing)
-            .and(&Needs::in_stages(Stages::of(entry.stage)));
-        // A capability of another target says nothing of this one.
-        let offered = stated.iter().fold(place.clone(), |all, more| {
-            Some(all.and(more))
-                .filter(|both| !both.0.is_empty())
-                .unwrap_or(all)
-        });
-        let needs = self.needs_of_item(item);
+            .and(&Needs::in_stages(Stages::of(stage)));
+        let mut offered = place.clone().with_features_of_stages();
+        for more in &stated {
+            // A capability of another target says nothing of this one.
+            let both = offered.and(more);
+            if !both.0.is_empty() {
+                offered = both;
+            }
+        }
+        (place, (stated.len() > 1).then_some(offered))
+    }
+
+    fn check_entry(&mut self, entry: &EntryPoint, needs: &Needs) {
+        let item = self.slang.decls[self.callable(entry.function).decl].item;
+        let name = self.text(item.name.symbol);
+        let target = self
+            .options
+            .slang
+            .as_ref()
+            .and_then(|options| options.target.as_ref());
+        let (place, offered) = self.offered(entry.stage);
         let stage = crate::options::stage_name(entry.stage);
-        if place.and(&needs).0.is_empty() {
+        if place.and(needs).0.is_empty() {
             let target = target.map_or(String::new(), |target| {
                 format!(" for {}", target.capabilities[0])
             });
@@ -485,11 +591,11 @@ impl<'a> Checker<'a> {
             let error = self.trace(error, item, |needs| place.and(needs).0.is_empty());
             self.report(error);
         } else if let Some(target) = target
-            && stated.len() > 1
-            && offered.shortfall(&needs).is_some()
+            && let Some(offered) = offered
+            && offered.shortfall(needs).is_some()
         {
             let more: Vec<String> = place
-                .and(&needs)
+                .and(needs)
                 .0
                 .iter()
                 .map(|alternative| alternative.spell())
@@ -527,6 +633,34 @@ impl<'a> Checker<'a> {
             );
         }
         self.frame.has_hidden_exits = true;
+        // Whichever of a target's cases a profile supports, one must be the most specific.
+        let mut earlier: Vec<&Needs> = Vec::new();
+        for (case, labels) in cases.iter().zip(&labels) {
+            for (label, &id) in labels.iter().zip(&case.labels) {
+                if label.all_stages() == Stages::ALL
+                    && label.0.iter().any(|each| each.target != label.0[0].target)
+                {
+                    return self.fail(Code::Capability, self.span_of(id), "this names several targets, but a case is for one; give each its own label");
+                }
+                if !earlier.iter().all(|other| label.is_ordered_with(other)) {
+                    return self.fail(Code::Capability, self.span_of(id), "this case and an earlier one are for one target, but neither has all that the other has");
+                }
+                earlier.push(label);
+            }
+        }
+        if let Some((place, Some(offered))) = self.stage().map(|stage| self.offered(stage))
+            && !cases.iter().any(|case| case.is_default)
+            && earlier.iter().any(|label| !place.and(label).0.is_empty())
+            && earlier
+                .iter()
+                .all(|label| offered.shortfall(label).is_some())
+        {
+            return self.fail(
+                Code::Capability,
+                span,
+                "the profile has too little for any case of this switch",
+            );
+        }
         match self.stage() {
             Some(stage) => self.select_case(cases, &labels, stage, span),
             None => self.visit_cases(cases, labels, span),

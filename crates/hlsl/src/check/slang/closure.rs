@@ -147,38 +147,30 @@ impl<'a> Checker<'a> {
         ) else {
             return Ok(term);
         };
-        let [only] = callees.hits[..] else {
-            return self.fail(
-                Code::NoOverload,
-                term.span,
-                "only a function without overloads can be passed",
-            );
+        let stated = callees.stated.as_deref().unwrap_or_default();
+        let name = Name {
+            symbol,
+            span: term.span,
         };
-        let Meaning::Function(function) = self.instance(
-            only.decl,
-            callees.stated.as_deref().unwrap_or_default(),
-            term.span,
-        )?
-        else {
-            return Ok(term);
-        };
-        if self.functions.all[function].owner.is_some() || callees.stated.is_some() {
-            return self.refuse(
-                term.span,
-                "a method or a generic cannot be passed by its name; pass a lambda that calls it",
-            );
-        }
         let id = self.closure_type(term.span);
-        self.in_scope(self.types.structs[id].scope, |this| {
-            this.enter_name(
-                Name {
-                    symbol,
-                    span: term.span,
-                },
-                only.decl,
-            )
-        });
-        self.conform_to_function(id, function, term.span)?;
+        for &Hit { decl, .. } in &callees.hits {
+            let Meaning::Function(function) = self.instance(decl, stated, term.span)? else {
+                continue;
+            };
+            // A call of the value deduces the generic arguments again, and a default would hide that it cannot.
+            let parameters = &self.slang.decls[decl].item.generics.parameters;
+            if self.functions.all[function].owner.is_some()
+                || parameters
+                    .iter()
+                    .any(|parameter| parameter.default.is_some())
+            {
+                return self.refuse(term.span, "a method, or a generic with defaults, cannot be passed by its name; pass a lambda that calls it");
+            }
+            self.in_scope(self.types.structs[id].scope, |this| {
+                this.enter_name(name, decl)
+            });
+            self.conform_to_function(id, function, term.span)?;
+        }
         self.zero_term(Ty::Struct(id), term.span)
     }
 }

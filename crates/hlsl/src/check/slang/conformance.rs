@@ -25,6 +25,11 @@ pub(super) struct Conformances {
     pub postponed: Vec<(DeclId, Context, Span)>,
     /// From what to what a constraint promises a conversion, and whether that is implicit.
     pub conversions: Vec<(Ty, Ty, bool)>,
+    /// The optional constraints on archetypes, and those of them that an `is` has shown to hold here.
+    pub optional: Vec<(Ty, StructId)>,
+    proofs: Vec<(Ty, StructId)>,
+    /// The extension that each scope of members comes from.
+    pub origins: HashMap<ScopeId, DeclId>,
     /// The types whose facets are being gathered.
     open: Vec<Ty>,
 }
@@ -53,6 +58,32 @@ impl<'a> Checker<'a> {
         self.slang.conformances.facets.remove(&ty);
     }
 
+    /// Makes an optional constraint hold, if there is one, until the branch that tests it ends.
+    pub(super) fn prove_optional(&mut self, archetype: Ty, interface: StructId) -> bool {
+        let optional = &self.slang.conformances.optional;
+        let is_there = optional
+            .iter()
+            .any(|&(ty, bound)| ty == archetype && self.inherited(bound).contains(&interface));
+        if is_there {
+            self.add_interface(archetype, interface, Span::NONE);
+            self.slang.conformances.proofs.push((archetype, interface));
+        }
+        is_there
+    }
+
+    pub fn proof_count(&self) -> usize {
+        self.slang.conformances.proofs.len()
+    }
+
+    pub fn forget_proofs(&mut self, first: usize) {
+        for (archetype, interface) in self.slang.conformances.proofs.split_off(first) {
+            self.nominal_mut(archetype)
+                .interfaces
+                .retain(|known| known.0 != interface);
+            self.slang.conformances.facets.remove(&archetype);
+        }
+    }
+
     pub(super) fn is_subtype(&mut self, ty: Ty, of: Ty) -> bool {
         match (ty, of) {
             _ if ty == of => true,
@@ -76,12 +107,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Whether an archetype is known to be one of the built-in scalars, so that its instances are checked as such.
+    /// Whether an archetype may be one of the built-in scalars or an enum, so that its instances are checked as such.
     pub(super) fn is_some_number(&mut self, ty: Ty) -> bool {
         self.is_kind(ty, Kind::Archetype)
-            && self
-                .library_interface("__BuiltinType")
-                .is_some_and(|id| self.is_subtype(ty, Ty::Struct(id)))
+            && (self.is_vague(ty)
+                || ["__BuiltinType", "__EnumType"].into_iter().any(|name| {
+                    self.library_interface(name)
+                        .is_some_and(|id| self.is_subtype(ty, Ty::Struct(id)))
+                }))
     }
 
     fn library_interface(&mut self, name: &str) -> Option<StructId> {
@@ -234,10 +267,7 @@ impl<'a> Checker<'a> {
                 }
                 this.declared_type(target)
             })?;
-            // To extend an interface is to extend all that conforms to it.
-            let applies = extended == ty
-                || (this.is_kind(extended, Kind::Interface) && this.is_subtype(ty, extended));
-            Ok(applies.then_some(arguments))
+            Ok((extended == ty).then_some(arguments))
         });
         let arguments = matched.ok()???;
         let context = if arguments.is_empty() {
@@ -265,6 +295,7 @@ impl<'a> Checker<'a> {
         let members = self.within(Context { scope, ..context }, |this| {
             this.enter_items(&aggregate.members, Some(ty), None)
         });
+        self.slang.conformances.origins.insert(scope, extension);
         let mut applied = Applied {
             scope,
             members: members.into(),

@@ -507,7 +507,8 @@ impl<'a> Checker<'a> {
         Ok(Term::value(ty, self.construct(lowered, &parts), span))
     }
 
-    /// The fields that take an item. One that is less visible than its struct keeps its initializer.
+    /// The fields that take an item. A bit-field takes none, and one that is less visible than its struct keeps its
+    /// initializer.
     fn open_fields(&mut self, id: StructId) -> Checked<Vec<usize>> {
         let decls = self.field_decls(id)?;
         let level = self
@@ -523,8 +524,9 @@ impl<'a> Checker<'a> {
                     && self.field_initializer(decl).is_some()
             })
         };
+        let fields = &self.types.structs[id].fields;
         Ok((0..decls.len())
-            .filter(|&index| !is_closed(decls[index]))
+            .filter(|&index| !is_closed(decls[index]) && fields[index].bits.is_none())
             .collect())
     }
 

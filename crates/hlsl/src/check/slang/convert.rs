@@ -158,9 +158,11 @@ impl<'a> Checker<'a> {
 
     /// Gives up on a conversion between built-in scalars, one of which is known only as an archetype.
     fn wait_for_numbers(&mut self, from: Ty, to: Ty) -> Checked<()> {
-        let [first, second] =
-            [from, to].map(|ty| self.is_some_number(ty) || self.types.numeric(ty).is_some());
-        if first && second {
+        let are_numbers = [from, to]
+            .into_iter()
+            .all(|ty| self.is_some_number(ty) || self.types.numeric(ty).is_some());
+        if (are_numbers && (self.is_abstract(from) || self.is_abstract(to))) || self.is_vague(from)
+        {
             Err(Reported)
         } else {
             Ok(())

@@ -16,6 +16,8 @@ pub(super) struct Deduction<'a> {
     is_stated: Vec<bool>,
     /// In an `expand`, what each pack has for the current element.
     elements: Vec<(usize, TemplateArgument)>,
+    /// The lengths of the vectors that were given a scalar. They are 1 unless another argument tells them.
+    lengths_of_scalars: Vec<usize>,
 }
 
 impl<'a> Checker<'a> {
@@ -28,6 +30,7 @@ impl<'a> Checker<'a> {
             is_stated: found.iter().map(Option::is_some).collect(),
             found,
             elements: Vec::new(),
+            lengths_of_scalars: Vec::new(),
         }
     }
 
@@ -90,6 +93,9 @@ impl<'a> Checker<'a> {
             }
         }
         self.deduce_from_constraints(deduction);
+        for &index in &deduction.lengths_of_scalars {
+            deduction.found[index].get_or_insert(TemplateArgument::Value(1));
+        }
     }
 
     fn unify_array(
@@ -176,6 +182,9 @@ impl<'a> Checker<'a> {
             return self.propose(deduction, index, actual);
         }
         match (&self.tree.exprs[pattern].kind, actual) {
+            (&ExprKind::Slang(Operation::Ordered(_, inner)), _) => {
+                self.unify(deduction, inner, actual)
+            }
             (&ExprKind::Slang(Operation::Each(pack)), _) => deduction.elements.extend(
                 self.parameter_named(deduction, pack)
                     .map(|index| (index, actual)),
@@ -267,22 +276,33 @@ impl<'a> Checker<'a> {
         let Some(actuals) = self.arguments_as(deduction.decl, name, ty) else {
             return;
         };
+        if let ("vector", [_], &[_, length]) = (name, &actuals[..], patterns) {
+            deduction
+                .lengths_of_scalars
+                .extend(self.parameter_named(deduction, length));
+        }
         let is_aligned = |(&pattern, actual): (&ExprId, &TemplateArgument)| {
             self.is_pack_pattern(deduction, pattern) == matches!(actual, TemplateArgument::Pack(_))
         };
         let mut actuals = actuals;
-        if !patterns.iter().zip(&actuals).all(is_aligned) {
-            actuals = self.flattened(&actuals);
-            if let Some(first) = patterns
-                .iter()
-                .position(|&pattern| self.is_pack_pattern(deduction, pattern))
-            {
-                let end = (actuals.len() + first + 1).saturating_sub(patterns.len());
-                if end < first {
-                    return;
+        let packs = patterns
+            .iter()
+            .filter(|&&pattern| self.is_pack_pattern(deduction, pattern))
+            .count();
+        if !patterns.iter().zip(&actuals).all(is_aligned)
+            || (packs > 0 && patterns.len() != actuals.len())
+        {
+            // The packs share equally what the other patterns leave.
+            let flat = self.flattened(&actuals);
+            let share = (flat.len() + packs).saturating_sub(patterns.len()) / packs.max(1);
+            let mut rest = flat.into_iter();
+            actuals.clear();
+            for &pattern in patterns {
+                if self.is_pack_pattern(deduction, pattern) {
+                    actuals.push(self.pack(rest.by_ref().take(share).collect()));
+                } else {
+                    actuals.extend(rest.next());
                 }
-                let pack = self.pack(actuals[first..end].to_vec());
-                actuals.splice(first..end, [pack]);
             }
         }
         for (&pattern, actual) in patterns.iter().zip(actuals) {

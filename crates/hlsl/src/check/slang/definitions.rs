@@ -1,10 +1,9 @@
 //! The first walk: checks each definition once, whether or not anything uses it.
 
 use super::function::Role;
-use super::names::Visibility;
-use super::nominal::Kind;
+
 use super::*;
-use crate::syntax::slang::Generics;
+use crate::syntax::slang::Relation;
 
 impl<'a> Checker<'a> {
     pub(super) fn check_definitions(&mut self) {
@@ -30,7 +29,7 @@ impl<'a> Checker<'a> {
             ..
         } = self.slang.decls[decl];
         let span = item.name.span;
-        self.check_modifiers(decl)?;
+        self.check_placement(decl)?;
         match &item.kind {
             ItemKind::Namespace(_)
             | ItemKind::Using(_)
@@ -43,11 +42,13 @@ impl<'a> Checker<'a> {
             ItemKind::Associated(_) => return self.meaning(decl, &[], span).map(drop),
             _ => {}
         }
-        self.check_parameter_list(&item.generics)?;
+        self.check_parameter_list(item)?;
         let arguments = self.archetypes(decl)?;
+        self.check_constraints(decl, &arguments)?;
         if let &ItemKind::Extension(target, _) = &item.kind {
             let context = self.instance_context(decl, &arguments, span)?;
             let ty = self.aside(context, |this| this.declared_type(target))?;
+            self.check_extended_type(ty, item, self.span_of(target))?;
             let applied = self.apply_extension(decl, ty, context);
             self.slang.unchecked.extend(applied.members.iter());
             return self.check_conformances(ty, &applied.interfaces);
@@ -63,6 +64,7 @@ impl<'a> Checker<'a> {
                 let (_, members) = self.view(id, this);
                 self.slang.unchecked.extend(members.iter());
                 self.note_inheritance(ty);
+                self.check_interface_attributes(item, id)?;
             }
             (Meaning::Type(ty), ItemKind::Struct(_) | ItemKind::Enum(..))
                 if self.decl_of(ty) == Some(decl) =>
@@ -95,20 +97,36 @@ impl<'a> Checker<'a> {
                     let function = self
                         .accessor(header, self.text(accessor.path.last.name.symbol))?
                         .expect("the accessor is there");
+                    if self.text(accessor.path.last.name.symbol) == "ref" {
+                        self.forbid_reference(
+                            self.functions.all[function].result,
+                            accessor.path.span,
+                        )?;
+                    }
                     self.check_body(function);
                 }
             }
             (Meaning::Function(function), _) => {
                 self.check_overloads(decl, function)?;
-                let signature = &self.functions.all[function];
-                for ty in signature
-                    .parameters
-                    .iter()
-                    .map(|parameter| parameter.ty)
-                    .chain([signature.result])
-                    .collect::<Vec<_>>()
+                if self.text(item.name.symbol) == "getDescriptorFromHandle"
+                    && item.modifiers.has(Modifier::Export)
                 {
-                    self.require_as_visible(decl, ty)?;
+                    return self.refuse(span, "`getDescriptorFromHandle` cannot be replaced");
+                }
+                let signature = &self.functions.all[function];
+                let (context, result, parameters) = (
+                    signature.context,
+                    signature.result,
+                    signature.parameters.clone(),
+                );
+                self.require_as_visible(decl, result)?;
+                for parameter in parameters {
+                    self.require_as_visible(decl, parameter.ty)?;
+                    if let Some(default) = parameter.default {
+                        // It may depend on a value parameter, and the body is still to be checked.
+                        _ = self
+                            .aside(context, |this| this.default_argument(parameter.ty, default));
+                    }
                 }
                 self.check_body(function);
             }
@@ -124,7 +142,12 @@ impl<'a> Checker<'a> {
                     });
                 }
             }
-            (Meaning::Bound(_, ty), _) => self.require_as_visible(decl, ty)?,
+            (Meaning::Bound(_, ty), ItemKind::Variable(variables)) => {
+                self.require_as_visible(decl, ty)?;
+                if let Some(initializer) = variables.declarators[0].initializer {
+                    self.without_code(|this| this.initial_value(ty, initializer))?;
+                }
+            }
             _ => {}
         }
         Ok(())
@@ -136,94 +159,11 @@ impl<'a> Checker<'a> {
         }
         let passing = self.plain_slang_passing(function);
         self.begin_uses();
+        self.note_signature(function);
         self.within(self.functions.all[function].context, |this| {
             this.slang_body(function, &passing)
         });
         self.end_uses(self.slang.decls[self.callable(function).decl].item);
-    }
-
-    fn check_modifiers(&mut self, decl: DeclId) -> Checked<()> {
-        let Decl {
-            item,
-            owner,
-            interface,
-            ..
-        } = self.slang.decls[decl];
-        let outer = owner
-            .filter(|_| interface.is_none())
-            .and_then(|owner| self.decl_of(owner));
-        let is_in_type = matches!(owner, Some(Ty::Struct(id)) if self.types.structs[id].scope == self.slang.decls[decl].context.scope);
-        let complaint = match &item.kind {
-            _ if item.modifiers.has(Modifier::Private)
-                && (owner.is_none() || interface.is_some()) =>
-            {
-                "only a member of a struct can be private"
-            }
-            _ if item.modifiers.has(Modifier::Public)
-                && is_in_type
-                && outer.is_some_and(|outer| self.visibility(outer) < Visibility::Public) =>
-            {
-                "a member cannot be more visible than its type"
-            }
-            ItemKind::Variable(_)
-                if interface.is_some()
-                    && !(item.modifiers.has(Modifier::Static)
-                        && item.modifiers.has(Modifier::Const)) =>
-            {
-                "an interface can require a `static const` or a `property`, but no variable"
-            }
-            ItemKind::Struct(_) | ItemKind::Enum(..) | ItemKind::Interface(_)
-                if interface.is_some() =>
-            {
-                "an interface cannot define a type; require an `associatedtype`"
-            }
-            ItemKind::Extension(..) if owner.is_some() => "an extension cannot be a member",
-            _ => return Ok(()),
-        };
-        self.fail(Code::Declaration, item.name.span, complaint)
-    }
-
-    fn check_parameter_list(&mut self, generics: &Generics) -> Checked<()> {
-        for (index, parameter) in generics.parameters.iter().enumerate() {
-            let earlier = &generics.parameters[..index];
-            let complaint = if earlier
-                .iter()
-                .any(|other| other.name.symbol == parameter.name.symbol)
-            {
-                "is already declared"
-            } else if !parameter.is_pack && earlier.iter().any(|other| other.is_pack) {
-                "cannot follow a pack"
-            } else {
-                continue;
-            };
-            return self.fail(
-                Code::Declaration,
-                parameter.name.span,
-                format!("`{}` {complaint}", self.text(parameter.name.symbol)),
-            );
-        }
-        Ok(())
-    }
-
-    /// What is public cannot mention a type that is not.
-    fn require_as_visible(&mut self, decl: DeclId, ty: Ty) -> Checked<()> {
-        let Decl { item, .. } = self.slang.decls[decl];
-        let leaf = self.types.without_arrays(ty);
-        let is_hidden = self.decl_of(leaf).is_some_and(|other| {
-            self.visibility(other) < Visibility::Public && !self.is_kind(leaf, Kind::Closure)
-        });
-        if is_hidden && item.modifiers.has(Modifier::Public) {
-            return self.fail(
-                Code::Declaration,
-                item.name.span,
-                format!(
-                    "`{}` is public, but `{}` is not",
-                    self.text(item.name.symbol),
-                    self.spell(leaf)
-                ),
-            );
-        }
-        Ok(())
     }
 
     fn check_overloads(&mut self, decl: DeclId, function: FunctionId) -> Checked<()> {
@@ -329,23 +269,22 @@ impl<'a> Checker<'a> {
         if is_met {
             return Ok(());
         }
-        let error = Code::TypeMismatch.error(
-            span,
-            format!(
-                "`{}` does not conform to `{}`: it lacks a fitting `{}`",
-                self.spell(ty),
-                self.spell(Ty::Struct(interface)),
-                self.text(item.name.symbol)
-            ),
+        let name = self.text(item.name.symbol);
+        let failure = format!(
+            "`{}` does not conform to `{}`",
+            self.spell(ty),
+            self.spell(Ty::Struct(interface))
         );
-        let mut error = error.note(item.name.span, "the requirement");
-        for hit in own {
-            error = error.note(
-                self.slang.decls[hit.decl].item.name.span,
-                "this does not fit",
-            );
-        }
-        Err(self.report(error))
+        let error = match own
+            .first()
+            .map(|hit| self.slang.decls[hit.decl].item.name.span)
+        {
+            Some(member) => Code::TypeMismatch
+                .error(member, format!("this `{name}` does not fit, so {failure}"))
+                .note(span, "the conformance"),
+            None => Code::TypeMismatch.error(span, format!("{failure}: it lacks `{name}`")),
+        };
+        Err(self.report(error.note(item.name.span, "the requirement")))
     }
 
     fn has_constant(&mut self, own: &[Hit], variables: &'a syntax::Variables) -> Checked<bool> {
@@ -427,6 +366,33 @@ impl<'a> Checker<'a> {
         } = self.slang.decls[self.callable(witness).decl];
         let required = self.slang.decls[requirement];
         self.note_witness(required.item, item);
+        let mut pairs = self.functions.all[witness]
+            .parameters
+            .iter()
+            .zip(&self.functions.all[function].parameters);
+        if pairs.any(|(own, wanted)| {
+            own.direction != Direction::In && wanted.direction == Direction::In
+        }) {
+            let error = Code::TypeMismatch.error(
+                item.name.span,
+                "this writes a parameter that the requirement only reads",
+            );
+            return Err(self.report(error.note(required.item.name.span, "the requirement")));
+        }
+        let conditions = |item: &Item| {
+            item.generics
+                .constraints
+                .iter()
+                .filter(|constraint| matches!(constraint.relation, Relation::Holds))
+                .count()
+        };
+        if conditions(item) > conditions(required.item) {
+            let error = Code::TypeMismatch.error(
+                item.name.span,
+                "this asks more of its generic arguments than the requirement does",
+            );
+            return Err(self.report(error.note(required.item.name.span, "the requirement")));
+        }
         let overrides = self.functions.all[function].syntax.body.is_some()
             && self.callable(function).role == Role::Plain;
         if overrides

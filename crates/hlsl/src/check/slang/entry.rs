@@ -17,9 +17,17 @@ impl<'a> Checker<'a> {
     pub(super) fn find_entry_points(&mut self) -> Checked<Vec<EntryPoint>> {
         let options = self.options.slang.as_ref().expect("the source is Slang");
         let mut found = Vec::new();
+        // What a file lacks is reported at its first declaration.
+        let first = self.tree.program.modules[0].items.first();
+        let start = first.map_or(Span::NONE, |item| {
+            item.attributes
+                .first()
+                .map_or(item.name, |attribute| attribute.name)
+                .span
+        });
         for request in &options.entries {
             found.push((
-                self.slang_function_named(&request.name, Span::NONE)?,
+                self.slang_function_named(&request.name, start)?,
                 request.stage,
             ));
         }
@@ -66,7 +74,7 @@ impl<'a> Checker<'a> {
             && let Some(stage) = self.options.stage
         {
             entries.push(EntryPoint {
-                function: self.slang_function_named("main", Span::NONE)?,
+                function: self.slang_function_named("main", start)?,
                 stage,
             });
         }
@@ -126,9 +134,11 @@ impl<'a> Checker<'a> {
                 .filter(|_| entries.len() == 1)
                 .unwrap_or(if is_renamed { "main" } else { own });
             outcome = outcome.and(self.lower_entry_point(function, name, Some(stage)));
+            self.check_late_requirements(&entries[index]);
         }
         self.call_initializers();
         self.report_recursion();
+        self.check_dispatched_calls();
         outcome
     }
 
@@ -146,15 +156,25 @@ impl<'a> Checker<'a> {
             let TypeKind::Expr(base) = parameter.ty.kind else {
                 unreachable!("Slang's types are expressions")
             };
+            let major = self.stated_major(base);
             let base = self.declared_type(base)?;
             let ty = self.with_dimensions(base, &parameter.dimensions, parameter.span())?;
-            let is_uniform = parameter.ty.modifiers.has(Modifier::Uniform)
+            // Nothing but a system value varies in a compute shader, and a pointer does nowhere.
+            let is_invariant = parameter.semantic.is_none()
+                && (self.pointee_type(ty).is_some()
+                    || (stage == Stage::Compute && !self.has_semantics(ty)));
+            let is_uniform = is_invariant
+                || parameter.ty.modifiers.has(Modifier::Uniform)
                 || self.holds_descriptor(ty)
                 || self
                     .attribute(&parameter.attributes, "vk::push_constant")
                     .is_some();
             let member = Member {
-                major: self.default_major(),
+                major: match () {
+                    _ if parameter.ty.modifiers.has(Modifier::RowMajor) => syntax::Major::Row,
+                    _ if parameter.ty.modifiers.has(Modifier::ColumnMajor) => syntax::Major::Column,
+                    _ => self.major_or_default(major, &parameter.ty),
+                },
                 modifiers: parameter.ty.modifiers,
                 attributes: &parameter.attributes,
                 ..Member::plain(parameter.name, ty)
@@ -175,5 +195,15 @@ impl<'a> Checker<'a> {
             },
         )?;
         Ok(nodes)
+    }
+
+    fn has_semantics(&self, ty: Ty) -> bool {
+        let Ty::Struct(id) = ty else {
+            return false;
+        };
+        self.types.structs[id]
+            .members
+            .iter()
+            .any(|member| member.semantic.is_some() || self.has_semantics(member.ty))
     }
 }

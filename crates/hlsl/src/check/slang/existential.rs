@@ -24,8 +24,10 @@ pub(crate) struct Existentials {
     pub outgrown: Option<Span>,
     /// Each type that an interface's values may have, with its tag.
     variants: HashMap<Ty, Vec<(Ty, u32)>>,
-    /// The interfaces with `[anyValueSize]`.
-    fixed: HashSet<Ty>,
+    /// The bytes that `[anyValueSize]` allows.
+    fixed: HashMap<Ty, u32>,
+    /// The calls that switch on the tag of an interface's value.
+    pub(super) dispatched: Vec<(Ty, Span)>,
     /// The interfaces that `-conformance` names.
     closed: HashSet<Ty>,
     /// Each function that switches on a tag, with the interface and the number of variants that it knows.
@@ -41,10 +43,11 @@ const HEADER: usize = 2;
 impl<'a> Checker<'a> {
     pub(super) fn add_existential_fields(&mut self, id: StructId, bytes: Option<u32>) {
         let ty = Ty::Struct(id);
-        if bytes.is_some() {
-            self.slang.existentials.fixed.insert(ty);
-        }
-        let words = bytes.map(|bytes| bytes.div_ceil(4).min(1 << 12)).or(self
+        self.slang
+            .existentials
+            .fixed
+            .extend(bytes.map(|bytes| (ty, bytes)));
+        let words = bytes.map(|bytes| bytes.div_ceil(4).min(1 << 13)).or(self
             .slang
             .existentials
             .capacities
@@ -94,9 +97,12 @@ impl<'a> Checker<'a> {
         let Ty::Struct(id) = interface else {
             unreachable!("an interface is a struct")
         };
-        let needed = self.word_count_of(ty, span)?;
+        let bytes = self.byte_count_of(ty, span)?;
+        let needed = bytes.div_ceil(4);
         let room = (self.types.structs[id].fields.len() - HEADER) as u32;
-        if needed > room && self.slang.existentials.fixed.contains(&interface) {
+        if let Some(&allowed) = self.slang.existentials.fixed.get(&interface)
+            && bytes > allowed
+        {
             let place = self
                 .decl_of(ty)
                 .map_or(span, |decl| self.slang.decls[decl].item.name.span);
@@ -106,9 +112,9 @@ impl<'a> Checker<'a> {
                 format!(
                     "`{}` takes {} bytes, but `{}` allows {}",
                     self.spell(ty),
-                    4 * needed,
+                    bytes,
                     self.spell(interface),
-                    4 * room
+                    allowed
                 ),
             );
         } else if needed > room {
@@ -142,10 +148,11 @@ impl<'a> Checker<'a> {
             );
         }
         self.slang.existentials.closed.insert(interface);
+        self.require_plain_data(ty, interface)?;
         self.variant(interface, ty, tag, span).map(drop)
     }
 
-    /// A value that comes from memory may be of any type that `-conformance` names, or else of any that conforms.
+    /// A value that comes from memory may be of any type that `-conformance` names, or else of any exported one that conforms.
     pub fn admit_all_variants(&mut self, ty: Ty, span: Span) -> Checked<()> {
         let Ty::Struct(id) = self.types.without_arrays(ty) else {
             return Ok(());
@@ -157,31 +164,28 @@ impl<'a> Checker<'a> {
             }
             return Ok(());
         }
-        let mut types: Vec<Ty> = self
+        if self.slang.existentials.closed.contains(&interface) {
+            return Ok(());
+        }
+
+        let exports: Vec<DeclId> = self
             .slang
-            .existentials
-            .variants
-            .get(&interface)
-            .into_iter()
-            .flatten()
-            .map(|variant| variant.0)
+            .decls
+            .ids()
+            .filter(|&decl| {
+                let item = self.slang.decls[decl].item;
+                matches!(item.kind, ItemKind::Struct(_))
+                    && item.modifiers.has(Modifier::Export)
+                    && item.generics.parameters.is_empty()
+            })
             .collect();
-        if !self.slang.existentials.closed.contains(&interface) {
-            let is_plain = |ty: &Ty| {
-                self.is_kind(*ty, Kind::Struct)
-                    && !self.is_abstract(*ty)
-                    && self
-                        .decl_of(*ty)
-                        .is_some_and(|decl| self.slang.decls[decl].module.is_some())
-            };
-            types = self
-                .types
-                .structs
-                .ids()
-                .map(Ty::Struct)
-                .filter(is_plain)
-                .collect();
-            types.retain(|&ty| self.is_subtype(ty, interface));
+        let mut types = Vec::new();
+        for decl in exports {
+            if let Meaning::Type(ty) = self.meaning(decl, &[], span)?
+                && self.is_subtype(ty, interface)
+            {
+                types.push(ty);
+            }
         }
         for ty in types {
             self.require_plain_data(ty, interface)?;
@@ -190,24 +194,8 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn require_plain_data(&mut self, ty: Ty, interface: Ty) -> Checked<()> {
-        if !self.types.holds(ty, &|leaf| {
-            self.types.numeric(leaf).is_none() && self.pointee_type(leaf).is_none()
-        }) {
-            return Ok(());
-        }
-        let span = self
-            .decl_of(ty)
-            .map_or(Span::NONE, |decl| self.slang.decls[decl].item.name.span);
-        self.fail(
-            Code::OpaqueType,
-            span,
-            format!(
-                "`{}` holds more than data, and so cannot be an `{}` that comes from memory",
-                self.spell(ty),
-                self.spell(interface)
-            ),
-        )
+    pub(super) fn has_variants(&self, interface: Ty) -> bool {
+        self.slang.existentials.variants.contains_key(&interface)
     }
 
     /// A value as one of an interface that it conforms to.
@@ -291,9 +279,12 @@ impl<'a> Checker<'a> {
     pub(super) fn test_type(&mut self, subject: &Term, ty: Ty, span: Span) -> Checked<Term> {
         let own = if subject.as_named().is_some() {
             self.type_of_term(subject)?
+        } else if self.slang.is_checking {
+            subject.ty
         } else {
             subject.unboxed().ty
         };
+        self.check_type_test(own, ty, false, span)?;
         if self.slang.is_checking
             && (self.is_abstract(own) || self.is_abstract(ty) || subject.as_named().is_none())
         {
@@ -324,6 +315,7 @@ impl<'a> Checker<'a> {
         if subject.as_named().is_some() {
             return self.not_a_value(subject);
         }
+        self.check_type_test(subject.ty, ty, true, span)?;
         if self.slang.is_checking {
             return Ok(self.unknown(optional, span));
         }
@@ -359,7 +351,7 @@ impl<'a> Checker<'a> {
     fn opened_parameter(&self, id: FunctionId) -> Option<(usize, usize)> {
         let callable = self.callable(id);
         let generics = &self.slang.decls[callable.decl].item.generics;
-        let names = |id: ExprId, name: Name| matches!(&self.tree.exprs[id].kind, ExprKind::Path(path) if path.last.name.symbol == name.symbol);
+        let names = |id: ExprId, name: Name| self.tree.is_name(id, name.symbol);
         for (index, (generic, argument)) in generics
             .parameters
             .iter()
@@ -410,6 +402,9 @@ impl<'a> Checker<'a> {
             .expect("the operand is there")
             .unboxed();
         if self.is_kind(inner.ty, Kind::Interface) {
+            if self.current_module().is_some() && self.b.is_reachable() {
+                self.slang.existentials.dispatched.push((inner.ty, span));
+            }
             return Ok(None);
         }
         self.call_variant(id, operand, inner, receiver, arguments, span)

@@ -28,12 +28,30 @@ impl<'a> Checker<'a> {
             ExprKind::Path(ref path) => self.path_term(path, Usage::Value),
             ExprKind::Member(whole, ref path) => self.member_expression(whole, path, Usage::Value),
             ExprKind::Call(callee, ref arguments) => {
+                if self
+                    .names
+                    .get("__requireCapability")
+                    .is_some_and(|name| self.tree.is_name(callee, name))
+                {
+                    return self.require_late(arguments, span).map(Some);
+                }
                 match self.pack_function(callee, arguments, span)? {
                     Some(result) => Ok(result),
                     None => self.slang_call(callee, arguments, span),
                 }
             }
+            ExprKind::Unary(Punct::Minus, operand) if self.is_least_integer(operand) => {
+                let least = self
+                    .b
+                    .module
+                    .number(ir::Number::int(ir::Scalar::I64, i64::MIN));
+                Ok(Term::value(Base::Int64.ty(), least.into(), span))
+            }
+
             ExprKind::Cast(ref syntax, operand) => {
+                if let Some(callee) = self.function_in_parentheses(syntax) {
+                    return self.slang_call(callee, &[operand], span).map(Some);
+                }
                 let ty = self.value_type(syntax, &[])?;
                 let operand = self.expression(operand)?;
                 if ty == Ty::Void {
@@ -65,6 +83,62 @@ impl<'a> Checker<'a> {
         term.map(Some)
     }
 
+    /// Whether this is 2⁶³, which is signed after a minus.
+    fn is_least_integer(&self, id: ExprId) -> bool {
+        matches!(
+            self.tree.exprs[id].kind,
+            ExprKind::Literal(syntax::Literal::Integer {
+                value: 0x8000_0000_0000_0000,
+                is_unsigned: false,
+                is_decimal: true,
+                ..
+            })
+        )
+    }
+
+    /// The parser takes `(a::f)(x)` for a cast.
+    fn function_in_parentheses(&mut self, syntax: &syntax::TypeSyntax) -> Option<ExprId> {
+        let syntax::TypeKind::Expr(id) = syntax.kind else {
+            return None;
+        };
+        let term = self.attempt(|this| this.expression(id)).ok()??;
+        matches!(term.as_named(), Some(Named::Callees(_))).then_some(id)
+    }
+
+    /// The order that a type, or an alias in it, states for its matrices.
+    pub fn stated_major(&mut self, id: ExprId) -> Option<Major> {
+        self.names
+            .get("row_major")
+            .or(self.names.get("column_major"))?;
+        let hits = match &self.tree.exprs[id].kind {
+            &ExprKind::Slang(Operation::Ordered(major, _)) => return Some(major),
+            &ExprKind::Slang(Operation::Subscript(element, _)) => {
+                return self.stated_major(element);
+            }
+            ExprKind::Path(path) => match self.look_up(path.last.name, true).ok()? {
+                super::names::Found::Hits(hits) => hits,
+                _ => return None,
+            },
+            ExprKind::Member(whole, path) => match *self
+                .without_code(|this| this.expression(*whole))
+                .ok()?
+                .as_named()?
+            {
+                Named::Namespace(scope) => self.hits_in(scope, path.last.name.symbol),
+                Named::Type(ty) => self.find_members(ty, path.last.name.symbol),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let Decl { item, context, .. } = self.slang.decls[hits.first()?.decl];
+        let ItemKind::Alias(target, _) = item.kind else {
+            return None;
+        };
+        self.muted(true, |this| {
+            this.within(context, |this| this.stated_major(target))
+        })
+    }
+
     fn operation(&mut self, operation: &'a Operation, span: Span) -> Checked<Term> {
         match *operation {
             Operation::Subscript(whole, ref indices) => {
@@ -75,6 +149,7 @@ impl<'a> Checker<'a> {
                 let (_, indices) = self.call_arguments(indices)?;
                 self.slang_subscript(&whole, &indices, span)
             }
+            Operation::Ordered(_, ty) => self.expression(ty),
             Operation::PointerTo(pointee) => {
                 let pointee = self.declared_type(pointee)?;
                 Ok(Term::of_type(self.pointer_to(pointee), span))
@@ -180,13 +255,15 @@ impl<'a> Checker<'a> {
         &mut self,
         generic: Generic,
         arguments: &[TemplateArgument],
+        major: Option<Major>,
         span: Span,
     ) -> Checked<Ty> {
         use ObjectKind::*;
         let mut arguments = self.flattened(arguments);
         let mut layout = 0;
         match (generic, &arguments[..]) {
-            (Generic::Matrix, [_, _, _, _]) => arguments.truncate(3),
+            (Generic::Matrix, [_, _, _, TemplateArgument::Value(1..)]) => return self.refuse(span, "a matrix cannot take its layout as an argument; write `row_major` or `column_major`"),
+(Generic::Matrix, [_, _, _, _]) => arguments.truncate(3),
             (Generic::Object(class), &[TemplateArgument::Type(pointee), ..])
                 if class.kind == Pointer =>
             {
@@ -220,7 +297,9 @@ impl<'a> Checker<'a> {
                 Structured(_) | Append | Consume | ConstantBuffer | ParameterBlock
             )
         {
-            let major = u32::from(self.default_major() == Major::Row);
+            let major = u32::from(
+                self.major_in_slang(element, major.unwrap_or(self.default_major())) == Major::Row,
+            );
             return Ok(self.types.object(class, element, layout << 1 | major));
         }
         // Whether an archetype can be a component is known only of its instances.

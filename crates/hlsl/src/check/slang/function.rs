@@ -252,6 +252,12 @@ impl<'a> Checker<'a> {
         let name = syntax.path.last.name;
         self.slang.flow.thrown = thrown;
         if !self.slang.is_checking {
+            for (parameter, argument) in syntax.parameters.iter().zip(arguments) {
+                let modifiers = parameter.ty.modifiers;
+                if modifiers.has(Modifier::Reference) || modifiers.has(Modifier::ConstReference) {
+                    self.forbid_reference(argument.ty, parameter.span())?;
+                }
+            }
             if let Some(position) = self.opened_operand(id) {
                 return self.dispatch(id, position, receiver.as_ref(), arguments);
             }
@@ -289,6 +295,13 @@ impl<'a> Checker<'a> {
             self.frame.this = Some(made);
             self.slang.flow.is_constructor = true;
         }
+        let mut named_result = None;
+        if let Some(symbol) = self.names.get("__return_val")
+            && self.type_has_attribute(result, "__NonCopyableType")
+        {
+            let made = named_result.insert(self.local(result, None)).clone();
+            self.declare_variable(Name { symbol, ..name }, made)?;
+        }
         self.in_new_scope(|this| this.statements(&body.statements));
         self.b.span = Span {
             start: body.span.end.saturating_sub(1).max(body.span.start),
@@ -296,6 +309,9 @@ impl<'a> Checker<'a> {
         };
         if role == Role::Constructor {
             return self.slang_return(None, self.b.span);
+        }
+        if let Some(made) = named_result {
+            return self.give_back(&made);
         }
         if result != Ty::Void
             && self.b.is_reachable()
@@ -344,6 +360,11 @@ impl<'a> Checker<'a> {
             term.is_writable &= ![Modifier::Const, Modifier::ConstReference]
                 .into_iter()
                 .any(|modifier| parameter.ty.modifiers.has(modifier));
+            if let Form::Pointer(pointer) = term.form
+                && self.is_interface(term.ty)
+            {
+                self.slang.flow.erased.push(pointer);
+            }
             if let Some(name) = parameter.name {
                 self.declare_variable(name, term)?;
             }

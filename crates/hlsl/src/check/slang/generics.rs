@@ -392,6 +392,9 @@ impl<'a> Checker<'a> {
             Relation::ConvertsFrom(other, _) => (other, "cannot be made from"),
         };
         for (ty, other) in self.constrained_pairs(constraint.subject, other, span)? {
+            if self.is_vague(ty) {
+                return Err(Reported);
+            }
             let holds = match constraint.relation {
                 Relation::Conforms(_) => self.is_subtype(ty, other),
                 Relation::ConvertsFrom(_, is_implicit) => {
@@ -478,16 +481,20 @@ impl<'a> Checker<'a> {
 
     /// Makes a constraint true of its archetypes. Gives those that turn out to be other types.
     pub(super) fn assume(&mut self, constraint: &Constraint) -> Checked<Vec<(Ty, Ty)>> {
-        let (Relation::Conforms(other)
-        | Relation::Equals(other)
-        | Relation::ConvertsFrom(other, _)) = constraint.relation
-        else {
+        let Some(other) = constraint.relation.other() else {
             return Ok(Vec::new());
         };
         let span = self.span_of(other);
         self.slang.nominals.open_bases += 1;
         let pairs = self.constrained_pairs(constraint.subject, other, span);
         self.slang.nominals.open_bases -= 1;
+        if pairs.is_err() {
+            for ty in self.constrained_types(constraint.subject)? {
+                if self.is_kind(ty, Kind::Archetype) {
+                    self.nominal_mut(ty).is_partial = true;
+                }
+            }
+        }
         let mut equal = Vec::new();
         for (ty, other) in pairs? {
             match (constraint.relation, self.as_interface(other)) {
@@ -496,6 +503,11 @@ impl<'a> Checker<'a> {
                     .conformances
                     .conversions
                     .push((other, ty, is_implicit)),
+                (Relation::Conforms(_), Some(interface))
+                    if constraint.is_optional && self.is_kind(ty, Kind::Archetype) =>
+                {
+                    self.slang.conformances.optional.push((ty, interface))
+                }
                 (Relation::Conforms(_), Some(interface)) if self.is_abstract(ty) => {
                     self.add_interface(ty, interface, span)
                 }

@@ -34,8 +34,12 @@ impl<'a> Checker<'a> {
             }
             Found::Entity(Entity::Generic(generic)) => {
                 let arguments = self.stated_arguments(segment)?.unwrap_or_default();
+                let major = match segment.arguments.as_deref() {
+                    Some(&[syntax::Argument::Value(element), ..]) => self.stated_major(element),
+                    _ => None,
+                };
                 Ok(Term::of_type(
-                    self.built_in_type(generic, &arguments, path.span)?,
+                    self.built_in_type(generic, &arguments, major, path.span)?,
                     path.span,
                 ))
             }
@@ -152,7 +156,10 @@ impl<'a> Checker<'a> {
             Meaning::Type(ty) => Ok(Term::of_type(ty, span)),
             Meaning::Namespace(scope) => Ok(Term::named(Named::Namespace(scope), span)),
             Meaning::Variable(id) => self.entity_term(Entity::Variable(id), &Path::of(name)),
-            Meaning::Bound(node, ty) => Ok(self.bound_term(node, ty, None, None, span)),
+            Meaning::Bound(node, ty) => {
+                self.note_type(ty, false, span);
+                Ok(self.bound_term(node, ty, None, None, span))
+            }
             Meaning::Function(header) => self.accessor_place(header, receiver, Vec::new(), span),
             Meaning::Field(owner, first, count) => {
                 let Some(receiver) = receiver else {
@@ -210,6 +217,13 @@ impl<'a> Checker<'a> {
                 }
                 if self.text(name.symbol) == "This" {
                     return Ok(Term::of_type(ty, name.span));
+                }
+                if self.is_vague(ty) && self.is_opaque(ty) {
+                    return Err(Reported);
+                }
+                if self.types.object_kind(ty) == Some(crate::predeclared::ObjectKind::HitObject) {
+                    let made = self.local(ty, None);
+                    return self.callees(Vec::new(), Some(&made), name, Some(segment));
                 }
                 // `Base::f()` in a method calls that on `this`.
                 let receiver = self
@@ -293,7 +307,7 @@ impl<'a> Checker<'a> {
         if let Some(picked) = self.tuple_swizzle(whole, name)? {
             return Ok(picked);
         }
-        if self.is_some_number(whole.ty) {
+        if self.is_some_number(whole.ty) || self.is_vague(whole.ty) {
             return Err(Reported);
         }
         if matches!(whole.ty, Ty::Struct(_) | Ty::Enum(_)) {

@@ -21,6 +21,7 @@ mod construct;
 mod convert;
 mod deduce;
 mod definitions;
+mod dispatch_rules;
 mod entry;
 mod existential;
 mod expression;
@@ -36,6 +37,7 @@ mod parameters;
 mod pointer;
 mod statement;
 mod variables;
+mod well_formed;
 mod words;
 
 use std::rc::Rc;
@@ -231,6 +233,16 @@ impl Term {
 impl<'a> Checker<'a> {
     pub fn is_slang(&self) -> bool {
         self.options.slang.is_some()
+    }
+
+    /// Whether `-profile` or `-capability` names something.
+    pub fn has_capability(&self, name: &str) -> bool {
+        let target = self
+            .options
+            .slang
+            .as_ref()
+            .and_then(|slang| slang.target.as_ref());
+        target.is_some_and(|target| target.capabilities.iter().any(|own| own == name))
     }
 
     pub(super) fn check_slang(&mut self) -> Checked<()> {

@@ -286,6 +286,13 @@ impl<'a> Checker<'a> {
                 Some(entity) if found.is_empty() => return Ok(Found::Entity(entity.clone())),
                 Some(_) => break,
             }
+            if let Some(&Ty::Enum(id)) = self.slang.selves.get(&scope)
+                && let Ok(Meaning::Variable(enumerator)) =
+                    self.scoped_variable(self.types.enums[id].scope, name.symbol)
+                && found.is_empty()
+            {
+                return Ok(Found::Entity(Entity::Variable(enumerator)));
+            }
             let mut hits = match self.slang.selves.get(&scope) {
                 Some(&ty) => self.find_members(ty, name.symbol),
                 None => self.hits_in(scope, name.symbol),
@@ -354,7 +361,22 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn is_visible(&self, decl: DeclId) -> bool {
-        let Decl { module, owner, .. } = self.slang.decls[decl];
+        let Decl {
+            module,
+            owner,
+            context,
+            ..
+        } = self.slang.decls[decl];
+        // An extension lends its members only to the modules that import it. An instance may be made for any other.
+        if self.slang.is_checking
+            && self.slang.conformances.origins.contains_key(&context.scope)
+            && let (Some(home), Some(current)) = (module, self.current_module())
+        {
+            let [home, current] = [home, current].map(|module| self.slang.module_scopes[module]);
+            if home != current && !self.scopes.0[current].imports.contains(&home) {
+                return false;
+            }
+        }
         match (self.visibility(decl), owner) {
             (Visibility::Public, _) => true,
             (Visibility::Private, Some(owner)) => {
@@ -384,7 +406,7 @@ impl<'a> Checker<'a> {
         let extent = if self.visibility(decl) == Visibility::Private {
             "private to its type"
         } else {
-            "internal to its module"
+            "internal to its module, or in one that is not imported here"
         };
         let error = Code::Undeclared.error(
             name.span,

@@ -27,7 +27,7 @@ pub(super) struct Nominal {
     pub members: Vec<DeclId>,
     /// It is or mentions an archetype.
     pub is_abstract: bool,
-    /// The type of a field is faulty, or depends on a value parameter.
+    /// The type of a field, a base or a constraint is faulty, or depends on a value parameter.
     pub is_partial: bool,
 }
 
@@ -58,6 +58,10 @@ impl<'a> Checker<'a> {
         self.nominal(ty).is_some_and(|nominal| nominal.kind == kind)
     }
 
+    pub fn is_interface(&self, ty: Ty) -> bool {
+        self.is_kind(ty, Kind::Interface)
+    }
+
     pub(super) fn as_interface(&self, ty: Ty) -> Option<StructId> {
         match ty {
             Ty::Struct(id) if self.is_kind(ty, Kind::Interface) => Some(id),
@@ -77,6 +81,49 @@ impl<'a> Checker<'a> {
                 .nominal(other)
                 .is_some_and(|nominal| nominal.is_abstract),
         }
+    }
+
+    /// Whether the first walk may lack some of a type's interfaces, and so must leave its uses to the instances.
+    pub(super) fn is_vague(&self, ty: Ty) -> bool {
+        self.slang.is_checking
+            && self
+                .nominal(ty)
+                .is_some_and(|nominal| nominal.is_partial && nominal.is_abstract)
+    }
+
+    pub fn type_has_attribute(&self, ty: Ty, name: &str) -> bool {
+        self.decl_of(ty)
+            .is_some_and(|decl| self.has_attribute(self.slang.decls[decl].item, name))
+    }
+
+    /// A type, with those among its generic arguments and perhaps among its fields, each once.
+    pub(super) fn constituents(&self, ty: Ty, with_fields: bool) -> Vec<Ty> {
+        let mut found = Vec::new();
+        let mut seen = HashSet::default();
+        let mut pending = vec![ty];
+        while let Some(next) = pending.pop() {
+            let next = self.types.without_arrays(next);
+            if matches!(next, Ty::Numeric(_)) || !seen.insert(next) {
+                continue;
+            }
+            found.push(next);
+            for argument in self.flattened(&self.arguments_of(next)) {
+                if let TemplateArgument::Type(inner) = argument {
+                    pending.push(inner);
+                }
+            }
+            if let Ty::Struct(id) = next
+                && with_fields
+            {
+                pending.extend(
+                    self.types.structs[id]
+                        .members
+                        .iter()
+                        .map(|member| member.ty),
+                );
+            }
+        }
+        found
     }
 
     pub fn is_in_abstract_scope(&self) -> bool {
@@ -215,7 +262,9 @@ impl<'a> Checker<'a> {
     }
 
     fn add_bases(&mut self, ty: Ty, bases: &[ExprId]) {
-        for (base, span) in self.base_types(bases) {
+        let types = self.base_types(bases);
+        self.nominal_mut(ty).is_partial |= types.len() < bases.len();
+        for (base, span) in types {
             let is_first = matches!(ty, Ty::Struct(id) if self.types.structs[id].fields.is_empty());
             let complaint = match (ty, base) {
                 _ if base == ty || self.inherits(base, ty) => {
@@ -287,6 +336,21 @@ impl<'a> Checker<'a> {
 return self.fail(Code::Declaration, item.name.span, "only a struct can have a field; declare a `property`");
 };
         let first = self.types.structs[id].fields.len();
+        let last = self.types.structs[id]
+            .fields
+            .last()
+            .and_then(|field| self.types.as_array(field.ty));
+        if last.is_some_and(|array| {
+            array.length.is_none()
+                && !self.types.holds_resource(array.element)
+                && !self.is_abstract(array.element)
+        }) {
+            return self.fail(
+                Code::ArraySize,
+                item.name.span,
+                "no field can follow an array without a length",
+            );
+        }
         let added = self.add_fields(id, variables);
         self.nominal_mut(Ty::Struct(id)).is_partial |= added.is_err();
         Ok(Meaning::Field(id, first, added?))
@@ -308,11 +372,15 @@ return self.fail(Code::Declaration, item.name.span, "only a struct can have a fi
         let declared = self.declared_variable(variables)?;
         let ty = self.types.without_buffers(declared.ty);
         if self.contains(ty, Ty::Struct(id)) {
-            return self.fail(
-                Code::Recursion,
-                declared.name.span,
-                format!("`{}` would contain itself", self.spell(Ty::Struct(id))),
-            );
+            let message = format!("`{}` would contain itself", self.spell(Ty::Struct(id)));
+            let definition = &self.types.structs[id];
+            // The definition of a generic may be right for other arguments.
+            let span = if definition.arguments.is_empty() {
+                definition.span
+            } else {
+                declared.name.span
+            };
+            return self.fail(Code::Recursion, span, message);
         }
         if ty != declared.ty {
             self.slang

@@ -224,8 +224,18 @@ impl<'a> Checker<'a> {
         let generics = &item.generics;
         let is_bare = |parameter: &&syntax::Parameter| matches!(parameter.ty.kind, syntax::TypeKind::Expr(id) if parameter.dimensions.is_empty() && matches!(&self.tree.exprs[id].kind, ExprKind::Path(path) if generics.parameters.iter().any(|own| own.name.symbol == path.last.name.symbol)));
         let bare_parameters = syntax.parameters.iter().filter(is_bare).count();
+        let home = self.slang.decls[self.callable(function).decl].context.scope;
+        let extension = self
+            .slang
+            .conformances
+            .origins
+            .get(&home)
+            .map(|&decl| self.slang.decls[decl].item);
+        let outer = extension
+            .into_iter()
+            .flat_map(|extension| &extension.generics.constraints);
         let mut constraints = 0;
-        for constraint in &generics.constraints {
+        for constraint in generics.constraints.iter().chain(outer) {
             constraints -= match constraint.relation {
                 syntax::slang::Relation::Conforms(bound) => match self.aside(context, |this| {
                     this.attempt(|this| this.declared_type(bound))
@@ -273,6 +283,9 @@ impl<'a> Checker<'a> {
         arguments: &[Term],
         span: Span,
     ) -> Checked<T> {
+        if arguments.iter().any(|argument| self.is_vague(argument.ty)) {
+            return Err(Reported);
+        }
         if let [only] = callees.hits[..]
             && !self.slang.decls[only.decl]
                 .item

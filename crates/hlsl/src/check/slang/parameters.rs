@@ -40,6 +40,8 @@ enum Node {
 struct Placing<'a> {
     attributes: &'a [Attribute],
     span: Span,
+    /// Of a block that is just a matrix.
+    major: Major,
     /// The lengths of the arrays around the current part.
     lengths: Vec<Option<u32>>,
     /// Each variable so far, with the class of its register.
@@ -236,6 +238,10 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
         let mut placing = Placing {
             attributes,
             span: name.span,
+            major: self
+                .types
+                .as_object(self.types.without_arrays(parameter.ty))
+                .map_or(parameter.major, Instance::major),
             lengths: Vec::new(),
             variables: Vec::new(),
         };
@@ -466,7 +472,7 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
                     self.struct_with(
                         None,
                         vec![Member {
-                            major: self.default_major(),
+                            major: placing.major,
                             ..Member::plain(None, data)
                         }],
                     )

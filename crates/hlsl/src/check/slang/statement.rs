@@ -20,6 +20,8 @@ pub(super) struct Flow<'a> {
     pub thrown: Option<Ty>,
     /// The current element of each pack that is being expanded.
     pub elements: Vec<(ExprId, Term)>,
+    /// The parameters whose types are interfaces. No two of them are known to have one type.
+    pub erased: Vec<Value>,
     deferred: Vec<Deferred<'a>>,
     labels: Vec<(Symbol, Target)>,
     /// What each handler catches, and where it starts. The innermost is the last.

@@ -1,5 +1,7 @@
 //! Variables that are no shader parameters: locals, statics and constants.
 
+use glisten_grammar::StorageClass;
+
 use super::super::declaration::Declared;
 use super::nominal::Kind;
 use super::*;
@@ -33,7 +35,7 @@ impl<'a> Checker<'a> {
         Ok(Declared {
             name,
             ty,
-            major: self.major_or_default(major, &variables.ty),
+            major: self.major_in_slang(ty, self.major_or_default(major, &variables.ty)),
             modifiers: variables.ty.modifiers,
             attributes: &variables.attributes,
             declarator,
@@ -47,6 +49,9 @@ impl<'a> Checker<'a> {
     ) -> Checked<Meaning> {
         if self.is_field(decl) {
             return self.define_field(decl, variables);
+        }
+        if let Some(array) = self.specialized_array(variables)? {
+            return Ok(Meaning::Variable(self.variables.push(array)));
         }
         let mut declared = self.declared_variable(variables)?;
         let name = declared.name;
@@ -91,6 +96,43 @@ impl<'a> Checker<'a> {
         self.scoped_variable(scratch, name.symbol)
     }
 
+    /// An array whose length is a specialization constant. Its type has no length, so it cannot be used whole.
+    fn specialized_array(&mut self, variables: &'a Variables) -> Checked<Option<Term>> {
+        let declarator = &variables.declarators[0];
+        let (&[Some(length), ref inner @ ..], None) =
+            (&declarator.dimensions[..], declarator.initializer)
+        else {
+            return Ok(None);
+        };
+        let length = self
+            .without_code(|this| this.expression(length))?
+            .as_const();
+        if !length.is_some_and(|id| self.b.module.is_specialized(id)) {
+            return Ok(None);
+        }
+        let element = self.value_type(&variables.ty, inner)?;
+        let kind = ir::TypeKind::Array {
+            element: self.lower(element),
+            length,
+            stride: None,
+        };
+        let stored = self.b.module.types.intern(kind);
+        let Name { symbol, span } = declarator.name();
+        let modifiers = variables.ty.modifiers;
+        let pointer = if modifiers.has(Modifier::GroupShared) {
+            Value::Global(self.add_global(StorageClass::Workgroup, stored, Some(symbol), span))
+        } else if self.scopes.0[self.at.scope].is_block && !modifiers.has(Modifier::Static) {
+            self.b.local(stored, Some(symbol))
+        } else {
+            Value::Global(self.add_global(StorageClass::Private, stored, Some(symbol), span))
+        };
+        Ok(Some(Term::variable(
+            self.types.array(element, None),
+            pointer,
+            span,
+        )))
+    }
+
     /// A `static const` of an interface, for a type that is only known to conform.
     pub(super) fn required_constant(
         &mut self,
@@ -131,6 +173,9 @@ impl<'a> Checker<'a> {
     fn declare_local_variable(&mut self, variables: &'a Variables) -> Checked<()> {
         let declarator = &variables.declarators[0];
         let name = declarator.name();
+        if let Some(array) = self.specialized_array(variables)? {
+            return self.declare_variable(name, array).map(drop);
+        }
         let modifiers = variables.ty.modifiers;
         if modifiers.has(Modifier::Static) {
             let declared = self.declared_variable(variables)?;
@@ -163,6 +208,14 @@ impl<'a> Checker<'a> {
                 }
                 let first = match declarator.initializer {
                     Some(initializer) => Some(self.slang_initial_value(ty, initializer)?),
+                    None if self
+                        .options
+                        .slang
+                        .as_ref()
+                        .is_some_and(|slang| slang.initializes_all) =>
+                    {
+                        Some(self.generated(|this| this.default_value(ty, name.span))?)
+                    }
                     None => self.generated(|this| this.default_constructed(ty, name.span))?,
                 };
                 match first {
@@ -192,6 +245,16 @@ impl<'a> Checker<'a> {
         let is_fixed = is_const || !program.assigned.contains(&name.symbol);
         match (&first.form, first.as_indirect()) {
             (Form::Text(_), _) => return Ok(first.clone()),
+            _ if self.is_ray_query(first.ty) => return Ok(first.clone()),
+            // The function is made again for the length of the argument that this copies.
+            _ if self.slang.is_checking
+                && self
+                    .types
+                    .as_array(first.ty)
+                    .is_some_and(|array| array.length.is_none()) =>
+            {
+                return Ok(first.clone());
+            }
             (Form::Value(Value::Const(_)), _) if is_const => return Ok(first.clone()),
             (Form::Descriptor(..), _) | (_, Some(Indirect::Bound(..))) if is_const => {
                 return Ok(first.clone());

@@ -1,4 +1,5 @@
-//! Any value as a run of 32-bit words. Each scalar follows the last at a multiple of its own size; a `bool` is a word.
+//! Any value as a run of 32-bit words. Each scalar or struct follows the last at a multiple of its alignment; a `bool`
+//! is a word.
 
 use glisten_ir::Scalar;
 
@@ -14,53 +15,60 @@ fn stored(scalar: Scalar) -> Scalar {
     }
 }
 
-/// The offset of the next scalar, given the end of the last.
-fn place(end: &mut u32, scalar: Scalar) -> u32 {
-    let bytes = stored(scalar).bytes();
-    let offset = end.next_multiple_of(bytes);
-    *end = offset + bytes;
-    offset
-}
-
 impl Checker<'_> {
-    fn scalar_types(&self, ty: ir::Type, scalars: &mut Vec<Scalar>) {
-        match self.b.module.part_count(ty) {
-            Some(count) => {
-                for part in (0..count).filter_map(|index| self.b.module.types.part(ty, index)) {
-                    self.scalar_types(part, scalars);
-                }
-            }
-            None => scalars.extend(ty.as_scalar()),
+    fn alignment_of(&self, ty: ir::Type) -> u32 {
+        match self
+            .b
+            .module
+            .types
+            .as_struct(self.b.module.types.without_arrays(ty))
+        {
+            Some(definition) => definition
+                .members
+                .iter()
+                .map(|member| self.alignment_of(member.ty))
+                .max()
+                .unwrap_or(1),
+            None => self
+                .b
+                .module
+                .types
+                .without_arrays(ty)
+                .component()
+                .map_or(1, |scalar| stored(scalar).bytes()),
         }
+    }
+
+    /// Adds each scalar of a type with its offset, and gives the end of the last.
+    fn place_scalars(&self, ty: ir::Type, start: u32, placed: &mut Vec<(Scalar, u32)>) -> u32 {
+        let mut end = start.next_multiple_of(self.alignment_of(ty));
+        if let Some(scalar) = ty.as_scalar() {
+            placed.push((scalar, end));
+            return end + stored(scalar).bytes();
+        }
+        let count = self.b.module.part_count(ty).unwrap_or(0);
+        for part in (0..count).filter_map(|index| self.b.module.types.part(ty, index)) {
+            end = self.place_scalars(part, end, placed);
+        }
+        end
     }
 
     pub fn byte_count_of(&mut self, ty: Ty, span: Span) -> Checked<u32> {
         self.require_few_scalars(ty, span)?;
         let lowered = self.lower(ty);
-        let mut scalars = Vec::new();
-        self.scalar_types(lowered, &mut scalars);
-        let mut end = 0;
-        for scalar in scalars {
-            place(&mut end, scalar);
-        }
-        Ok(end)
-    }
-
-    pub(super) fn word_count_of(&mut self, ty: Ty, span: Span) -> Checked<u32> {
-        Ok(self.byte_count_of(ty, span)?.div_ceil(4))
+        Ok(self.place_scalars(lowered, 0, &mut Vec::new()))
     }
 
     pub fn split_into_words(&mut self, value: Value) -> Vec<Value> {
         let zero = self.uint(0);
         let mut words = Vec::new();
-        let mut end = 0;
-        for value in self.scalars(value) {
-            let Some(scalar) = self.b.type_of(value).as_scalar() else {
-                continue;
-            };
-            let offset = place(&mut end, scalar);
+        let mut placed = Vec::new();
+        self.place_scalars(self.b.type_of(value), 0, &mut placed);
+        let mut scalars = self.scalars(value);
+        scalars.retain(|&value| self.b.type_of(value).as_scalar().is_some());
+        for (value, (scalar, offset)) in scalars.into_iter().zip(placed) {
             let index = offset as usize / 4;
-            words.resize(end.div_ceil(4) as usize, zero);
+            words.resize((offset + stored(scalar).bytes()).div_ceil(4) as usize, zero);
             if scalar == Scalar::Bool {
                 words[index] = self.convert_scalars(value, Scalar::U32);
                 continue;
@@ -85,12 +93,10 @@ impl Checker<'_> {
     pub fn join_words(&mut self, ty: ir::Type, words: &[Value]) -> Value {
         let zero = self.uint(0);
         let word = |index: u32| words.get(index as usize).copied().unwrap_or(zero);
-        let mut scalars = Vec::new();
-        self.scalar_types(ty, &mut scalars);
+        let mut placed = Vec::new();
+        self.place_scalars(ty, 0, &mut placed);
         let mut values = Vec::new();
-        let mut end = 0;
-        for scalar in scalars {
-            let offset = place(&mut end, scalar);
+        for (scalar, offset) in placed {
             let mut bits = word(offset / 4);
             if !offset.is_multiple_of(4) {
                 bits = self.with_number(Op::ShiftRightLogical, bits, (offset % 4 * 8).into());

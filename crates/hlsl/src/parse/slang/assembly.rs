@@ -25,6 +25,13 @@ impl Parser<'_> {
             self.expect(Punct::Assign)?;
         }
         let opcode = self.name()?;
+        // In `%id = Op $$Type ...` too, the type comes first.
+        if operands.len() == 1
+            && self.peek(1).kind == TokenKind::Stray('$')
+            && self.token().kind == TokenKind::Stray('$')
+        {
+            operands.insert(0, self.assembly_operand()?);
+        }
         while !self.is(Punct::Semicolon) && !self.is(Punct::RightBrace) {
             operands.push(self.assembly_operand()?);
         }
@@ -65,12 +72,11 @@ impl Parser<'_> {
         if self.eat(Punct::And) {
             return self.slang_primary().map(AssemblyOperand::Address);
         }
-        if self.eat(Punct::Bang)
-            || matches!(
-                self.token().kind,
-                TokenKind::Number(_) | TokenKind::String(_)
-            )
-        {
+        let is_literal = matches!(
+            self.token().kind,
+            TokenKind::Number(_) | TokenKind::String(_)
+        );
+        if self.eat(Punct::Bang) || (is_literal && !self.peek(1).is(Punct::Or)) {
             return self.slang_primary().map(AssemblyOperand::Literal);
         }
         if self.eat_word("builtin") {

@@ -49,6 +49,9 @@ impl Parser<'_> {
         };
         loop {
             self.slang_modifiers(&mut head.modifiers);
+            if head.modifiers.has(Modifier::Constexpr) {
+                head.modifiers.add(Modifier::Const);
+            }
             match self.word() {
                 "" if self.is(Punct::LeftBracket) => head.attributes.extend(self.attributes()?),
                 "__generic" => {
@@ -125,12 +128,22 @@ impl Parser<'_> {
     fn item_after(&mut self, mut head: Head, place: Place, items: &mut Vec<Item>) -> Parsed<()> {
         let is_outermost = place == Place::Namespace;
         let item = match self.word() {
-            "struct" | "interface" | "enum" => return self.type_item(head, place, items),
-            "class" => {
-                return Err(Box::new(Code::Unsupported.refusal(
-                    self.span(),
-                    "a `class` is for targets on the CPU; use a `struct`",
-                )));
+            "struct" | "class" | "interface" | "enum" => return self.type_item(head, place, items),
+            "__transparent_block" | "__file_decl" => {
+                self.advance();
+                items.extend(self.braced_items(place)?);
+                return Ok(());
+            }
+            "__func_extension" if self.unit.is_experimental => {
+                let message =
+                    "`__func_extension` is not supported: glisten has no automatic differentiation";
+                return Err(Box::new(Code::Unsupported.refusal(self.span(), message)));
+            }
+            "__ignored_block" | "__func_extension" => {
+                while !self.is(Punct::LeftBrace) && self.token().kind != TokenKind::End {
+                    self.advance();
+                }
+                return self.skip_brackets(Punct::LeftBrace, Punct::RightBrace);
             }
             "cbuffer" | "tbuffer" if is_outermost => return self.buffer_items(head, items),
             "typedef" => {
@@ -286,7 +299,7 @@ impl Parser<'_> {
         };
         loop {
             let name = self.name()?;
-            let mut ty = base;
+            let mut ty = self.ordered(base, head.modifiers);
             for length in self.dimensions()?.into_iter().rev() {
                 ty = self.operation(
                     Operation::Subscript(ty, length.into_iter().collect()),
@@ -294,8 +307,9 @@ impl Parser<'_> {
                 );
             }
             items.push(head.clone().item(name, ItemKind::Alias(ty, Vec::new())));
+            // slangc asks for no semicolon here.
             if !self.eat(Punct::Comma) {
-                return self.expect(Punct::Semicolon);
+                return Ok(());
             }
         }
     }
@@ -332,6 +346,14 @@ impl Parser<'_> {
         let span = self.advance();
         let is_class = keyword == "enum" && self.eat_word("class");
         head.attributes.extend(self.attributes()?);
+        if keyword == "class" {
+            let name = self.implied("__class", span);
+            head.attributes.push(Attribute {
+                namespace: None,
+                name,
+                arguments: Vec::new(),
+            });
+        }
         let stated = self.optional_name();
         let name =
             stated.unwrap_or_else(|| self.implied(&format!("(anonymous {})", self.at), span));

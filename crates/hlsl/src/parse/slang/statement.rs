@@ -65,7 +65,10 @@ impl Parser<'_> {
 
     fn starts_item(&self) -> bool {
         let word = self.word();
-        if self.is_local_at(0) && self.peek(1).word().is_none() {
+        // A value may name its associated type, as in `shape.Vertex v`.
+        let may_name_type =
+            self.peek(1).word().is_some() || self.peek(1).is(Punct::Dot) || self.is_scope_at(1);
+        if self.is_local_at(0) && !may_name_type {
             return false;
         }
         if is_item_keyword(word) || (word != "no_diff" && self.slang_modifier_at(0).is_some()) {
@@ -148,6 +151,7 @@ impl Parser<'_> {
     }
 
     fn target_cases(&mut self) -> Parsed<Vec<TargetCase>> {
+        let is_by_stage = self.word() == "__stage_switch";
         self.advance();
         self.expect(Punct::LeftBrace)?;
         let mut cases = Vec::new();
@@ -157,6 +161,15 @@ impl Parser<'_> {
             let mut is_default = false;
             loop {
                 if self.eat_word("case") {
+                    if crate::stage_named(self.word().trim_start_matches('_')).is_some()
+                        != is_by_stage
+                    {
+                        return Err(self.unexpected(if is_by_stage {
+                            "a stage"
+                        } else {
+                            "a capability that is no stage"
+                        }));
+                    }
                     labels.push(self.conditional()?);
                 } else if self.eat_word("default") {
                     is_default = true;

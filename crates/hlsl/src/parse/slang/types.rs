@@ -130,12 +130,24 @@ impl Parser<'_> {
     }
 
     fn generic_argument(&mut self) -> Parsed<ExprId> {
-        self.slang_modifiers(&mut Modifiers::default());
-        if self.word() == "expand" {
-            self.expansion(Self::conditional)
+        let mut modifiers = Modifiers::default();
+        self.slang_modifiers(&mut modifiers);
+        let argument = if self.word() == "expand" {
+            self.expansion(Self::conditional)?
         } else {
-            self.conditional()
-        }
+            self.conditional()?
+        };
+        Ok(self.ordered(argument, modifiers))
+    }
+
+    /// A type with the order of its matrices, if the modifiers state one.
+    pub(super) fn ordered(&mut self, ty: ExprId, modifiers: Modifiers) -> ExprId {
+        let major = match () {
+            _ if modifiers.has(Modifier::RowMajor) => Major::Row,
+            _ if modifiers.has(Modifier::ColumnMajor) => Major::Column,
+            _ => return ty,
+        };
+        self.extend(ty, ExprKind::Slang(Operation::Ordered(major, ty)))
     }
 
     pub(super) fn segment_path(&mut self, has_arguments: bool) -> Parsed<Path> {
@@ -173,8 +185,14 @@ impl Parser<'_> {
     }
 
     fn simple_type(&mut self) -> Parsed<ExprId> {
+        let mut modifiers = Modifiers::default();
+        self.slang_modifiers(&mut modifiers);
+        let ty = self.unmodified_type()?;
+        Ok(self.ordered(ty, modifiers))
+    }
+
+    fn unmodified_type(&mut self) -> Parsed<ExprId> {
         let start = self.span();
-        self.slang_modifiers(&mut Modifiers::default());
         match self.word() {
             "expand" => return self.expansion(Self::type_expression),
             "each" if self.peek(1).word().is_some() => return self.each(Self::simple_type),
@@ -286,8 +304,15 @@ impl Parser<'_> {
             None
         };
         if is_value && ty.is_none() {
-            let int = self.implied("int", name.span);
-            ty = Some(bound.take().unwrap_or_else(|| self.mention(int)));
+            let message = format!(
+                "a generic value needs a type, as in `let {} : int`",
+                &self.names[name.symbol]
+            );
+            ty = Some(
+                bound
+                    .take()
+                    .ok_or_else(|| Code::Declaration.error(name.span, message))?,
+            );
         }
         if ty.is_none() {
             self.shadow(name, Role::TYPE);

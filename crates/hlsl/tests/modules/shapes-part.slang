@@ -1,0 +1,3 @@
+implementing shapes;
+
+public float unit() { return helper(); }
