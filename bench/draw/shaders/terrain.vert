@@ -3,5 +3,6 @@
 layout(location = 0) out vec2 ground;
 
 void main() {
-    ground = vec2(gl_VertexIndex % 49 - 24, gl_VertexIndex / 49 + 2);
+    int tile = gl_VertexIndex / 4;
+    ground = vec2(tile % 48 + gl_VertexIndex % 2 - 24, tile / 48 + gl_VertexIndex / 2 % 2 + 2);
 }

@@ -99,8 +99,8 @@ fn terrain() -> Result<Scene> {
         ),
         LIT,
     ];
-    let patch = |at: u32| [0, 1, SIDE + 1, SIDE + 2].map(|step| at + at / SIDE + step);
-    let mut scene = scene(&sources, (0..SIDE * SIDE).flat_map(patch).collect())?;
+    // Patches do not share their vertices, since lavapipe then mixes them up.
+    let mut scene = scene(&sources, (0..Pass::PATCH_SIZE * SIDE * SIDE).collect())?;
     scene.passes[0].topology = Topology::PatchList;
     Ok(with_depth(scene))
 }

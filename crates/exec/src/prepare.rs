@@ -18,7 +18,7 @@ const UNROLL_BUDGET: usize = 320;
 /// A module that is specialized, inlined and tidy. Each variant of a kernel is lowered from it.
 #[derive(Clone)]
 pub struct Prepared {
-    module: Module,
+    pub module: Module,
     workgroup_size: [u32; 3],
     has_wait_loops: bool,
 }

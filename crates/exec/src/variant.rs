@@ -59,6 +59,15 @@ pub(crate) struct Choice<'a> {
 impl Kernel {
     /// Recurses as deeply as the shader nests.
     pub fn compile(module: Module, options: &Options) -> Result<Kernel, Diagnostic> {
+        Kernel::compile_with(module, options, |_| {})
+    }
+
+    /// `adjust` may change the module once it is specialized, inlined and in SSA form.
+    pub fn compile_with(
+        module: Module,
+        options: &Options,
+        adjust: impl FnOnce(&mut Module),
+    ) -> Result<Kernel, Diagnostic> {
         if !(4..=64).contains(&options.subgroup_size) || !options.subgroup_size.is_power_of_two() {
             let size = options.subgroup_size;
             return Err(refusal(format!(
@@ -67,7 +76,8 @@ impl Kernel {
         } else if options.backend == Backend::Auto && !options.sanitize && Isa::detect().is_none() {
             return Err(refusal("there is no JIT for this CPU; use the interpreter"));
         }
-        let source = prepare::prepare(module, options)?;
+        let mut source = prepare::prepare(module, options)?;
+        adjust(&mut source.module);
         let slots = source.image_slots();
         let expected = |slot: &Slot| options.expected.iter().find(|each| each.0 == *slot);
         let first_kinds = slots

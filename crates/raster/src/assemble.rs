@@ -35,6 +35,13 @@ impl Grouping {
         }
     }
 
+    /// Whether each primitive has vertices of its own.
+    #[inline]
+    pub fn is_list(self) -> bool {
+        let [first, each] = self.steps();
+        first == each
+    }
+
     /// How many vertices of each primitive are kept.
     pub fn corners(self) -> usize {
         match self.steps()[0] as usize {
@@ -118,12 +125,35 @@ pub struct Assembly {
     pub vertices: u32,
 }
 
-/// What becomes of the primitives that are listed.
-pub trait Assembler {
-    /// `index` is what `VertexIndex` has for it.
-    fn vertex(&mut self, instance: u32, index: u32);
-    /// Comes after a primitive's vertices. Its id counts from zero in each instance.
-    fn primitive(&mut self, id: u32);
+/// Consecutive primitives of one run in one instance.
+pub struct Stretch<'a> {
+    pub instance: u32,
+    /// They count from zero in each instance.
+    pub ids: Range<u32>,
+    run: &'a Run,
+}
+
+impl Stretch<'_> {
+    /// Whether the primitive with this id shares a vertex with the one before.
+    #[inline]
+    pub fn is_joined(&self, grouping: Grouping, id: u32) -> bool {
+        !grouping.is_list() && id > self.run.ids.start
+    }
+
+    /// Adds the position of each vertex of each primitive: a vertex index, or a position among the indices.
+    pub fn list(&self, grouping: Grouping, positions: &mut Vec<u32>) {
+        let Run { start, ids } = self.run;
+        let [first, end] = [self.ids.start, self.ids.end].map(|id| id - ids.start);
+        let [_, step] = grouping.steps();
+        if grouping.is_list() && grouping.corners() == step as usize {
+            return positions.extend(start + first * step..start + end * step);
+        }
+        for primitive in first..end {
+            grouping.positions(primitive, ids.end - ids.start, |position| {
+                positions.push(start + position)
+            });
+        }
+    }
 }
 
 impl Assembly {
@@ -138,10 +168,16 @@ impl Assembly {
             && let Some(restart) = indices.restart
         {
             let stored = (indices.values.size() / indices.bytes) as u32;
-            for position in call.range.first..end.min(stored) {
-                if indices.get(position) == restart {
-                    self.add_run(start..position);
-                    start = position + 1;
+            let end = end.min(stored);
+            for first in (start..end).step_by(Indices::BLOCK) {
+                if indices.block_lacks(first, restart) {
+                    continue;
+                }
+                for position in (first..end).take(Indices::BLOCK) {
+                    if indices.get(position) == restart {
+                        self.add_run(start..position);
+                        start = position + 1;
+                    }
                 }
             }
         }
@@ -160,48 +196,43 @@ impl Assembly {
         }
     }
 
-    /// Lists the primitives with these ordinals, which count through all instances.
-    #[inline]
-    pub fn list(&self, call: &Call, turn: &Turn, ordinals: Range<u64>, to: &mut impl Assembler) {
-        let indices = Indices::of(call, turn);
-        let vertex = |position: u32| match indices {
-            Some(indices) => indices
-                .get(position)
-                .wrapping_add_signed(call.range.base_vertex),
-            None => position,
-        };
-        let skipped = (ordinals.start / u64::from(self.per_instance)) as u32;
-        let mut instance = call.range.first_instance.wrapping_add(skipped);
-        let mut id = (ordinals.start % u64::from(self.per_instance)) as u32;
-        let mut run = self.runs.partition_point(|run| run.ids.end <= id);
-        for _ in ordinals {
-            let Run { start, ids } = &self.runs[run];
-            self.grouping
-                .positions(id - ids.start, ids.end - ids.start, |position| {
-                    to.vertex(instance, vertex(start + position))
-                });
-            to.primitive(id);
-            id += 1;
-            if id == self.per_instance {
-                instance = instance.wrapping_add(1);
-                id = 0;
-                run = 0;
-            } else if id == ids.end {
-                run += 1;
+    /// Those of the primitives with these ordinals, which count through all instances.
+    pub fn stretches(
+        &self,
+        first_instance: u32,
+        mut ordinals: Range<u64>,
+    ) -> impl Iterator<Item = Stretch<'_>> {
+        let per_instance = u64::from(self.per_instance);
+        std::iter::from_fn(move || {
+            if ordinals.is_empty() {
+                return None;
             }
-        }
+            let id = (ordinals.start % per_instance) as u32;
+            let instance = first_instance.wrapping_add((ordinals.start / per_instance) as u32);
+            let run = &self.runs[self.runs.partition_point(|run| run.ids.end <= id)];
+            let count = u64::from(run.ids.end - id).min(ordinals.end - ordinals.start);
+            ordinals.start += count;
+            Some(Stretch {
+                instance,
+                ids: id..id + count as u32,
+                run,
+            })
+        })
     }
 }
 
 #[derive(Clone, Copy)]
-struct Indices<'a> {
+pub struct Indices<'a> {
     values: Bytes<'a>,
     bytes: usize,
     restart: Option<u32>,
 }
 
 impl<'a> Indices<'a> {
-    fn of(call: &Call<'a>, turn: &'a Turn) -> Option<Indices<'a>> {
+    /// How many are searched for a restart at once.
+    const BLOCK: usize = 64;
+
+    pub fn of(call: &Call<'a>, turn: &'a Turn) -> Option<Indices<'a>> {
         let buffer = call.state.indices.as_ref()?;
         let values = buffer.memory.as_ref().map(|memory| turn.bytes(memory));
         Some(Indices {
@@ -211,18 +242,35 @@ impl<'a> Indices<'a> {
         })
     }
 
-    #[inline]
-    fn get(self, position: u32) -> u32 {
-        let offset = self.bytes * position as usize;
-        let mut index = [0; 4];
-        if self.values.contains(offset, self.bytes) {
-            // A length that is a constant needs no call of `memcpy`.
-            match self.bytes {
-                1 => self.values.read(offset, &mut index[..1]),
-                2 => self.values.read(offset, &mut index[..2]),
-                _ => self.values.read(offset, &mut index),
-            }
+    #[inline(always)]
+    pub fn get(self, position: u32) -> u32 {
+        let position = position as usize;
+        let index = match self.bytes {
+            1 => self.values.get::<u8>(position).map(u32::from),
+            2 => self.values.get::<u16>(2 * position).map(u32::from),
+            _ => self.values.get(4 * position),
+        };
+        index.unwrap_or(0)
+    }
+
+    /// True only if a whole block is stored from a position on, and none of it has this value.
+    fn block_lacks(self, position: u32, value: u32) -> bool {
+        match self.bytes {
+            1 => self.lacks(position, value as u8),
+            2 => self.lacks(position, value as u16),
+            _ => self.lacks(position, value),
         }
-        u32::from_le_bytes(index)
+    }
+
+    fn lacks<T: bytemuck::Pod + Eq>(self, position: u32, value: T) -> bool {
+        let block = self
+            .values
+            .get::<[T; Indices::BLOCK]>(size_of::<T>() * position as usize);
+        // Without an early exit, this is vectorized.
+        block.is_some_and(|block| {
+            block
+                .iter()
+                .fold(true, |all, &index| all & (index != value))
+        })
     }
 }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::image::{Format, ImageView};
-use glisten_exec::memory::Turn;
+use glisten_exec::memory::{Bytes, Turn};
 use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Options};
 use glisten_ir::expand::Term;
 use glisten_ir::{Evaluator, Number, Scalar};
 use rayon::prelude::*;
 
-use crate::exchange::{self, LANES};
+use crate::exchange::{self, LANES, Table};
+use crate::surface::copy_texels;
 use crate::{depth_stencil, shader};
 
 #[derive(Clone, Copy, Debug)]
@@ -174,6 +175,8 @@ pub struct Resolver {
     kernel: Kernel,
     format: Format,
     samples: usize,
+    /// For each pixel: its samples, and their mean.
+    tables: [Table; 2],
 }
 
 impl Resolver {
@@ -185,22 +188,26 @@ impl Resolver {
         check_writable(format)?;
         let words = exchange::words(format.bytes());
         let samples = samples as usize;
-        let kernel = shader::kernel_of(options, samples * words, |code| {
-            let sample =
-                |index: usize| format.unpack(&code.read_all(index * words, words), Scalar::U32);
-            let count = if format.is_integer() { 1 } else { samples };
-            let sum = (1..count).map(sample).fold(sample(0), |sum, next| {
-                std::array::from_fn(|at| sum[at] + next[at])
-            });
-            code.write_all(
-                0,
-                &format.pack(&sum.map(|part| part / count as i64), Scalar::U32),
-            );
-        })?;
+        let (kernel, tables) =
+            shader::kernel_of(options, [samples * words, words], |code, [from, to]| {
+                let count = if format.is_integer() { 1 } else { samples };
+                let texels = code.read_record(from, count * words);
+                let colors = texels
+                    .chunks(words)
+                    .map(|texel| format.unpack(texel, Scalar::U32));
+                let sum = colors.reduce(|sum, next| std::array::from_fn(|at| sum[at] + next[at]));
+                let mean = sum
+                    .expect("a pixel has a sample")
+                    .map(|part| part / count as i64);
+                for (index, word) in format.pack(&mean, Scalar::U32).into_iter().enumerate() {
+                    code.write_table(to, code.lane(), code.index(index), word);
+                }
+            })?;
         Ok(Resolver {
             kernel,
             format,
             samples,
+            tables,
         })
     }
 
@@ -223,35 +230,31 @@ impl Resolver {
         }
         let [source, target] = [from, to].map(|view| execution.turn.bytes(view.memory()));
         let bytes = self.format.bytes() as usize;
-        let words = bytes.div_ceil(4);
         let width = to.info().extent[0] as usize;
-        execution.drive(
-            &[self.kernel.launch(Bindings::default())?],
-            0..row_count(to),
-            |worker, row| {
-                let [read_row, written_row] = [from, to].map(|view| row_start(view, row));
-                for first in (0..width).step_by(LANES) {
-                    let columns = first..width.min(first + LANES);
-                    let rows = exchange::rows(worker);
-                    for (lane, x) in columns.clone().enumerate() {
-                        for (sample, rows) in rows.chunks_mut(words).take(self.samples).enumerate()
-                        {
-                            exchange::put_bytes(
-                                rows,
-                                lane,
-                                source,
-                                read_row + (x * self.samples + sample) * bytes,
-                                bytes,
-                            );
-                        }
-                    }
-                    worker.run([0; 3]);
-                    let rows = exchange::rows(worker);
-                    for (lane, x) in columns.enumerate() {
-                        exchange::take_bytes(rows, lane, target, written_row + x * bytes, bytes);
-                    }
-                }
-            },
-        )
+        let [given, means] = self.tables;
+        let launch = self.kernel.launch(Bindings::default())?;
+        execution.drive(&[launch], 0..row_count(to), |worker, row| {
+            let [read_row, written_row] = [from, to].map(|view| row_start(view, row));
+            for first in (0..width).step_by(LANES) {
+                let count = LANES.min(width - first);
+                let words = &mut given.words(worker)[..count * given.stride];
+                copy_texels(
+                    source,
+                    read_row + first * self.samples * bytes,
+                    bytes,
+                    words,
+                    Bytes::read,
+                );
+                worker.run([0; 3]);
+                let words = &mut means.words(worker)[..count * means.stride];
+                copy_texels(
+                    target,
+                    written_row + first * bytes,
+                    bytes,
+                    words,
+                    |to, offset, bytes| to.write(offset, bytes),
+                );
+            }
+        })
     }
 }

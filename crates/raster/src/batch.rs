@@ -1,581 +1,483 @@
-//! Draws a tile. Quads of any triangles are gathered until they fill a workgroup, so that small
-//! triangles use all lanes; what the kernel gives for them is then written in their order.
+//! Shades quads. The fragments of any triangles are gathered until they fill a workgroup, so that small triangles use
+//! all lanes; what the kernel gives for them is then written in their order.
+
+use std::ops::Range;
 
 use bytemuck::cast;
 use glisten_exec::Worker;
-use glisten_exec::memory::Turn;
-use glisten_ir::SmallVec;
 use wide::{f32x4, i32x4};
 
-use crate::coverage::{self, Coverage, CoveredQuad, Edges, STEPS, intersection};
-use crate::depth_stencil::{Layout, Samples, Tests, select};
-use crate::exchange::LANES;
-use crate::setup::Triangle;
-use crate::shader::{FragmentKernel, fragment_row as row, fragment_state};
-use crate::share::{Records, Share};
-use crate::state::{Conservative, LineMode, PolygonMode};
-use crate::surface::{self, Surface};
-use crate::tile::{Group, TILE, Tile};
-use crate::{Attachments, Call, Statistic};
+use crate::coverage::{self, Coverage, Edges, STEPS};
+use crate::depth_stencil::select;
+use crate::exchange::{self, LANES, Row, uniform};
+use crate::painter::Surfaces;
+use crate::quad::{IN_TILE, Quad, TriangleId};
+use crate::sampling::{CENTRE, Sampling, offsets};
+use crate::shader::{FragmentKernel, fragment_row as row, triangle_word};
+use crate::share::Share;
+use crate::triangle::Triangle;
+use crate::{Call, Statistic};
 
-const QUADS: usize = LANES / 4;
-/// Eight layers of a whole tile.
-const MAX_DEFERRED: usize = 2 * (TILE * TILE) as usize;
-const HALF_PIXEL: i32 = STEPS as i32 / 2;
-const CENTRE: [u8; 2] = [8; 2];
-/// Where each pixel is within its quad.
-const ACROSS: [i32; 4] = [0, 1, 0, 1];
-const DOWN: [i32; 4] = [0, 0, 1, 1];
-
-/// What all tiles of a wave share.
+/// How the pixels of a quad that are shaded lie in consecutive lanes.
 #[derive(Clone, Copy)]
-pub struct Wave<'a> {
-    pub calls: &'a [Call<'a>],
-    pub attachments: &'a Attachments,
-    pub layout: Option<Layout>,
-    pub turn: &'a Turn<'a>,
-    pub shares: &'a [Share],
+struct Packing {
+    /// For each lane: the row of its pixel in the quad, then the column in the lower half.
+    pixels: i32x4,
+    /// For each pixel: its lane or, if it has none, that of the next.
+    lanes: [u8; 4],
+    count: u8,
 }
 
-/// The position of a share, and that of a triangle in the share.
-type TriangleId = (u32, u32);
+/// By the mask of those pixels.
+static PACKINGS: [Packing; 16] = {
+    let mut all = [Packing {
+        pixels: i32x4::ZERO,
+        lanes: [0; 4],
+        count: 0,
+    }; 16];
+    let mut mask = 0;
+    while mask < 16 {
+        let packing = &mut all[mask];
+        let mut pixels = [0; 4];
+        let mut pixel = 0;
+        while pixel < 4 {
+            pixels[packing.count as usize] = (((pixel / 2) << 16) | (pixel % 2)) as i32;
+            packing.lanes[pixel] = packing.count;
+            packing.count += (mask >> pixel & 1) as u8;
+            pixel += 1;
+        }
+        packing.pixels = i32x4::from_array(pixels);
+        mask += 1;
+    }
+    all
+};
 
-#[derive(Clone, Copy)]
-struct Quad<'a> {
-    triangle: &'a Triangle,
-    corner: [u32; 2],
-    coverage: Coverage,
+/// The lanes of a quad.
+#[derive(Clone, Copy, Default)]
+struct Seats {
+    first: u8,
+    /// The pixels that have one.
+    mask: u8,
 }
 
-impl Quad<'_> {
-    /// The columns and the rows of its pixels.
-    #[inline]
-    fn pixels(&self) -> [i32x4; 2] {
-        [
-            i32x4::from_array(ACROSS) + self.corner[0] as i32,
-            i32x4::from_array(DOWN) + self.corner[1] as i32,
-        ]
+impl Seats {
+    #[inline(always)]
+    fn packing(self) -> &'static Packing {
+        &PACKINGS[usize::from(self.mask) % 16]
     }
 
-    /// The depth in each pixel, at a position that is given in sixteenths.
-    #[inline]
-    fn depths(&self, position: [u8; 2]) -> f32x4 {
-        let origin = self.triangle.interpolation.origin;
-        let [depth, across, down] = self.triangle.depth;
-        let distance = |axis: usize| {
-            self.pixels()[axis].round_float() + (f32::from(position[axis]) / 16.0 - origin[axis])
-        };
-        distance(0) * across + distance(1) * down + depth
+    /// Its own lanes of a row, and any others up to four. Those belong to later quads.
+    #[inline(always)]
+    fn four(self, row: &mut Row) -> &mut [u32; 4] {
+        let first = usize::from(self.first).min(LANES - 4);
+        row[first..].first_chunk_mut().expect("four lanes are left")
     }
 
-    /// All ones for each pixel that lies wholly within the triangle.
-    fn fully_covered(&self) -> i32x4 {
-        let edges = Edges::new(&self.triangle.corners, -HALF_PIXEL);
-        let [x, y] = self.pixels().map(i32x4::to_array);
-        let is_within = |lane: usize| edges.holds_centre([x[lane] as u32, y[lane] as u32]);
-        i32x4::from_array([0, 1, 2, 3].map(|lane| -i32::from(is_within(lane))))
+    /// Gives each lane the word of its pixel.
+    #[inline(always)]
+    fn put(self, row: &mut Row, words: i32x4) {
+        let four = self.four(row);
+        for (lane, word) in self.packing().lanes.into_iter().zip(words.to_array()) {
+            four[usize::from(lane) % 4] = word as u32;
+        }
     }
 
-    #[inline]
-    fn clamp(&self, depths: f32x4) -> f32x4 {
-        let [least, most] = self.triangle.depth_range.map(f32x4::splat);
-        depths.fast_max(least).fast_min(most)
+    /// The reverse, in which a pixel without a lane gets anything. `is_whole` promises that it has all four.
+    #[inline(always)]
+    fn take(self, row: &mut Row, is_whole: bool) -> i32x4 {
+        let four = self.four(row);
+        if is_whole {
+            return cast(*four);
+        }
+        let word = |pixel: usize| four[usize::from(self.packing().lanes[pixel]) % 4];
+        cast([word(0), word(1), word(2), word(3)])
     }
 }
 
-/// The exchange, with one vector for each quad of a row.
-#[inline]
-fn rows<'a>(worker: &'a mut Worker) -> &'a mut [[i32x4; QUADS]] {
-    bytemuck::cast_slice_mut(worker.exchange())
-}
-
-/// A quad that passed the early tests, and that later ones may still hide.
-struct Deferred {
-    triangle: TriangleId,
-    corner: [u32; 2],
-    coverage: Coverage,
-    seen: Coverage,
-}
-
-/// The memory in which one worker draws tiles.
-#[derive(Default)]
 pub struct Scratch {
-    colors: Vec<surface::Scratch>,
-    depth_stencil: surface::Scratch,
-    deferred: Vec<Deferred>,
-    covered: Vec<CoveredQuad>,
+    quads: [(Quad, Seats); LANES],
+    /// For a shader whose fragments must not overlap in a workgroup: what those so far cover, by place. It is all zeros
+    /// between workgroups.
+    claimed: Box<[Coverage; IN_TILE]>,
 }
 
-/// A tile's attachments, which all its draws share.
-struct Surfaces<'a> {
-    colors: SmallVec<[Option<Surface<'a>>; 8]>,
-    depth_stencil: Option<Surface<'a>>,
-    /// How often a kernel has run for the tile.
-    runs: u32,
-}
-
-pub fn draw(wave: Wave, worker: &mut Worker, scratch: &mut Scratch, mut tile: Tile) {
-    let Wave {
-        attachments, turn, ..
-    } = wave;
-    tile.pixels = intersection(
-        &tile.pixels,
-        &attachments.area.each_ref().map(|range| 0..range.end),
-    );
-    let Scratch {
-        colors,
-        depth_stencil,
-        deferred,
-        covered,
-    } = scratch;
-    colors.resize_with(colors.len().max(attachments.colors.len()), Default::default);
-    let open = |view, scratch| Surface::open(view, turn, &tile.pixels, tile.layer, scratch);
-    let colors = attachments.colors.iter().zip(colors);
-    let mut surfaces = Surfaces {
-        colors: colors
-            .map(|(view, scratch)| Some(open(view.as_ref()?, scratch)))
-            .collect(),
-        depth_stencil: attachments
-            .depth_stencil()
-            .map(|view| open(view, depth_stencil)),
-        runs: 0,
-    };
-    let call_of = |group: &Group| wave.shares[group.share as usize].call;
-    for groups in tile.groups.chunk_by(|a, b| call_of(a) == call_of(b)) {
-        let position = call_of(&groups[0]);
-        let call = &wave.calls[position];
-        if !call.pipeline.fragment.is_idle {
-            worker.select(position);
-            set_uniform_rows(call, tile.layer, rows(worker));
-        }
-        if call.pipeline.state.samples == 1 {
-            Batch::<true>::new(wave, call, &tile, worker, &mut surfaces, deferred)
-                .draw(groups, covered);
-        } else {
-            Batch::<false>::new(wave, call, &tile, worker, &mut surfaces, deferred)
-                .draw(groups, covered);
-        }
-    }
-    let all = surfaces
-        .colors
-        .iter_mut()
-        .chain([&mut surfaces.depth_stencil]);
-    for surface in all.flatten() {
-        surface.close();
-    }
-}
-
-fn set_uniform_rows(call: &Call, layer: u32, rows: &mut [[i32x4; QUADS]]) {
-    let mut fill = |row: usize, word: u32| rows[row].fill(i32x4::splat(word as i32));
-    fill(row::VIEW, call.view);
-    fill(row::LAYER, layer);
-    if call.pipeline.fragment.reads_colors {
-        for (row, constant) in (row::BLEND_CONSTANTS..).zip(call.state.blend_constants) {
-            fill(row, constant.to_bits());
+impl Default for Scratch {
+    fn default() -> Scratch {
+        Scratch {
+            quads: [Default::default(); LANES],
+            claimed: Box::new([0; IN_TILE]),
         }
     }
 }
 
-/// One draw's part of a tile. `SINGLE` says that a pixel has one sample, so that the loops over samples compile to
-/// nothing.
-struct Batch<'a, 'w, 's, const SINGLE: bool> {
+/// How much of a workgroup is taken.
+#[derive(Clone, Copy, Default)]
+struct Filled {
+    quads: usize,
+    lanes: usize,
+    triangles: usize,
+    last_triangle: Option<TriangleId>,
+}
+
+/// Shades quads of one draw in one tile.
+pub struct Batch<'a, 'w, 's, const SAMPLES: usize> {
     shares: &'a [Share],
-    call: &'a Call<'a>,
+    sampling: Sampling<'a, SAMPLES>,
     fragment: &'a FragmentKernel,
-    tests: Option<Tests>,
-    tile: &'a Tile<'a>,
     worker: &'a mut Worker<'w>,
     surfaces: &'a mut Surfaces<'s>,
-    deferred: &'a mut Vec<Deferred>,
-    quads: SmallVec<[Quad<'a>; QUADS]>,
-    /// The triangle whose planes and vertices each slot of the exchange still holds.
-    held: [Option<&'a Triangle>; QUADS],
-    /// The samples that have passed the tests.
-    passed: u64,
-    invocations: u64,
-    /// Those of the draw's primitives.
-    corners: usize,
+    scratch: &'a mut Scratch,
+    filled: Filled,
 }
 
-impl<'a, 'w, 's, const SINGLE: bool> Batch<'a, 'w, 's, SINGLE> {
-    fn new(
-        wave: Wave<'a>,
-        call: &'a Call<'a>,
-        tile: &'a Tile<'a>,
+impl<'a, 'w, 's, const SAMPLES: usize> Batch<'a, 'w, 's, SAMPLES> {
+    /// The worker has turned to the draw.
+    pub fn new(
+        shares: &'a [Share],
+        sampling: Sampling<'a, SAMPLES>,
         worker: &'a mut Worker<'w>,
         surfaces: &'a mut Surfaces<'s>,
-        deferred: &'a mut Vec<Deferred>,
+        scratch: &'a mut Scratch,
     ) -> Self {
-        let tests = wave
-            .layout
-            .and_then(|layout| Tests::new(layout, call.state));
-        if let (Some(tests), Some(surface)) = (&tests, &mut surfaces.depth_stencil) {
-            surface.is_written |= tests.may_write();
-        }
-        deferred.clear();
+        let call = sampling.call;
+        let words = worker.exchange();
+        words[uniform::VIEW] = call.view;
+        words[uniform::LAYER] = sampling.layer;
+        words[uniform::BLEND_CONSTANTS..][..4]
+            .copy_from_slice(&call.state.blend_constants.map(f32::to_bits));
         Batch {
-            shares: wave.shares,
-            call,
+            shares,
+            sampling,
             fragment: &call.pipeline.fragment,
-            tests,
-            tile,
             worker,
             surfaces,
-            deferred,
-            quads: SmallVec::new(),
-            held: [None; QUADS],
-            passed: 0,
-            invocations: 0,
-            corners: 0,
+            scratch,
+            filled: Filled::default(),
         }
     }
 
-    fn draw(mut self, groups: &[Group], covered: &mut Vec<CoveredQuad>) {
-        let state = self.call.state;
-        self.corners = self.shares[groups[0].share as usize].streams[0].corners;
-        let draws_lines = match self.corners {
-            3 => state.polygon_mode == PolygonMode::Line,
-            corners => corners == 2,
-        };
-        let outset = match state.conservative {
-            _ if self.corners != 3 || state.polygon_mode != PolygonMode::Fill => 0,
-            Conservative::Disabled => 0,
-            Conservative::Overestimate => HALF_PIXEL,
-            Conservative::Underestimate => -HALF_PIXEL,
-        };
-        let covers_whole_pixels =
-            outset != 0 || (draws_lines && state.line_mode == LineMode::Bresenham);
-        let positions = if !SINGLE && covers_whole_pixels {
-            &[CENTRE; 16][..self.positions().len()]
-        } else {
-            self.positions()
-        };
-        for group in groups {
-            let share = &self.shares[group.share as usize];
-            for &position in group.triangles(self.shares) {
-                if self.worker.is_stopped() {
-                    return;
-                }
-                let triangle = &share.triangles[position as usize];
-                let within = intersection(&triangle.bounds, &self.tile.pixels);
-                coverage::list_quads(
-                    &triangle.corners,
-                    outset,
-                    &within,
-                    positions,
-                    state.sample_mask,
-                    covered,
-                );
-                for &(corner, coverage) in covered.iter() {
-                    let quad = Quad {
-                        triangle,
-                        corner,
-                        coverage,
-                    };
-                    self.quad((group.share, position), quad);
+    /// The surfaces hold the rows of the quads.
+    pub fn shade(mut self, quads: &[Quad]) {
+        if SAMPLES > 1 && self.fragment.shades_samples {
+            for quads in quads.chunk_by(|a, b| a.triangle == b.triangle) {
+                for sample in 0..SAMPLES {
+                    self.add_all(quads, Some(sample));
                 }
             }
-        }
-        if !self.deferred.is_empty() {
-            self.shade_visible();
+        } else {
+            self.add_all(quads, None);
         }
         self.flush();
-        self.call
-            .count(Statistic::FRAGMENT_INVOCATIONS, self.invocations);
-        self.call.count(Statistic::SAMPLES, self.passed);
     }
 
-    #[inline(always)]
-    fn positions(&self) -> &'a [[u8; 2]] {
-        if SINGLE {
-            &[CENTRE]
-        } else {
-            self.call.pipeline.state.positions()
-        }
-    }
-
-    #[inline(always)]
-    fn quad(&mut self, triangle: TriangleId, mut quad: Quad<'a>) {
-        let fragment = self.fragment;
-        let covered = quad.coverage;
-        if fragment.tests_early {
-            quad.coverage = self.test(&quad, None, None);
-        } else if fragment.skips_hidden && self.is_hidden(&quad) {
-            return;
-        }
-        if self.call.statistics.is_some() {
-            let shaded = if fragment.shades_samples {
-                quad.coverage
-            } else {
-                coverage::pixels(quad.coverage)
-            };
-            self.invocations += u64::from(shaded.count_ones());
-        }
-        if quad.coverage == 0 || fragment.is_idle {
-            return;
-        }
-        let seen = if fragment.sees_tested_coverage {
-            quad.coverage
-        } else {
-            covered
-        };
-        if !fragment.is_opaque {
-            return self.shade(quad, &self.shares[triangle.0 as usize].records, seen);
-        }
-        self.deferred.push(Deferred {
-            triangle,
-            corner: quad.corner,
-            coverage: quad.coverage,
-            seen,
-        });
-        if self.deferred.len() == MAX_DEFERRED {
-            self.shade_visible();
-        }
-    }
-
-    fn is_hidden(&mut self, quad: &Quad) -> bool {
-        let positions = self.positions();
-        let (Some(tests), Some(surface)) = (&self.tests, &mut self.surfaces.depth_stencil) else {
-            return false;
-        };
-        let words = surface.quad(quad.corner);
-        let each = words.len() / positions.len();
-        let fails = |(sample, &position): (usize, &[u8; 2])| {
-            let passes =
-                tests.passes_now(&words[sample * each..], quad.clamp(quad.depths(position)));
-            coverage::of_lanes(passes, sample) & quad.coverage == 0
-        };
-        tests.failure_is_final() && positions.iter().enumerate().all(fails)
-    }
-
-    /// Shades each sample only for the last quad that covers it.
-    #[inline(never)]
-    fn shade_visible(&mut self) {
-        let mut hidden: [[Coverage; TILE as usize / 2]; TILE as usize / 2] = [[0; _]; _];
-        while let Some(quad) = self.deferred.pop() {
-            let hidden = &mut hidden[(quad.corner[1] % TILE / 2) as usize]
-                [(quad.corner[0] % TILE / 2) as usize];
-            let coverage = quad.coverage & !std::mem::replace(hidden, *hidden | quad.coverage);
-            if coverage != 0 {
-                let share = &self.shares[quad.triangle.0 as usize];
-                let triangle = &share.triangles[quad.triangle.1 as usize];
-                self.shade(
-                    Quad {
-                        triangle,
-                        corner: quad.corner,
-                        coverage,
-                    },
-                    &share.records,
-                    quad.seen,
-                );
+    fn add_all(&mut self, mut quads: &[Quad], sample: Option<usize>) {
+        loop {
+            quads = &quads[self.add(quads, sample)..];
+            if quads.is_empty() {
+                return;
             }
-        }
-    }
-
-    #[inline(always)]
-    fn shade(&mut self, quad: Quad<'a>, vertices: &Records, seen: Coverage) {
-        if SINGLE || !self.fragment.shades_samples {
-            return self.add(quad, vertices, seen, None);
-        }
-        for sample in
-            (0..self.positions().len()).filter(|sample| quad.coverage >> (4 * sample) & 0xf != 0)
-        {
-            let only = 0xf << (4 * sample);
-            self.add(
-                Quad {
-                    coverage: quad.coverage & only,
-                    ..quad
-                },
-                vertices,
-                seen & only,
-                Some(sample),
-            );
-        }
-    }
-
-    /// The samples that pass. The shader may have given its own depths and stencil references.
-    #[inline(always)]
-    fn test(&mut self, quad: &Quad, depths: Option<f32x4>, references: Option<i32x4>) -> Coverage {
-        let positions = self.positions();
-        let mut passed = quad.coverage;
-        if let (Some(tests), Some(surface)) = (&self.tests, &mut self.surfaces.depth_stencil) {
-            let words = surface.quad(quad.corner);
-            let each = words.len() / positions.len();
-            passed = 0;
-            for (sample, &position) in positions.iter().enumerate() {
-                if !SINGLE && quad.coverage >> (4 * sample) & 0xf == 0 {
-                    continue;
-                }
-                let samples = Samples {
-                    covered: coverage::lanes(quad.coverage, sample),
-                    depths: quad.clamp(depths.unwrap_or_else(|| quad.depths(position))),
-                    is_front: quad.triangle.is_front,
-                    references,
-                };
-                passed |=
-                    coverage::of_lanes(tests.apply(&mut words[sample * each..], samples), sample);
-            }
-        }
-        if self.call.statistics.is_some() {
-            self.passed += u64::from(passed.count_ones());
-        }
-        passed
-    }
-
-    /// Gives a quad the next slot. The shader's `SampleMask` is `seen`.
-    fn add(&mut self, quad: Quad<'a>, vertices: &Records, seen: Coverage, sample: Option<usize>) {
-        let pipeline = self.call.pipeline;
-        let positions = self.positions();
-        let samples = positions.len();
-        let fragment = self.fragment;
-        let shares_a_sample =
-            |other: &Quad| other.corner == quad.corner && other.coverage & quad.coverage != 0;
-        let shares_a_pixel = |other: &Quad| {
-            let [ours, theirs] = [&quad, other].map(|each| coverage::pixels(each.coverage));
-            other.corner == quad.corner && ours & theirs != 0
-        };
-        if self.quads.len() == QUADS
-            || (fragment.reads_colors && self.quads.iter().any(shares_a_sample))
-            || (fragment.is_interlocked && self.quads.iter().any(shares_a_pixel))
-        {
             self.flush();
         }
-        let slot = self.quads.len() % QUADS;
-        let rows = rows(self.worker);
-        let triangle = quad.triangle;
-        let [x, y] = quad.pixels();
-        self.quads.push(quad);
-        let facing = if triangle.is_front {
-            fragment_state::FRONT
-        } else {
-            0
-        };
-        let shared = fragment_state::IN_USE
-            | facing
-            | (u32::from(self.corners == 1) * fragment_state::POINT)
-            | (sample.unwrap_or(0) as u32) << fragment_state::SAMPLE_SHIFT;
-        let fixed = &mut rows[..row::END];
-        fixed[row::STATE][slot] =
-            coverage::by_pixel(quad.coverage, samples) | i32x4::splat(shared as i32);
-        if fragment.asks_if_fully_covered {
-            fixed[row::STATE][slot] |=
-                quad.fully_covered() & i32x4::splat(fragment_state::FULLY_COVERED as i32);
-        }
-        fixed[row::SAMPLE_MASK][slot] = coverage::by_pixel(seen, samples);
-        fixed[row::PIXEL][slot] = y << 16 | x;
-        fixed[row::DEPTH][slot] =
-            cast(quad.clamp(quad.depths(sample.map_or(CENTRE, |sample| positions[sample]))));
-        if self.held[slot]
-            .replace(triangle)
-            .is_none_or(|held| !std::ptr::eq(held, triangle))
-        {
-            let mut spread = |first: usize, words: &[u32]| {
-                for (row, &word) in rows[first..][..words.len()].iter_mut().zip(words) {
-                    row[slot] = i32x4::splat(word as i32);
-                }
-            };
-            spread(row::PRIMITIVE, &[triangle.primitive.id]);
-            spread(
-                row::ORIGIN,
-                bytemuck::cast_slice(&triangle.interpolation.origin),
-            );
-            spread(
-                row::PLANES,
-                bytemuck::cast_slice(&triangle.interpolation.planes),
-            );
-            spread(row::W, bytemuck::cast_slice(&triangle.interpolation.w));
-            let varyings = |vertex: u32| &vertices.get(vertex)[pipeline.record.varyings..];
-            for (rows, &vertex) in fragment
-                .varying_rows
-                .iter()
-                .zip(&triangle.primitive.vertices)
-            {
-                spread(rows.start, &varyings(vertex)[..rows.len()]);
-            }
-            let flat = &fragment.flat_rows;
-            if !flat.is_empty() {
-                let words =
-                    &varyings(triangle.primitive.provoking)[fragment.varying_rows[0].len()..];
-                spread(flat.start, &words[..flat.len()]);
-            }
-        }
-        for color in self.fragment.colors.iter().filter(|color| color.is_read) {
-            let Some(Some(surface)) = self.surfaces.colors.get_mut(color.target) else {
+    }
+
+    /// Gives lanes to as many quads as fit, and says how many those are.
+    #[inline(never)]
+    fn add(&mut self, quads: &[Quad], sample: Option<usize>) -> usize {
+        let fragment = self.fragment;
+        let (rows, table) = self
+            .worker
+            .exchange()
+            .split_at_mut(fragment.triangles.start);
+        let (rows, _) = rows.as_chunks_mut::<LANES>();
+        let rows: &mut [Row; row::END] = rows.first_chunk_mut().expect("the kernel has its rows");
+        let sample = if SAMPLES > 1 { sample } else { None };
+        let wanted = sample.map_or(Coverage::MAX, |sample| 0xf << (4 * sample));
+        let packs = fragment.packs_pixels;
+        let must_not_overlap = fragment.reads_colors || fragment.is_interlocked;
+        let mut filled = self.filled;
+        let mut added = 0;
+        for mut quad in quads.iter().copied() {
+            quad.coverage &= wanted;
+            if SAMPLES > 1 && quad.coverage == 0 {
+                added += 1;
                 continue;
-            };
-            let words = surface.quad(quad.corner);
-            for sample in sample.map_or(0..samples, |only| only..only + 1) {
-                let texel = &words[sample * color.words..][..color.words];
-                for (row, word) in rows[color.row(sample)..].iter_mut().zip(texel) {
-                    row[slot] = *word;
+            }
+            if filled.lanes > LANES - 4 {
+                break;
+            }
+            let pixels = coverage::pixels(quad.coverage, SAMPLES);
+            if must_not_overlap {
+                let claim = if fragment.is_interlocked {
+                    pixels
+                } else {
+                    quad.coverage
+                };
+                let claimed = &mut self.scratch.claimed[quad.place()];
+                if *claimed & claim != 0 {
+                    break;
                 }
+                *claimed |= claim;
+            }
+            if filled.last_triangle != Some(quad.triangle) {
+                let stride = fragment.triangles.stride;
+                let record = &mut table[filled.triangles * stride..][..stride];
+                describe(
+                    &self.shares[usize::from(quad.triangle.share)],
+                    quad.triangle,
+                    self.sampling.call,
+                    record,
+                );
+                filled.triangles += 1;
+                filled.last_triangle = Some(quad.triangle);
+            }
+            let seats = Seats {
+                first: filled.lanes as u8,
+                mask: if packs { pixels as u8 } else { 0xf },
+            };
+            let [x, y] = quad.corner(self.sampling.origin);
+            *seats.four(&mut rows[row::PIXEL]) =
+                cast(seats.packing().pixels + (y << 16 | x) as i32);
+            let source = (filled.triangles - 1) | sample.unwrap_or(0) << row::SAMPLE_SHIFT;
+            *seats.four(&mut rows[row::QUAD]) = [source as u32; 4];
+            if SAMPLES > 1 || !packs {
+                let seen = coverage::by_pixel(quad.seen & wanted, SAMPLES);
+                seats.put(
+                    &mut rows[row::SAMPLES],
+                    seen << 16 | coverage::by_pixel(quad.coverage, SAMPLES),
+                );
+            } else {
+                *seats.four(&mut rows[row::SAMPLES]) = [1 << 16 | 1; 4];
+            }
+            self.scratch.quads[filled.quads % LANES] = (quad, seats);
+            filled.quads += 1;
+            filled.lanes += usize::from(seats.packing().count);
+            added += 1;
+        }
+        let new = self.filled.quads..filled.quads;
+        self.filled = filled;
+        if fragment.reads_depth || fragment.reads_area {
+            self.put_depths_and_areas(new, sample);
+        }
+        added
+    }
+
+    /// For the quads at some positions in the workgroup.
+    fn put_depths_and_areas(&mut self, positions: Range<usize>, sample: Option<usize>) {
+        let rows = exchange::rows(self.worker);
+        let offsets = sample.map_or(offsets(CENTRE), |sample| self.sampling.samples[sample]);
+        for (quad, seats) in &self.scratch.quads[positions] {
+            let share = &self.shares[usize::from(quad.triangle.share)];
+            let triangle = &share.triangles[quad.triangle.position as usize];
+            seats.put(
+                &mut rows[row::DEPTH],
+                cast(self.sampling.depths(triangle, quad, offsets)),
+            );
+            if self.fragment.reads_area {
+                seats.put(
+                    &mut rows[row::AREA],
+                    cast(areas(&self.sampling, share, triangle, quad)),
+                );
             }
         }
     }
 
     /// Runs the shader for the quads so far, and writes what it gives.
+    #[inline(never)]
     fn flush(&mut self) {
-        if self.quads.is_empty() || self.worker.is_stopped() {
-            return self.quads.clear();
-        }
-        self.run();
         let fragment = self.fragment;
-        let samples = self.positions().len();
-        if fragment.drops_samples || !fragment.tests_early {
-            self.test_late();
+        let count = self.filled.quads;
+        if fragment.reads_colors || fragment.is_interlocked {
+            for (quad, _) in &self.scratch.quads[..count] {
+                self.scratch.claimed[quad.place()] = 0;
+            }
         }
-        let rows = rows(self.worker);
-        for color in &fragment.colors {
+        if count > 0 && !self.worker.is_stopped() {
+            if fragment.reads_colors {
+                self.put_colors();
+            }
+            self.run();
+            if fragment.drops_samples || !fragment.tests_early {
+                self.test_late();
+            }
+            self.take_colors();
+        }
+        self.filled = Filled::default();
+    }
+
+    fn put_colors(&mut self) {
+        let rows = exchange::rows(self.worker);
+        for color in self.fragment.colors.iter().filter(|color| color.is_read) {
             let Some(Some(surface)) = self.surfaces.colors.get_mut(color.target) else {
                 continue;
             };
-            surface.is_written = true;
-            for (slot, quad) in self.quads.iter().enumerate() {
-                let words = surface.quad(quad.corner);
-                for sample in 0..samples {
-                    let covered = coverage::lanes(quad.coverage, sample);
-                    let texel = &mut words[sample * color.words..][..color.words];
-                    for (old, row) in texel.iter_mut().zip(&rows[color.row(sample)..]) {
-                        *old = select(covered, row[slot % QUADS], *old);
+            let words = surface.words();
+            for (quad, seats) in &self.scratch.quads[..self.filled.quads] {
+                let only = quad.coverage.trailing_zeros() as usize / 4;
+                let samples = if SAMPLES > 1 && self.fragment.shades_samples {
+                    only..only + 1
+                } else {
+                    0..SAMPLES
+                };
+                for sample in samples {
+                    let texel =
+                        &words[(quad.place() * SAMPLES + sample) * color.words..][..color.words];
+                    for (row, &word) in rows[color.row(sample)..].iter_mut().zip(texel) {
+                        seats.put(row, word);
                     }
                 }
             }
         }
-        self.quads.clear();
+    }
+
+    fn run(&mut self) {
+        let quads = &self.scratch.quads[..self.filled.quads];
+        let origin = self.sampling.origin;
+        let pixel = |lane: usize| {
+            let (quad, seats) = quads
+                .iter()
+                .rfind(|(_, seats)| usize::from(seats.first) <= lane)?;
+            let pixel =
+                glisten_base::set_bits(seats.mask.into()).nth(lane - usize::from(seats.first))?;
+            let [x, y] = quad.corner(origin);
+            let is_drawn = coverage::pixels(quad.coverage, SAMPLES) >> pixel & 1 != 0;
+            is_drawn.then_some([x + pixel as u32 % 2, y + pixel as u32 / 2])
+        };
+        self.worker
+            .name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
+        self.worker.exchange()[uniform::IN_USE] = self.filled.lanes as u32;
+        // Printed lines are sorted by this id.
+        self.worker.run([self.surfaces.runs, origin[0], origin[1]]);
+        self.surfaces.runs += 1;
     }
 
     /// Takes from each quad the samples that the shader dropped, and those that fail tests which had to wait for it.
     fn test_late(&mut self) {
         let fragment = self.fragment;
-        let samples = self.positions().len();
-        for slot in 0..self.quads.len() {
-            let [kept, depths, references] =
-                [row::KEPT, row::DEPTH, row::STENCIL].map(|row| rows(self.worker)[row][slot]);
-            let mut quad = self.quads[slot];
-            quad.coverage &= coverage::of_pixels(kept, samples);
-            let depths = fragment.writes_depth.then_some(cast(depths));
-            let references = fragment.writes_stencil.then_some(references);
-            self.quads[slot].coverage = if fragment.tests_early {
-                quad.coverage
-            } else {
-                self.test(&quad, depths, references)
-            };
+        let rows = exchange::rows(self.worker);
+        let is_whole = self.filled.lanes == 4 * self.filled.quads;
+        let quads = &mut self.scratch.quads[..self.filled.quads];
+        if fragment.drops_samples {
+            for (quad, seats) in &mut *quads {
+                quad.coverage &=
+                    coverage::of_pixels(seats.take(&mut rows[row::KEPT], is_whole), SAMPLES);
+            }
+        }
+        if fragment.tests_early {
+            return;
+        }
+        if let (Some(tests), Some(surface)) =
+            (&self.sampling.tests, &mut self.surfaces.depth_stencil)
+        {
+            let each = SAMPLES * surface.texel_words();
+            for (quad, seats) in &mut *quads {
+                let share = &self.shares[usize::from(quad.triangle.share)];
+                let triangle = &share.triangles[quad.triangle.position as usize];
+                let mut given = |row: usize| seats.take(&mut rows[row], is_whole);
+                let depths = fragment.writes_depth.then(|| cast(given(row::DEPTH)));
+                let references = fragment.writes_stencil.then(|| given(row::STENCIL));
+                let words = &mut surface.words()[quad.place() * each..][..each];
+                quad.coverage = self
+                    .sampling
+                    .test(tests, words, triangle, quad, depths, references);
+            }
+        }
+        if self.sampling.call.statistics.is_some() {
+            let passed = quads
+                .iter()
+                .map(|(quad, _)| u64::from(quad.coverage.count_ones()));
+            self.sampling.call.count(Statistic::SAMPLES, passed.sum());
         }
     }
 
-    fn run(&mut self) {
-        rows(self.worker)[row::STATE][self.quads.len()..].fill(i32x4::ZERO);
-        let samples = self.positions().len();
-        let pixel = |lane: usize| {
-            let quad = self.quads.get(lane / 4)?;
-            let is_drawn = coverage::by_pixel(quad.coverage, samples).to_array()[lane % 4] != 0;
-            is_drawn.then(|| quad.pixels().map(|all| all.to_array()[lane % 4] as u32))
-        };
-        self.worker
-            .name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
-        // Printed lines are sorted by this id.
-        let [x, y] = self.tile.pixels.each_ref().map(|range| range.start);
-        self.worker.run([self.surfaces.runs, x, y]);
-        self.surfaces.runs += 1;
+    fn take_colors(&mut self) {
+        let rows = exchange::rows(self.worker);
+        let is_whole = self.filled.lanes == 4 * self.filled.quads;
+        let quads = &self.scratch.quads[..self.filled.quads];
+        for color in &self.fragment.colors {
+            let Some(Some(surface)) = self.surfaces.colors.get_mut(color.target) else {
+                continue;
+            };
+            let words = surface.words();
+            let each = color.words;
+            let has_one_texel = color.row(0) == color.row(SAMPLES - 1);
+            for word in 0..each {
+                for (quad, seats) in quads {
+                    let first = quad.place() * SAMPLES * each + word;
+                    let mut new = seats.take(&mut rows[color.row(0) + word], is_whole);
+                    for sample in 0..SAMPLES {
+                        if sample > 0 && !has_one_texel {
+                            new = seats.take(&mut rows[color.row(sample) + word], is_whole);
+                        }
+                        let old = &mut words[first + sample * each];
+                        *old = select(coverage::lanes(quad.coverage, sample), new, *old);
+                    }
+                }
+            }
+        }
     }
+}
+
+/// Writes the record that the kernel interpolates with. It is moved four words at a time.
+#[inline(always)]
+fn describe(share: &Share, id: TriangleId, call: &Call, record: &mut [u32]) {
+    let fragment = &call.pipeline.fragment;
+    let triangle = &share.triangles[id.position as usize];
+    let primitive = &triangle.primitive;
+    let vertex = |corner: usize| {
+        share
+            .records
+            .get(primitive.vertices[corner])
+            .as_chunks::<4>()
+            .0
+    };
+    let vertices = [vertex(0), vertex(1), vertex(2)];
+    let (head, varyings) = record
+        .split_first_chunk_mut::<{ triangle_word::VARYINGS }>()
+        .expect("it has a head");
+    head[..12].copy_from_slice(bytemuck::cast_slice(&triangle.planes));
+    let [x, y] = triangle.origin();
+    head[triangle_word::ORIGIN[0]] = x.to_bits();
+    head[triangle_word::ORIGIN[1]] = y.to_bits();
+    head[triangle_word::IS_FRONT] = triangle.is_front.into();
+    head[triangle_word::PRIMITIVE] = primitive.id;
+    head[triangle_word::W] = vertices[1][0][3];
+    head[triangle_word::W + 1] = vertices[2][0][3];
+    head[triangle_word::CORNERS] = share.streams[0].corners as u32;
+
+    let first = call.pipeline.record.varyings / 4;
+    let (smooth, flat) = varyings
+        .as_chunks_mut::<4>()
+        .0
+        .split_at_mut(3 * fragment.smooth_fours);
+    for (index, three) in (first..).zip(smooth.as_chunks_mut::<3>().0) {
+        *three = [vertices[0][index], vertices[1][index], vertices[2][index]];
+    }
+    if !flat.is_empty() {
+        let (provoking, _) = share.records.get(primitive.provoking).as_chunks();
+        flat.copy_from_slice(&provoking[first + fragment.smooth_fours..][..flat.len()]);
+    }
+}
+
+/// Where lines are smooth, the share of each pixel that the primitive covers. Elsewhere it is 1 if the pixel lies wholly
+/// within the triangle, and else 0.
+fn areas<const SAMPLES: usize>(
+    sampling: &Sampling<SAMPLES>,
+    share: &Share,
+    triangle: &Triangle,
+    quad: &Quad,
+) -> f32x4 {
+    let call = sampling.call;
+    let [x, y] = quad.corner(sampling.origin);
+    let pixels = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
+    if call.pipeline.state.smooths_lines {
+        let stroke = share.strokes.get(triangle.stroke as usize);
+        let area = |pixel: [u32; 2]| {
+            stroke.map_or(1.0, |line| {
+                line.area_at(pixel.map(|at| f64::from(at) + 0.5))
+            })
+        };
+        return f32x4::from_array(pixels.map(area));
+    }
+    let edges = Edges::new(&triangle.corners, -(STEPS as i32) / 2);
+    f32x4::from_array(pixels.map(|pixel| f32::from(edges.holds_centre(pixel))))
 }

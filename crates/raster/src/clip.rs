@@ -17,7 +17,7 @@ pub struct Volume {
     pub clips_depth: bool,
     /// Whether the near plane is at `z = -w`.
     pub is_depth_signed: bool,
-    /// Where in a vertex's record its distances are.
+    /// Where in a vertex's record its distances are. The second kind follows the first.
     pub clip_distances: Range<usize>,
     pub cull_distances: Range<usize>,
 }
@@ -38,19 +38,14 @@ impl Volume {
             position: [0, 1, 2, 3].map(|word| number(vertex, word)),
             weights: [0, 1, 2].map(|other| f64::from(other == vertex)),
         }));
-        let outside = |point: &Point| {
-            self.distances(point).iter().rfold(0, |planes, &distance| {
-                planes << 1 | u32::from(distance < 0.0)
-            })
-        };
-        let crossed = points
+        let outside = points
             .iter()
-            .map(outside)
-            .fold(0, |all, planes| all | planes);
-        for plane in
-            (0..if self.clips_depth { 6 } else { 4 }).filter(|plane| crossed >> plane & 1 != 0)
-        {
-            cut(points, records.len(), |point| self.distances(point)[plane]);
+            .map(|point| self.planes_outside(point.position));
+        let crossed = outside.fold(0, |all, planes| all | planes);
+        for plane in glisten_base::set_bits(crossed.into()) {
+            cut(points, records.len(), |point| {
+                self.distances(point.position)[plane]
+            });
         }
         for word in self.clip_distances.clone() {
             let part = |point: &Point, vertex: usize| match point.weights[vertex] {
@@ -63,18 +58,22 @@ impl Volume {
         }
     }
 
-    /// Whether a point lies within all planes, its own clip distances aside.
+    /// One bit for each plane that a position lies outside of, clip distances aside.
     #[inline]
-    pub fn contains(&self, point: &Point) -> bool {
-        let planes = if self.clips_depth { 6 } else { 4 };
-        self.distances(point)[..planes]
-            .iter()
-            .all(|&distance| distance >= 0.0)
+    pub fn planes_outside(&self, position: [f64; 4]) -> u32 {
+        let mut planes = 0;
+        for (plane, distance) in self.distances(position).into_iter().enumerate() {
+            planes |= u32::from(distance < 0.0) << plane;
+        }
+        if self.clips_depth {
+            planes
+        } else {
+            planes & 0xf
+        }
     }
 
     #[inline]
-    fn distances(&self, point: &Point) -> [f64; 6] {
-        let [x, y, z, w] = point.position;
+    fn distances(&self, [x, y, z, w]: [f64; 4]) -> [f64; 6] {
         let [across, down] = self.reach;
         [
             across * w + x,

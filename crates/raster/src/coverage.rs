@@ -1,9 +1,11 @@
 //! Which samples a triangle covers, exactly and by the top-left rule.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use wide::i32x4;
 
+use crate::quad::{ACROSS, IN_TILE, Quad, TriangleId, place_of};
 use crate::tile::TILE;
 
 /// Positions are snapped to this many steps a pixel.
@@ -38,8 +40,10 @@ pub fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
 /// The pixels whose columns and rows lie in these ranges.
 pub type Rectangle = [Range<u32>; 2];
 
+#[inline]
 pub fn intersection(a: &Rectangle, b: &Rectangle) -> Rectangle {
-    [0, 1].map(|axis| a[axis].start.max(b[axis].start)..a[axis].end.min(b[axis].end))
+    let along = |axis: usize| a[axis].start.max(b[axis].start)..a[axis].end.min(b[axis].end);
+    [along(0), along(1)]
 }
 
 /// Four bits for each sample: one for each pixel of a quad.
@@ -47,18 +51,36 @@ pub type Coverage = u64;
 
 /// One bit for each pixel that has any sample covered.
 #[inline]
-pub fn pixels(coverage: Coverage) -> Coverage {
-    [32, 16, 8, 4]
-        .into_iter()
-        .fold(coverage, |all, shift| all | all >> shift)
-        & 0xf
+pub fn pixels(coverage: Coverage, samples: usize) -> Coverage {
+    (0..samples.ilog2()).fold(coverage, |all, step| all | all >> (4 << step)) & 0xf
 }
 
 /// All ones for each pixel that has a sample covered.
 #[inline]
 pub fn lanes(coverage: Coverage, sample: usize) -> i32x4 {
-    (i32x4::splat((coverage >> (4 * sample)) as i32) & i32x4::from_array([1, 2, 4, 8]))
-        .simd_gt(i32x4::ZERO)
+    static MASKS: [i32x4; 16] = {
+        let mut masks = [i32x4::ZERO; 16];
+        let mut bits = 0;
+        while bits < 16 {
+            let lanes = [
+                -(bits & 1),
+                -(bits >> 1 & 1),
+                -(bits >> 2 & 1),
+                -(bits >> 3),
+            ];
+            masks[bits as usize] = i32x4::from_array(lanes);
+            bits += 1;
+        }
+        masks
+    };
+    MASKS[(coverage >> (4 * sample)) as usize & 0xf]
+}
+
+/// All pixels of the samples in a mask.
+pub fn of_samples(mask: u32, samples: usize) -> Coverage {
+    (0..samples).fold(0, |all, sample| {
+        all | (u64::from(mask >> sample & 1) * 0xf) << (4 * sample)
+    })
 }
 
 #[inline]
@@ -81,31 +103,162 @@ pub fn of_pixels(masks: i32x4, samples: usize) -> Coverage {
     })
 }
 
-/// The corner of a quad, and its samples that are covered.
-pub type CoveredQuad = ([u32; 2], Coverage);
+/// Where the triangles of a draw are sampled.
+#[derive(Clone, Copy)]
+pub struct Pattern<const SAMPLES: usize> {
+    /// In sixteenths of a pixel.
+    pub positions: [[u8; 2]; SAMPLES],
+    /// The samples that the draw's mask lets through.
+    pub enabled: Coverage,
+    /// Each edge is moved so far out that it passes a square of this many steps to each side of a sample, or if that is
+    /// negative, so far in.
+    pub outset: i32,
+}
 
-/// Replaces `quads` by those that a triangle touches, in a rectangle within both its bounds and one tile. The corners go
-/// clockwise on the screen. Each edge is moved so far out that it passes a square of `outset` steps to each side of a
-/// sample, or if that is negative, so far in.
-#[inline(always)]
-pub fn list_quads(
-    corners: &[[i32; 2]; 3],
-    outset: i32,
-    within: &Rectangle,
-    positions: &[[u8; 2]],
-    sample_mask: u32,
-    quads: &mut Vec<CoveredQuad>,
-) {
-    quads.clear();
-    let add = |corner, coverage| quads.push((corner, coverage));
-    let [a, b, c] = corners;
-    let is_short =
-        |axis: usize| a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]) < SMALL;
-    if is_short(0) && is_short(1) {
-        test_quads(corners, outset, within, positions, sample_mask, add);
-    } else {
-        Edges::new(corners, outset).scan_rows(within, positions, sample_mask, add);
+impl<const SAMPLES: usize> Pattern<SAMPLES> {
+    /// Lists the quads that a triangle touches in a rectangle of one tile, and gives their number. The corners go
+    /// clockwise on the screen. A quad is taken whole even if the rectangle has only a part of it.
+    #[inline(always)]
+    pub fn list_quads(
+        &self,
+        corners: &[[i32; 2]; 3],
+        within: &Rectangle,
+        triangle: TriangleId,
+        quads: &mut [Quad; IN_TILE],
+    ) -> usize {
+        let mut count = 0;
+        let add = |place, coverage| {
+            quads[count % IN_TILE] = Quad {
+                coverage,
+                seen: coverage,
+                triangle,
+                place,
+            };
+            count += usize::from(coverage != 0);
+        };
+        let [a, b, c] = corners;
+        let distance = |to: &[i32; 2]| (to[0] - a[0]).abs() | (to[1] - a[1]).abs();
+        let widened = |range: &Range<u32>| range.start & !1..(range.end + 1) & !1;
+        let within = [widened(&within[0]), widened(&within[1])];
+        if (distance(b) | distance(c)) < SHORT && within[0].len() * within[1].len() <= FEW_PIXELS {
+            self.test_quads(corners, &within, add);
+        } else {
+            self.scan_rows(&Edges::new(corners, self.outset), &within, add);
+        }
+        count
     }
+
+    /// Evaluates the edges at every sample of a rectangle of whole quads. One loop runs through all rows, since the end of
+    /// each loop is a branch that the CPU cannot foresee.
+    #[inline(always)]
+    fn test_quads(
+        &self,
+        corners: &[[i32; 2]; 3],
+        [columns, rows]: &Rectangle,
+        mut visit: impl FnMut(u16, Coverage),
+    ) {
+        const PIXEL: i32 = STEPS as i32;
+        let width = (columns.end - columns.start) / 2;
+        let back = width as i32 - 1;
+        // For each edge: its values in the current quad, and what is added to them for each sample, for the next quad
+        // in a row, and for the first of the next row.
+        let mut values = [i32x4::ZERO; 3];
+        let mut offsets = [[i32x4::ZERO; 3]; SAMPLES];
+        let mut steps = [[i32x4::ZERO; 3]; 2];
+        for edge in 0..3 {
+            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
+            let x = from[1] - to[1];
+            let y = to[0] - from[0];
+            let at = |[across, down]: [u8; 2]| {
+                (x * i32::from(across) + y * i32::from(down)) * (PIXEL / 16)
+            };
+            let first = x * (columns.start as i32 * PIXEL - from[0])
+                + y * (rows.start as i32 * PIXEL - from[1])
+                + at(self.positions[0])
+                + bias(x, y, self.outset) as i32;
+            values[edge] = i32x4::from_array([0, x * PIXEL, y * PIXEL, (x + y) * PIXEL]) + first;
+            for (offset, &position) in offsets.iter_mut().zip(&self.positions) {
+                offset[edge] = i32x4::splat(at(position) - at(self.positions[0]));
+            }
+            steps[0][edge] = i32x4::splat(2 * PIXEL * x);
+            steps[1][edge] = i32x4::splat(2 * PIXEL * (y - back * x));
+        }
+        let mut place = place_of([columns.start, rows.start]);
+        let mut column = 0;
+        for _ in 0..width * (rows.end - rows.start) / 2 {
+            let mut outside = 0;
+            for (sample, offset) in offsets.iter().enumerate() {
+                let signs =
+                    (values[0] + offset[0]) | (values[1] + offset[1]) | (values[2] + offset[2]);
+                outside |= of_lanes(signs, sample);
+            }
+            visit(place, self.enabled & !outside);
+            let ends_row = column == back;
+            column = select_unpredictable(ends_row, 0, column + 1);
+            place += select_unpredictable(ends_row, ACROSS as u16 - back as u16, 1);
+            let step = &steps[usize::from(ends_row)];
+            values = [
+                values[0] + step[0],
+                values[1] + step[1],
+                values[2] + step[2],
+            ];
+        }
+    }
+
+    /// Finds where each edge crosses each row, which costs the same for any width.
+    #[inline(always)]
+    fn scan_rows(
+        &self,
+        edges: &Edges,
+        [columns, rows]: &Rectangle,
+        mut visit: impl FnMut(u16, Coverage),
+    ) {
+        let left = columns.start / TILE * TILE;
+        let all = below(columns.end - left) & !below(columns.start - left);
+        let is_whole = edges.hold_all(&[columns.clone(), rows.clone()]);
+        // Two rows of quads go together, since the invocations of a square agree more often than those of a strip.
+        for top in rows.clone().step_by(4) {
+            let mut spans = [[0; 4]; SAMPLES];
+            let mut any = 0;
+            for (four, &position) in spans.iter_mut().zip(&self.positions) {
+                for y in top..rows.end.min(top + 4) {
+                    let span = if is_whole {
+                        all
+                    } else {
+                        edges.span([left, y], position) & all
+                    };
+                    four[(y - top) as usize % 4] = span;
+                    any |= ((span | span >> 1) & 0x5555_5555_5555_5555) << ((y - top) / 2);
+                }
+            }
+            let first = place_of([left, top]);
+            for bit in glisten_base::set_bits(any) {
+                let x = bit & !1;
+                let y = (bit & 1) * 2;
+                let add = |all, four: &[u64; 4]| {
+                    all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2
+                };
+                let coverage = if is_whole {
+                    Coverage::MAX
+                } else {
+                    spans.iter().rfold(0, add)
+                };
+                visit(
+                    first + (y / 2 * ACROSS + x / 2) as u16,
+                    self.enabled & coverage,
+                );
+            }
+        }
+    }
+}
+
+/// All samples of the pixels of a quad that lie in a rectangle.
+pub fn of_rectangle([columns, rows]: &Rectangle, [x, y]: [u32; 2]) -> Coverage {
+    let inside = |range: &Range<u32>, at: u32, [first, second]: [u64; 2]| {
+        (u64::from(range.contains(&at)) * first) | (u64::from(range.contains(&(at + 1))) * second)
+    };
+    (inside(columns, x, [0b0101, 0b1010]) & inside(rows, y, [0b0011, 0b1100]))
+        * 0x1111_1111_1111_1111
 }
 
 /// What is added to an edge that grows by `x` and `y` for a step across and down, so that zero counts as inside.
@@ -118,68 +271,10 @@ fn bias(x: i32, y: i32, outset: i32) -> i64 {
     }
 }
 
-/// In steps. Below this size, testing every quad is faster than scanning rows, and its sums fit 32 bits.
-const SMALL: i32 = 16 * STEPS as i32;
-
-/// Evaluates the edges at every sample of a small triangle's rectangle, a quad at a time.
-#[inline(always)]
-fn test_quads(
-    [a, b, c]: &[[i32; 2]; 3],
-    outset: i32,
-    [columns, rows]: &Rectangle,
-    positions: &[[u8; 2]],
-    sample_mask: u32,
-    mut visit: impl FnMut([u32; 2], Coverage),
-) {
-    const PIXEL: i32 = STEPS as i32;
-    let origin = [columns.start & !1, rows.start & !1];
-    // For each edge: its change for a step across and down, and its values at the corners of the first quad's pixels.
-    let edge = |from: &[i32; 2], to: &[i32; 2]| {
-        let x = from[1] - to[1];
-        let y = to[0] - from[0];
-        let first =
-            x * (origin[0] as i32 * PIXEL - from[0]) + y * (origin[1] as i32 * PIXEL - from[1]);
-        let pixels = i32x4::from_array([0, x * PIXEL, y * PIXEL, (x + y) * PIXEL]);
-        (x, y, pixels + (first + bias(x, y, outset) as i32))
-    };
-    let edges = [edge(a, b), edge(b, c), edge(c, a)];
-    let mut samples = [[i32x4::ZERO; 3]; 16];
-    let samples = &mut samples[..positions.len()];
-    let mut drawn: Coverage = 0;
-    for (sample, (values, position)) in samples.iter_mut().zip(positions).enumerate() {
-        for (value, &(x, y, pixels)) in values.iter_mut().zip(&edges) {
-            *value =
-                pixels + (x * i32::from(position[0]) + y * i32::from(position[1])) * (PIXEL / 16);
-        }
-        drawn |= u64::from(sample_mask >> sample & 1) << (4 * sample);
-    }
-    // The pixels of a quad that lie in a range, given the bits of its first and its second column or row.
-    let inside = |range: &Range<u32>, at: u32, [first, second]: [u64; 2]| {
-        (u64::from(at >= range.start) * first) | (u64::from(at + 1 < range.end) * second)
-    };
-    for top in (origin[1]..rows.end).step_by(2) {
-        let in_rows = inside(rows, top, [0b0011, 0b1100]);
-        for left in (origin[0]..columns.end).step_by(2) {
-            let [across, down] = [
-                (left - origin[0]) as i32 * PIXEL,
-                (top - origin[1]) as i32 * PIXEL,
-            ];
-            let moved = |edge: usize| i32x4::splat(edges[edge].0 * across + edges[edge].1 * down);
-            let moves = [moved(0), moved(1), moved(2)];
-            let mut outside = 0;
-            for (sample, values) in samples.iter().enumerate() {
-                outside |= of_lanes(
-                    (values[0] + moves[0]) | (values[1] + moves[1]) | (values[2] + moves[2]),
-                    sample,
-                );
-            }
-            let coverage = !outside & (drawn * (in_rows & inside(columns, left, [0b0101, 0b1010])));
-            if coverage != 0 {
-                visit([left, top], coverage);
-            }
-        }
-    }
-}
+/// In steps. If a triangle's other corners are nearer to its first along both axes, the values of its edges fit 32 bits.
+const SHORT: i32 = 32 * STEPS as i32;
+/// Up to this many, testing every quad is faster than scanning rows.
+const FEW_PIXELS: usize = 768;
 
 /// A sample is inside where `x * self.x + y * self.y + constant` is not negative. All are integers, and
 /// as corners have at most 26 bits, no sum passes the 53 that are exact.
@@ -223,45 +318,14 @@ impl Edges {
             .all(|edge| most(edge.x, columns) + most(edge.y, rows) + edge.constant >= 0.0)
     }
 
-    /// Finds where each edge crosses each row, which costs the same for any width.
-    #[inline(always)]
-    fn scan_rows(
-        &self,
-        [columns, rows]: &Rectangle,
-        positions: &[[u8; 2]],
-        sample_mask: u32,
-        mut visit: impl FnMut([u32; 2], Coverage),
-    ) {
-        let left = columns.start / TILE * TILE;
-        let mut spans = [[0; 4]; 16];
-        let spans = &mut spans[..positions.len()];
-        let all = below(columns.end - left) & !below(columns.start - left);
-        // Two rows of quads go together, since the invocations of a square agree more often than those of a strip.
-        for top in (rows.start & !1..rows.end).step_by(4) {
-            let mut any = 0;
-            for (sample, (four, &position)) in spans.iter_mut().zip(positions).enumerate() {
-                *four = [0; 4];
-                if sample_mask >> sample & 1 == 0 {
-                    continue;
-                }
-                for y in top.max(rows.start)..rows.end.min(top + 4) {
-                    let span = self.span([left, y], position) & all;
-                    four[(y - top) as usize % 4] = span;
-                    any |= ((span | span >> 1) & 0x5555_5555_5555_5555) << ((y - top) / 2);
-                }
-            }
-            for bit in glisten_base::set_bits(any) {
-                let x = bit & !1;
-                let y = (bit & 1) * 2;
-                let add = |all, four: &[u64; 4]| {
-                    all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2
-                };
-                visit(
-                    [left + x as u32, top + y as u32],
-                    spans.iter().rfold(0, add),
-                );
-            }
-        }
+    /// True only if every sample in the rectangle is covered.
+    fn hold_all(&self, [columns, rows]: &Rectangle) -> bool {
+        let least = |step: f64, range: &Range<u32>| {
+            step * STEPS as f64 * f64::from(if step > 0.0 { range.start } else { range.end })
+        };
+        self.0
+            .iter()
+            .all(|edge| least(edge.x, columns) + least(edge.y, rows) + edge.constant >= 0.0)
     }
 
     /// One bit for each pixel from `first` on to the right: whether its sample at `position` is covered.
@@ -308,24 +372,28 @@ mod tests {
         let mut covered = 0;
         for round in 0..2000 {
             let corners = [(); 3].map(|()| [coordinate(), coordinate()]);
-            let positions = sample_positions(1 << (round % 5));
-            let within = [round % 3..15 - round % 4, round % 2..15 - round % 7];
+            let pattern = Pattern::<8> {
+                positions: sample_positions(8).try_into().unwrap(),
+                enabled: of_samples(!2, 8),
+                outset: [0, 0, 0, 128, -128][round as usize % 5],
+            };
+            let within = [
+                round % 3 * 2..16 - round % 4 * 2,
+                round % 2 * 2..16 - round % 7 * 2,
+            ];
             let mut tested = Vec::new();
             let mut scanned = Vec::new();
-            let outset = [0, 0, 0, 128, -128][round as usize / 5 % 5];
-            test_quads(
-                &corners,
-                outset,
-                &within,
-                positions,
-                !2,
-                |corner, coverage| tested.push((corner, coverage)),
-            );
-            Edges::new(&corners, outset).scan_rows(&within, positions, !2, |corner, coverage| {
-                scanned.push((corner, coverage))
+            pattern.test_quads(&corners, &within, |place, coverage| {
+                tested.push((place, coverage))
             });
-            tested.sort();
-            scanned.sort();
+            let edges = Edges::new(&corners, pattern.outset);
+            pattern.scan_rows(&edges, &within, |place, coverage| {
+                scanned.push((place, coverage))
+            });
+            for quads in [&mut tested, &mut scanned] {
+                quads.retain(|&(_, coverage)| coverage != 0);
+                quads.sort();
+            }
             assert_eq!(tested, scanned, "{corners:?}");
             covered += tested.len();
         }

@@ -98,9 +98,11 @@ impl Layout {
 }
 
 /// The state of a draw, with what the attachment lacks turned off.
+#[derive(Clone, Copy)]
 pub struct Tests {
     layout: Layout,
     compare_op: CompareOp,
+    comparison: Comparison,
     writes_depth: bool,
     bounds: Option<[i32; 2]>,
     /// The shift of its byte, and the state for front and back faces.
@@ -130,13 +132,15 @@ impl Tests {
         } else {
             None
         };
+        let compare_op = if tests_depth {
+            depth.compare_op
+        } else {
+            CompareOp::Always
+        };
         (tests_depth || bounds.is_some() || stencil.is_some()).then(|| Tests {
             layout,
-            compare_op: if tests_depth {
-                depth.compare_op
-            } else {
-                CompareOp::Always
-            },
+            compare_op,
+            comparison: Comparison::of(compare_op),
             writes_depth: tests_depth && depth.write,
             bounds: bounds.map(|bounds| bounds.map(|depth| layout.encode_depth(depth))),
             stencil: stencil.map(|shift| (shift, faces)),
@@ -156,11 +160,12 @@ impl Tests {
     #[inline]
     pub fn passes_now(&self, words: &[i32x4], depths: f32x4) -> i32x4 {
         let old = words[0] & i32x4::splat(self.layout.depth_mask);
-        holds(self.compare_op, self.layout.encode_depths(depths), old)
+        self.comparison
+            .holds(self.layout.encode_depths(depths), old)
     }
 
     /// Updates the words of the texels, and gives the samples that pass.
-    #[inline]
+    #[inline(always)]
     pub fn apply(
         &self,
         words: &mut [i32x4],
@@ -176,7 +181,7 @@ impl Tests {
         if let Some([least, most]) = self.bounds {
             covered &= !(old.simd_lt(i32x4::splat(least)) | old.simd_gt(i32x4::splat(most)));
         }
-        let mut passed = covered & holds(self.compare_op, new, old);
+        let mut passed = covered & self.comparison.holds(new, old);
         if let Some((shift, faces)) = &self.stencil {
             let face = &faces[usize::from(!is_front)];
             let word = &mut words[*shift as usize / 32];
@@ -184,7 +189,8 @@ impl Tests {
                 .map(|byte| i32x4::splat(byte as i32 & 0xff));
             let stored = *word >> (shift % 32) & BYTE;
             let reference = references.map_or(own, |given| given & BYTE);
-            let agrees = holds(face.compare_op, reference & compared, stored & compared);
+            let agrees =
+                Comparison::of(face.compare_op).holds(reference & compared, stored & compared);
             let [fail, pass, depth_fail] = [face.fail_op, face.pass_op, face.depth_fail_op]
                 .map(|op| op.apply(stored, reference));
             *word ^= ((stored ^ select(agrees, select(passed, pass, depth_fail), fail))
@@ -207,11 +213,23 @@ pub fn select(mask: i32x4, yes: i32x4, no: i32x4) -> i32x4 {
     no ^ (mask & (yes ^ no))
 }
 
-/// An op's number has one bit each for less, equal and greater.
-#[inline]
-fn holds(op: CompareOp, a: i32x4, b: i32x4) -> i32x4 {
-    let counts = |bit: i32| i32x4::splat(-(op as i32 >> bit & 1));
-    (a.simd_lt(b) & counts(0)) | (a.simd_eq(b) & counts(1)) | (a.simd_gt(b) & counts(2))
+/// A compare op as masks: its result for equal values, and whether that for less and that for greater differ from it.
+#[derive(Clone, Copy)]
+struct Comparison([i32x4; 3]);
+
+impl Comparison {
+    /// An op's number has one bit each for less, equal and greater.
+    #[inline]
+    fn of(op: CompareOp) -> Comparison {
+        let counts = |bit: i32| i32x4::splat(-(op as i32 >> bit & 1));
+        Comparison([counts(1), counts(0) ^ counts(1), counts(2) ^ counts(1)])
+    }
+
+    #[inline]
+    fn holds(self, a: i32x4, b: i32x4) -> i32x4 {
+        let [equal, less, greater] = self.0;
+        equal ^ (a.simd_lt(b) & less) ^ (a.simd_gt(b) & greater)
+    }
 }
 
 impl StencilOp {

@@ -12,15 +12,15 @@ use glisten_exec::image::ImageView;
 use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Launch, unpoisoned};
 use glisten_ir::SmallVec;
 
-use crate::batch::{self, Wave};
 use crate::chain::{self, Job, Link, Piece};
 use crate::coverage::Rectangle;
 use crate::depth_stencil::Layout;
 use crate::feedback::{self, Feedback};
 use crate::limits::{MAX_PATCH_SIZE, MAX_SIZE};
+use crate::painter::{self, Wave};
 use crate::share::Share;
 use crate::state::{DynamicState, Topology, Viewport};
-use crate::tile::Tiles;
+use crate::tile::{self, Tiles};
 use crate::{Pipeline, Statistic, Statistics, setup};
 
 /// So many draws can go together without an allocation.
@@ -126,8 +126,8 @@ struct Round {
 struct WorkerScratch {
     chain: chain::Scratch,
     setup: setup::Scratch,
-    sorted: Vec<u64>,
-    batch: batch::Scratch,
+    bins: tile::Scratch,
+    painter: painter::Scratch,
 }
 
 /// The shares at these positions, for which the list grows if it has to.
@@ -168,6 +168,7 @@ pub fn draw(
         wave: &mut scratch.wave,
         wave_shares: 0,
         wave_load: 0,
+        stipple_counter: 0.0,
     };
     let length = |root: &Share| calls[root.call].pipeline.links.len();
     for alike in roots.chunk_by(|a, b| length(a) == length(b)) {
@@ -188,6 +189,7 @@ struct Drawer<'a, 'e, 'f> {
     wave: &'a mut Vec<Share>,
     wave_shares: usize,
     wave_load: usize,
+    stipple_counter: f64,
 }
 
 impl Drawer<'_, '_, '_> {
@@ -268,7 +270,7 @@ impl Drawer<'_, '_, '_> {
                 call.pipeline.links[depth].run(&job, &mut own.chain, worker, share);
                 if is_last && !stop.is_set() {
                     setup::set_up(call, attachments, layout, &mut own.setup, share);
-                    share.bins.fill(&share.triangles, &mut own.sorted, stop);
+                    share.bins.fill(&share.triangles, &mut own.bins, stop);
                 }
             })?;
         if stop.is_set() {
@@ -277,7 +279,10 @@ impl Drawer<'_, '_, '_> {
             return self.feed(depth + 1, &made[..pieces.len()], later);
         }
 
-        for share in &*shares {
+        for share in shares {
+            for stroke in &mut share.strokes {
+                stroke.count(&mut self.stipple_counter);
+            }
             let call = &calls[share.call];
             for (stream, primitives) in share.streams.iter().enumerate() {
                 call.count(Statistic::generated(stream), primitives.len() as u64);
@@ -313,7 +318,7 @@ impl Drawer<'_, '_, '_> {
         self.execution
             .drive(&launches, self.tiles.iter(), |worker, tile| {
                 let own = &mut *unpoisoned(workers[worker.number()].lock());
-                batch::draw(wave, worker, &mut own.batch, tile);
+                painter::draw(wave, worker, &mut own.painter, tile);
             })
     }
 }

@@ -2,7 +2,6 @@
 //! them *tables* of one record for each vertex, primitive or patch.
 
 use glisten_exec::Worker;
-use glisten_exec::memory::Bytes;
 
 /// The invocations of a workgroup, which is enough for the largest subgroup.
 pub const LANES: usize = 64;
@@ -28,6 +27,11 @@ pub mod uniform {
     pub const COUNTS: usize = 8;
     /// The kernel writes it, so that it has an exchange even if the shader does nothing.
     pub const SPARE: usize = 11;
+    pub const LAYER: usize = 12;
+    /// Four floats.
+    pub const BLEND_CONSTANTS: usize = 13;
+    pub const BASE_VERTEX: usize = 17;
+    pub const BASE_INSTANCE: usize = 18;
 }
 
 /// Records of equal length, each of which a kernel may index freely.
@@ -59,36 +63,7 @@ impl Table {
     }
 }
 
-/// The rows that so many bytes take.
+/// The words that so many bytes take.
 pub fn words(bytes: u32) -> usize {
     bytes.div_ceil(4) as usize
-}
-
-/// Spreads `length` bytes at an offset over the first rows of one lane.
-#[inline]
-pub fn put_bytes(rows: &mut [Row], lane: usize, from: Bytes, offset: usize, length: usize) {
-    let mut word = [0; 4];
-    for (index, row) in rows[..length / 4].iter_mut().enumerate() {
-        from.read(offset + 4 * index, &mut word);
-        row[lane] = u32::from_le_bytes(word);
-    }
-    if !length.is_multiple_of(4) {
-        word = [0; 4];
-        from.read(offset + length / 4 * 4, &mut word[..length % 4]);
-        rows[length / 4][lane] = u32::from_le_bytes(word);
-    }
-}
-
-/// The reverse of [`put_bytes`].
-#[inline]
-pub fn take_bytes(rows: &[Row], lane: usize, to: Bytes, offset: usize, length: usize) {
-    for (index, row) in rows[..length / 4].iter().enumerate() {
-        to.write(offset + 4 * index, &row[lane].to_le_bytes());
-    }
-    if !length.is_multiple_of(4) {
-        to.write(
-            offset + length / 4 * 4,
-            &rows[length / 4][lane].to_le_bytes()[..length % 4],
-        );
-    }
 }

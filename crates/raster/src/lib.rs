@@ -18,7 +18,10 @@ mod draw;
 mod exchange;
 mod feedback;
 pub mod limits;
+mod painter;
 mod pipeline;
+mod quad;
+mod sampling;
 mod setup;
 mod shader;
 mod share;
@@ -27,6 +30,7 @@ mod statistics;
 mod surface;
 mod tessellator;
 mod tile;
+mod triangle;
 
 pub use attachment::{Clear, ClearValue, Resolver};
 pub use coverage::Rectangle;

@@ -2,9 +2,10 @@
 
 use crate::assemble::Assembly;
 use crate::limits::MAX_STREAMS;
-use crate::setup::Triangle;
+use crate::setup::Stroke;
 use crate::state::ProvokingVertex;
 use crate::tile::Bins;
+use crate::triangle::Triangle;
 
 #[derive(Default)]
 pub struct Share {
@@ -20,6 +21,7 @@ pub struct Share {
     pub streams: [Primitives; MAX_STREAMS],
     /// Only after the last stage.
     pub triangles: Vec<Triangle>,
+    pub strokes: Vec<Stroke>,
     pub bins: Bins,
 }
 
@@ -95,6 +97,8 @@ pub struct Head {
     pub id: u32,
     /// The record that has all that is not interpolated.
     pub provoking: u32,
+    /// Whether it is a line that goes on from the one before, in a strip.
+    pub is_joined: bool,
 }
 
 impl Primitives {
@@ -107,14 +111,17 @@ impl Primitives {
         &self.vertices[primitive * self.corners..][..self.corners]
     }
 
-    /// Makes a primitive of the last vertices that were added.
+    /// Makes a primitive of the first vertices that are not yet in one.
     #[inline]
-    pub fn close(&mut self, id: u32, provoking: ProvokingVertex) {
-        let distance = match provoking {
-            ProvokingVertex::First => self.corners,
-            ProvokingVertex::Last => 1,
+    pub fn close(&mut self, id: u32, provoking: ProvokingVertex, is_joined: bool) {
+        let corner = match provoking {
+            ProvokingVertex::First => 0,
+            ProvokingVertex::Last => self.corners - 1,
         };
-        let provoking = self.vertices[self.vertices.len() - distance];
-        self.heads.push(Head { id, provoking });
+        self.heads.push(Head {
+            id,
+            provoking: self.vertices[self.heads.len() * self.corners + corner],
+            is_joined,
+        });
     }
 }

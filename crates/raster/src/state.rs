@@ -25,7 +25,7 @@ glisten_exec::keywords! {
         Clear And AndReverse Copy AndInverted NoOp Xor Or Nor Equivalent Invert OrReverse CopyInverted OrInverted
         Nand Set
     }
-    LineMode { Rectangular Bresenham }
+    LineMode { Rectangular Bresenham Smooth }
     ProvokingVertex { First Last }
     DomainOrigin { UpperLeft LowerLeft }
     Conservative { Disabled Overestimate Underestimate }
@@ -52,6 +52,8 @@ pub struct StaticState {
     pub sample_shading: bool,
     pub alpha_to_coverage: bool,
     pub alpha_to_one: bool,
+    /// Whether lines may be [`LineMode::Smooth`]. Their coverage then scales the alpha at location 0.
+    pub smooths_lines: bool,
     /// One for each colour attachment, unless nothing is written to it.
     pub colors: Vec<Option<ColorTarget>>,
     /// Takes the place of blending.
@@ -70,6 +72,7 @@ impl Default for StaticState {
             sample_shading: false,
             alpha_to_coverage: false,
             alpha_to_one: false,
+            smooths_lines: false,
             colors: Vec::new(),
             logic_op: None,
             probe: None,
@@ -116,11 +119,19 @@ pub struct DynamicState {
     pub front_face: FrontFace,
     pub line_mode: LineMode,
     pub line_width: f32,
+    pub line_stipple: Option<Stipple>,
     pub sample_mask: u32,
     pub depth: Depth,
     /// For front and back faces.
     pub stencil: [Stencil; 2],
     pub blend_constants: [f32; 4],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stipple {
+    /// The pixels for each bit of the pattern.
+    pub factor: u32,
+    pub pattern: u16,
 }
 
 /// Where the values of one vertex attribute lie.

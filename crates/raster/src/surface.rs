@@ -5,9 +5,8 @@ use glisten_exec::memory::{Bytes, Turn};
 use wide::i32x4;
 
 use crate::coverage::Rectangle;
+use crate::quad::{ACROSS, IN_TILE, QuadRows};
 use crate::tile::TILE;
-
-const QUADS_ACROSS: usize = TILE as usize / 2;
 
 /// Where a surface keeps its copy.
 #[derive(Default)]
@@ -30,8 +29,8 @@ pub struct Surface<'a> {
     words: &'a mut [i32x4],
     /// A pair of rows as the texels have them, with each sample padded to whole words.
     rows: &'a mut [u32],
-    /// One bit for each pair of rows that has been copied in.
-    loaded: u64,
+    /// The pairs of rows that it holds.
+    loaded: QuadRows,
     /// Whether a draw may have changed it.
     pub is_written: bool,
 }
@@ -50,10 +49,7 @@ impl<'a> Surface<'a> {
         let pitch = view.pitches().row as usize * bytes;
         let each = samples * bytes.div_ceil(4);
         let Scratch { words, rows } = scratch;
-        words.resize(
-            words.len().max(QUADS_ACROSS * QUADS_ACROSS * each),
-            i32x4::ZERO,
-        );
+        words.resize(words.len().max(IN_TILE * each), i32x4::ZERO);
         rows.resize(2 * TILE as usize * each, 0);
         Surface {
             texels: turn.bytes(view.memory()),
@@ -71,23 +67,36 @@ impl<'a> Surface<'a> {
         }
     }
 
-    /// The words of the quad at a position in the framebuffer: by sample, then by word.
+    /// Copies in those of some pairs of rows that it lacks.
     #[inline]
-    pub fn quad(&mut self, [x, y]: [u32; 2]) -> &mut [i32x4] {
-        let column = (x % TILE / 2) as usize;
-        let pair = (y % TILE / 2) as usize;
-        let each = self.samples * self.bytes.div_ceil(4);
-        if self.loaded >> pair & 1 == 0 {
-            self.loaded |= 1 << pair;
+    pub fn need(&mut self, pairs: QuadRows) {
+        for pair in glisten_base::set_bits((pairs & !self.loaded).into()) {
             self.load(pair);
         }
-        &mut self.words[(pair * QUADS_ACROSS + column) * each..][..each]
+        self.loaded |= pairs;
+    }
+
+    /// For pairs of rows of which every sample is about to be written.
+    pub fn forget(&mut self, pairs: QuadRows) {
+        self.loaded |= pairs;
+    }
+
+    /// Those of one sample.
+    #[inline]
+    pub fn texel_words(&self) -> usize {
+        self.bytes.div_ceil(4)
+    }
+
+    /// By quad, then sample, then word. Only the rows that were needed hold anything.
+    #[inline]
+    pub fn words(&mut self) -> &mut [i32x4] {
+        self.words
     }
 
     /// Copies back what was copied in.
     pub fn close(&mut self) {
         if self.is_written {
-            for pair in glisten_base::set_bits(self.loaded) {
+            for pair in glisten_base::set_bits(self.loaded.into()) {
                 self.store(pair);
             }
         }
@@ -96,82 +105,98 @@ impl<'a> Surface<'a> {
     #[inline(never)]
     fn load(&mut self, pair: usize) {
         self.copy_rows(pair, |texels, offset, bytes| texels.read(offset, bytes));
-        self.pair_up(pair, |vector, words| {
-            *vector = bytemuck::cast(words.map(|word| *word))
-        });
+        self.pair_up(pair, |lane, word| *lane = *word);
     }
 
     #[inline(never)]
     fn store(&mut self, pair: usize) {
-        self.pair_up(pair, |vector, words| {
-            for (word, lane) in words.into_iter().zip(vector.to_array()) {
-                *word = lane as u32;
-            }
-        });
+        self.pair_up(pair, |lane, word| *word = *lane);
         self.copy_rows(pair, |texels, offset, bytes| texels.write(offset, bytes));
     }
 
     /// Shows `copy` each run of bytes in a pair of rows: its offset among the texels, and its place in `rows`.
     #[inline(always)]
-    fn copy_rows(&mut self, pair: usize, copy: impl Fn(Bytes, usize, &mut [u8])) {
+    fn copy_rows(&mut self, pair: usize, copy: impl Fn(Bytes<'a>, usize, &mut [u8]) + Copy) {
         let [width, height] = self.size;
-        let count = width * self.samples;
+        let count = width * self.samples * self.texel_words();
         let half = self.rows.len() / 2;
         for (y, row) in (2 * pair..height).zip(self.rows.chunks_mut(half)) {
-            let start = self.start + y * self.pitch;
-            let row: &mut [u8] = bytemuck::cast_slice_mut(row);
-            if self.bytes.is_multiple_of(4) {
-                copy(self.texels, start, &mut row[..count * self.bytes]);
-                continue;
-            }
-            let padded = row.chunks_exact_mut(self.bytes.next_multiple_of(4));
-            for (index, texel) in padded.take(count).enumerate() {
-                let offset = start + index * self.bytes;
-                // A length that is a constant needs no call of `memcpy`.
-                match self.bytes {
-                    1 => copy(self.texels, offset, &mut texel[..1]),
-                    2 => copy(self.texels, offset, &mut texel[..2]),
-                    bytes => copy(self.texels, offset, &mut texel[..bytes]),
-                }
-            }
+            copy_texels(
+                self.texels,
+                self.start + y * self.pitch,
+                self.bytes,
+                &mut row[..count],
+                copy,
+            );
         }
     }
 
-    /// Shows `copy` each vector of a pair of rows, with the places of its lanes in `rows`.
+    /// Shows `copy` each lane of each vector of a pair of rows, with its place in `rows`.
     #[inline(always)]
-    fn pair_up(&mut self, pair: usize, copy: impl Fn(&mut i32x4, [&mut u32; 4])) {
+    fn pair_up(&mut self, pair: usize, copy: impl Fn(&mut u32, &mut u32)) {
         let each = self.samples * self.bytes.div_ceil(4);
-        let quads = &mut self.words[pair * QUADS_ACROSS * each..][..QUADS_ACROSS * each];
-        // With a constant, the loops become shuffles.
+        let quads = &mut self.words[pair * ACROSS * each..][..ACROSS * each];
+        let quads = bytemuck::cast_slice_mut(quads);
+        let (upper, lower) = self.rows.split_at_mut(self.rows.len() / 2);
         match each {
-            1 => transpose(1, quads, self.rows, copy),
-            2 => transpose(2, quads, self.rows, copy),
-            4 => transpose(4, quads, self.rows, copy),
-            _ => transpose(each, quads, self.rows, copy),
+            1 => transpose::<1>(each, quads, upper, lower, copy),
+            2 => transpose::<2>(each, quads, upper, lower, copy),
+            4 => transpose::<4>(each, quads, upper, lower, copy),
+            _ => transpose::<0>(each, quads, upper, lower, copy),
         }
     }
 }
 
-/// A pixel has `each` words.
+/// For consecutive texels of so many bytes, which `words` has padded to whole words. It shows `copy` each run of bytes:
+/// its offset among the texels, and its place in the words.
 #[inline(always)]
-fn transpose(
-    each: usize,
-    quads: &mut [i32x4],
-    rows: &mut [u32],
-    copy: impl Fn(&mut i32x4, [&mut u32; 4]),
+pub fn copy_texels<'a>(
+    texels: Bytes<'a>,
+    start: usize,
+    bytes: usize,
+    words: &mut [u32],
+    copy: impl Fn(Bytes<'a>, usize, &mut [u8]),
 ) {
-    let (upper, lower) = rows.split_at_mut(rows.len() / 2);
-    let pixels = upper
-        .chunks_exact_mut(2 * each)
-        .zip(lower.chunks_exact_mut(2 * each));
-    for (quad, (upper, lower)) in quads.chunks_exact_mut(each).zip(pixels) {
-        let (a, b) = upper.split_at_mut(each);
-        let (c, d) = lower.split_at_mut(each);
-        for (word, vector) in quad.iter_mut().enumerate() {
-            copy(
-                vector,
-                [&mut a[word], &mut b[word], &mut c[word], &mut d[word]],
-            );
+    let padded: &mut [u8] = bytemuck::cast_slice_mut(words);
+    if bytes.is_multiple_of(4) {
+        return copy(texels, start, padded);
+    }
+    for (index, texel) in padded
+        .chunks_exact_mut(bytes.next_multiple_of(4))
+        .enumerate()
+    {
+        let offset = start + index * bytes;
+        // A length that is a constant needs no call of `memcpy`.
+        match bytes {
+            1 => copy(texels, offset, &mut texel[..1]),
+            2 => copy(texels, offset, &mut texel[..2]),
+            _ => copy(texels, offset, &mut texel[..bytes]),
+        }
+    }
+}
+
+/// A pixel has `each` words. Where `EACH` says so too, the loops become shuffles. Each slice is a parameter of its own, so
+/// that the compiler knows them apart.
+#[inline(never)]
+fn transpose<const EACH: usize>(
+    each: usize,
+    quads: &mut [[u32; 4]],
+    upper: &mut [u32],
+    lower: &mut [u32],
+    copy: impl Fn(&mut u32, &mut u32),
+) {
+    let each = if EACH == 0 { each } else { EACH };
+    let quads = &mut quads[..ACROSS * each];
+    let upper = &mut upper[..2 * ACROSS * each];
+    let lower = &mut lower[..2 * ACROSS * each];
+    for quad in 0..ACROSS {
+        for word in 0..each {
+            let [a, b, c, d] = &mut quads[quad * each + word];
+            let left = 2 * quad * each + word;
+            copy(a, &mut upper[left]);
+            copy(b, &mut upper[left + each]);
+            copy(c, &mut lower[left]);
+            copy(d, &mut lower[left + each]);
         }
     }
 }

@@ -8,79 +8,127 @@ use std::ops::Range;
 use glisten_exec::Stop;
 
 use crate::coverage::{Edges, Rectangle, intersection};
-use crate::setup::Triangle;
 use crate::share::Share;
+use crate::triangle::Triangle;
 
 /// A row of a tile is one word of bits.
 pub const TILE: u32 = u64::BITS;
 
-/// A tile's layer, then a byte each for its row and its column.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place(u32);
+struct Place {
+    layer: u16,
+    /// A byte each for its row and its column.
+    tile: u16,
+}
 
-impl Place {
-    fn new(layer: u32, row: u32, column: u32) -> Place {
-        Place(layer << 16 | row << 8 | column)
-    }
+fn tile_at(row: u32, column: u32) -> u16 {
+    (row << 8 | column) as u16
+}
 
-    fn pixels(self) -> Rectangle {
-        [self.0 & 0xff, self.0 >> 8 & 0xff].map(|at| at * TILE..(at + 1) * TILE)
-    }
+fn pixels_of(tile: u16) -> Rectangle {
+    tile.to_le_bytes()
+        .map(|at| u32::from(at) * TILE..(u32::from(at) + 1) * TILE)
 }
 
 /// For each tile, the triangles of one share that may touch it.
 #[derive(Default)]
 pub struct Bins {
-    /// By tile, and then in order.
+    /// By group, and then in order.
     triangles: Vec<u32>,
     groups: Vec<(Place, Range<u32>)>,
 }
 
-impl Bins {
-    /// `sorted` is scratch memory.
-    pub fn fill(&mut self, triangles: &[Triangle], sorted: &mut Vec<u64>, stop: &Stop) {
-        sorted.clear();
-        for (position, triangle) in (0u64..).zip(triangles) {
-            let [columns, rows] = triangle
-                .bounds
-                .clone()
-                .map(|pixels| pixels.start / TILE..pixels.end.div_ceil(TILE));
-            let is_large = columns.len() > 1 && rows.len() > 1;
-            if is_large && stop.is_set() {
-                break;
-            }
-            let edges = is_large.then(|| Edges::new(&triangle.corners, 0));
-            for row in rows {
-                for column in columns.clone() {
-                    let place = Place::new(triangle.layer.into(), row, column);
-                    let within = || intersection(&place.pixels(), &triangle.bounds);
-                    if edges
-                        .as_ref()
-                        .is_none_or(|edges| edges.may_touch(&within()))
-                    {
-                        sorted.push(u64::from(place.0) << 32 | position);
-                    }
-                }
-            }
-        }
-        sorted.sort_unstable();
-        self.triangles.clear();
-        self.groups.clear();
-        for group in sorted.chunk_by(|a, b| a >> 32 == b >> 32) {
-            let start = self.triangles.len() as u32;
-            self.triangles
-                .extend(group.iter().map(|&entry| entry as u32));
-            let place = Place((group[0] >> 32) as u32);
-            self.groups
-                .push((place, start..self.triangles.len() as u32));
+/// The memory in which one worker sorts triangles.
+pub struct Scratch {
+    /// The tiles of each triangle: their rows and columns, with its position.
+    entries: Vec<(u16, u32)>,
+    /// For each tile of a layer. Between sorts they are all zero.
+    counts: Vec<u32>,
+}
+
+impl Default for Scratch {
+    fn default() -> Scratch {
+        Scratch {
+            entries: Vec::new(),
+            counts: vec![0; 1 << u16::BITS],
         }
     }
 }
 
-/// The triangles that one share has in one tile.
+impl Bins {
+    pub fn fill(&mut self, triangles: &[Triangle], scratch: &mut Scratch, stop: &Stop) {
+        self.triangles.clear();
+        self.groups.clear();
+        let mut position = 0;
+        for alike in triangles.chunk_by(|a, b| a.layer == b.layer) {
+            scratch.entries.clear();
+            for triangle in alike {
+                list_tiles(triangle, position, &mut scratch.entries, stop);
+                position += 1;
+            }
+            self.sort(alike[0].layer, scratch);
+        }
+    }
+
+    /// Adds groups for the entries, by a counting sort.
+    fn sort(&mut self, layer: u16, Scratch { entries, counts }: &mut Scratch) {
+        let first_group = self.groups.len();
+        for &(tile, _) in &*entries {
+            let count = &mut counts[usize::from(tile)];
+            if *count == 0 {
+                self.groups.push((Place { layer, tile }, 0..0));
+            }
+            *count += 1;
+        }
+        let mut end = self.triangles.len() as u32;
+        for (place, range) in &mut self.groups[first_group..] {
+            let count = std::mem::replace(&mut counts[usize::from(place.tile)], end);
+            *range = end..end + count;
+            end += count;
+        }
+        self.triangles.resize(end as usize, 0);
+        for &(tile, position) in &*entries {
+            let next = &mut counts[usize::from(tile)];
+            self.triangles[*next as usize] = position;
+            *next += 1;
+        }
+        for (place, _) in &self.groups[first_group..] {
+            counts[usize::from(place.tile)] = 0;
+        }
+    }
+}
+
+#[inline]
+fn list_tiles(triangle: &Triangle, position: u32, entries: &mut Vec<(u16, u32)>, stop: &Stop) {
+    let pixels = triangle.pixels();
+    let [left, top] = [pixels[0].start / TILE, pixels[1].start / TILE];
+    let [right, bottom] = [(pixels[0].end - 1) / TILE, (pixels[1].end - 1) / TILE];
+    if (left == right) & (top == bottom) {
+        return entries.push((tile_at(top, left), position));
+    }
+    let is_large = left < right && top < bottom;
+    if is_large && stop.is_set() {
+        return;
+    }
+    let edges = is_large.then(|| Edges::new(&triangle.corners, 0));
+    for row in top..=bottom {
+        for column in left..=right {
+            let tile = tile_at(row, column);
+            let within = || intersection(&pixels_of(tile), &pixels);
+            if edges
+                .as_ref()
+                .is_none_or(|edges| edges.may_touch(&within()))
+            {
+                entries.push((tile, position));
+            }
+        }
+    }
+}
+
+/// Triangles that one share has in one tile.
 pub struct Group {
     place: Place,
-    pub share: u32,
+    pub share: u16,
     entries: Range<u32>,
 }
 
@@ -97,6 +145,13 @@ pub struct Tile<'a> {
     pub layer: u32,
     /// In drawing order.
     pub groups: &'a [Group],
+}
+
+impl Tile<'_> {
+    #[inline]
+    pub fn origin(&self) -> [u32; 2] {
+        [self.pixels[0].start, self.pixels[1].start]
+    }
 }
 
 /// The tiles of a wave that have triangles.
@@ -118,14 +173,14 @@ impl Tiles {
             }
         }
         self.groups
-            .sort_unstable_by_key(|group| (group.place, group.share));
+            .sort_unstable_by_key(|group| (group.place, group.share, group.entries.start));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Tile<'_>> {
         let tiles = self.groups.chunk_by(|a, b| a.place == b.place);
         tiles.map(|groups| Tile {
-            pixels: groups[0].place.pixels(),
-            layer: groups[0].place.0 >> 16,
+            pixels: pixels_of(groups[0].place.tile),
+            layer: groups[0].place.layer.into(),
             groups,
         })
     }

@@ -329,6 +329,8 @@ commands! {
     vkCmdSetFrontFace => state::set_front_face,
     vkCmdSetProvokingVertexModeEXT => state::set_provoking_vertex,
     vkCmdSetLineRasterizationModeEXT => state::set_line_mode,
+    vkCmdSetLineStipple => state::set_line_stipple,
+    vkCmdSetLineStippleEnableEXT => state::enable_line_stipple,
     vkCmdSetLineWidth => state::set_line_width,
     vkCmdSetDepthBiasEnable => state::enable_depth_bias,
     vkCmdSetDepthBias => state::set_depth_bias,
@@ -430,7 +432,6 @@ commands! {
     vkQueueInsertDebugUtilsLabelEXT vkSubmitDebugUtilsMessageEXT => nothing_to_do,
 
     // These belong to features that the device lacks, whose state has no effect and whose objects are null.
-    vkCmdSetLineStipple vkCmdSetLineStippleEnableEXT => nothing_to_do,
     vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress => no_capture_address,
     vkQueueBindSparse => lacks_feature,
 }

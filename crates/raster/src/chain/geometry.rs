@@ -86,7 +86,7 @@ fn join(
                     .vertices
                     .push(recent[stream][position as usize % 3])
             });
-            primitives.close(id, grouping.provoking);
+            primitives.close(id, grouping.provoking, count > 1);
         }
     }
 }

@@ -131,7 +131,7 @@ fn take_mesh(kernel: &MeshKernel, job: &Job, exchange: &[u32], share: &mut Share
         primitives
             .vertices
             .extend(indices.iter().map(|index| first + index));
-        primitives.close(primitive, job.call.state.provoking_vertex);
+        primitives.close(primitive, job.call.state.provoking_vertex, false);
         // A primitive's own outputs join those of its provoking vertex, in a record that nothing else uses.
         if has_own_words && let Some(head) = primitives.heads.last_mut() {
             let words = share.records.duplicate(head.provoking);

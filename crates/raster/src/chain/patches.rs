@@ -135,7 +135,11 @@ pub fn evaluate(
                 vertices.swap(1, 2);
             }
             let provoking = vertices[0];
-            primitives.heads.push(Head { id, provoking });
+            primitives.heads.push(Head {
+                id,
+                provoking,
+                is_joined: false,
+            });
         }
     }
     let vertices = share.records.count().into();

@@ -1,49 +1,57 @@
 //! Assembles primitives, and shades the vertices that they use.
 
+use std::hint::select_unpredictable;
+
 use glisten_exec::Worker;
-use glisten_exec::memory::Turn;
+use glisten_exec::memory::{Bytes, Turn};
 
 use super::Job;
-use crate::assemble::Assembler;
-use crate::exchange::{self, LANES};
+use crate::assemble::Indices;
+use crate::exchange::{self, LANES, uniform};
 use crate::shader::{VertexKernel, vertex_row};
 use crate::share::{Primitives, Share};
-use crate::state::ProvokingVertex;
 use crate::{Call, Statistic};
 
 /// An instance and a vertex index.
-type Source = (u32, u32);
+type Source = [u32; 2];
 
 /// Finds the vertices that are used again. As in a GPU's cache, one whose entry was taken is shaded again.
 #[derive(Default)]
 pub struct Cache {
+    /// The first `count` are those to be shaded.
     sources: Vec<Source>,
+    count: usize,
     /// By the low bits of a vertex index: where among the sources the latest such vertex is.
     entries: Vec<u32>,
 }
 
-struct Renumbering<'a> {
-    cache: &'a mut Cache,
-    primitives: &'a mut Primitives,
-    provoking: ProvokingVertex,
-}
-
-impl Assembler for Renumbering<'_> {
-    #[inline]
-    fn vertex(&mut self, instance: u32, index: u32) {
-        let Cache { sources, entries } = &mut *self.cache;
-        let mask = entries.len() - 1;
-        let entry = &mut entries[index as usize & mask];
-        if sources.get(*entry as usize) != Some(&(instance, index)) {
-            *entry = sources.len() as u32;
-            sources.push((instance, index));
-        }
-        self.primitives.vertices.push(*entry);
+impl Cache {
+    /// For so many uses of vertices.
+    fn reset(&mut self, uses: usize) {
+        self.sources
+            .resize(self.sources.len().max(uses + 1), [0; 2]);
+        self.count = 0;
+        self.entries.clear();
+        self.entries.resize(uses.next_power_of_two(), u32::MAX);
     }
 
-    #[inline]
-    fn primitive(&mut self, id: u32) {
-        self.primitives.close(id, self.provoking);
+    /// Replaces each position by that of its vertex among the sources. `index_at` gives its `VertexIndex`.
+    #[inline(always)]
+    fn renumber(&mut self, instance: u32, positions: &mut [u32], index_at: impl Fn(u32) -> u32) {
+        let sources = &mut self.sources[..];
+        let entries = &mut self.entries[..];
+        let mut count = self.count as u32;
+        for position in positions {
+            let source = [instance, index_at(*position)];
+            let entry = &mut entries[source[1] as usize & (entries.len() - 1)];
+            // Unless it is found earlier, it is found here.
+            sources[count as usize] = source;
+            let known = (*entry).min(count);
+            *entry = select_unpredictable(sources[known as usize] == source, known, count);
+            *position = *entry;
+            count += u32::from(*entry == count);
+        }
+        self.count = count as usize;
     }
 }
 
@@ -55,69 +63,71 @@ pub fn shade(
     share: &mut Share,
 ) {
     let Job { call, turn, .. } = *job;
-    let assembly = &job.source.assembly;
-    let corners = assembly.grouping.corners();
-    share.reset(kernel.outputs.stride, corners);
-    cache.sources.clear();
-    cache.entries.clear();
-    let most = corners * job.positions().len();
-    cache.entries.resize(most.next_power_of_two(), u32::MAX);
-    let mut renumbering = Renumbering {
-        cache,
-        primitives: &mut share.streams[0],
-        provoking: call.state.provoking_vertex,
-    };
-    assembly.list(call, turn, job.units.clone(), &mut renumbering);
+    share.reset(
+        kernel.outputs.stride,
+        job.source.assembly.grouping.corners(),
+    );
+    assemble(job, cache, &mut share.streams[0]);
 
-    call.count(Statistic::VERTEX_INVOCATIONS, cache.sources.len() as u64);
-    set_uniform_rows(call, exchange::rows(worker));
-    for sources in cache.sources.chunks(LANES) {
-        fetch(kernel, call, turn, sources, exchange::rows(worker));
-        let name = |[instance, vertex]: [u32; 2]| format!("vertex {vertex} of instance {instance}");
-        worker.name_invocations(name, |lane| sources.get(lane).map(|&source| source.into()));
+    call.count(Statistic::VERTEX_INVOCATIONS, cache.count as u64);
+    job.set_uniforms(worker);
+    worker.exchange()[uniform::BASE_INSTANCE] = call.range.first_instance;
+    worker.exchange()[uniform::BASE_VERTEX] = match call.state.indices {
+        Some(_) => call.range.base_vertex as u32,
+        None => call.range.first,
+    };
+    for sources in cache.sources[..cache.count].chunks(LANES) {
+        fetch(kernel, call, turn, sources, worker);
+        let name = |[instance, vertex]: Source| format!("vertex {vertex} of instance {instance}");
+        worker.name_invocations(name, |lane| sources.get(lane).copied());
+        worker.exchange()[uniform::IN_USE] = sources.len() as u32;
         // Printed lines are sorted by this id.
-        worker.run([sources[0].1, sources[0].0, 0]);
+        worker.run([sources[0][1], sources[0][0], 0]);
         let outputs = &kernel.outputs;
         let words = &outputs.words(worker)[..sources.len() * outputs.stride];
         share.records.extend(words);
     }
 }
 
-fn set_uniform_rows(call: &Call, rows: &mut [exchange::Row]) {
-    let base_vertex = match call.state.indices {
-        Some(_) => call.range.base_vertex as u32,
-        None => call.range.first,
-    };
-    rows[vertex_row::BASE_VERTEX].fill(base_vertex);
-    rows[vertex_row::BASE_INSTANCE].fill(call.range.first_instance);
-    rows[vertex_row::DRAW].fill(call.range.draw_index);
-    rows[vertex_row::VIEW].fill(call.view);
+/// Lists the job's primitives, and has the cache list their vertices.
+fn assemble(job: &Job, cache: &mut Cache, primitives: &mut Primitives) {
+    let Job { call, turn, .. } = *job;
+    let assembly = &job.source.assembly;
+    let grouping = assembly.grouping;
+    let indices = Indices::of(call, turn);
+    let base = call.range.base_vertex;
+    cache.reset(primitives.corners * job.positions().len());
+    for stretch in assembly.stretches(call.range.first_instance, job.units.clone()) {
+        let start = primitives.vertices.len();
+        stretch.list(grouping, &mut primitives.vertices);
+        let positions = &mut primitives.vertices[start..];
+        match indices {
+            Some(indices) => cache.renumber(stretch.instance, positions, |at| {
+                indices.get(at).wrapping_add_signed(base)
+            }),
+            None => cache.renumber(stretch.instance, positions, |at| at),
+        }
+        for id in stretch.ids.clone() {
+            primitives.close(id, grouping.provoking, stretch.is_joined(grouping, id));
+        }
+    }
 }
 
-/// An attribute that lies outside its buffer is read as zeros.
-fn fetch(
-    kernel: &VertexKernel,
-    call: &Call,
-    turn: &Turn,
-    sources: &[Source],
-    rows: &mut [exchange::Row],
-) {
-    rows[vertex_row::IN_USE] = std::array::from_fn(|lane| (lane < sources.len()).into());
-    for (lane, &(instance, vertex)) in sources.iter().enumerate() {
+fn fetch(kernel: &VertexKernel, call: &Call, turn: &Turn, sources: &[Source], worker: &mut Worker) {
+    let rows = exchange::rows(worker);
+    for (lane, &[instance, vertex]) in sources.iter().enumerate() {
         rows[vertex_row::INSTANCE][lane] = instance;
         rows[vertex_row::VERTEX][lane] = vertex;
     }
     let first_instance = call.range.first_instance;
-    for &(index, row) in &kernel.attribute_rows {
+    for &(index, table) in &kernel.attributes {
         let (_, format) = call.pipeline.state.attributes[index];
-        let size = format.bytes() as usize;
-        let rows = &mut rows[row..][..size.div_ceil(4)];
+        let words = table.words(worker);
         let Some(Some(stream)) = call.state.streams.get(index) else {
-            rows.fill([0; LANES]);
+            words.fill(0);
             continue;
         };
-        let buffer = turn.bytes(&stream.memory);
-        for (lane, &(instance, vertex)) in sources.iter().enumerate() {
+        let starts = sources.iter().map(|&[instance, vertex]| {
             let element = match stream.divisor {
                 None => vertex,
                 Some(divisor) => {
@@ -125,14 +135,34 @@ fn fetch(
                     first_instance.wrapping_add(steps.unwrap_or(0))
                 }
             };
-            let start = (element as usize).saturating_mul(stream.stride);
-            if buffer.contains(start, size) {
-                exchange::put_bytes(rows, lane, buffer, start, size);
-            } else {
-                for row in rows.iter_mut() {
-                    row[lane] = 0;
-                }
-            }
+            (element as usize).saturating_mul(stream.stride)
+        });
+        let buffer = turn.bytes(&stream.memory);
+        let bytes = format.bytes() as usize;
+        match table.stride {
+            1 => copy_values::<1>(buffer, starts, bytes, words),
+            4 => copy_values::<4>(buffer, starts, bytes, words),
+            _ => copy_values::<8>(buffer, starts, bytes, words),
+        }
+    }
+}
+
+/// A value is copied with the bytes that follow it, which its format ignores. One outside the buffer is zeros.
+#[inline(always)]
+fn copy_values<const WORDS: usize>(
+    buffer: Bytes,
+    starts: impl Iterator<Item = usize>,
+    bytes: usize,
+    words: &mut [u32],
+) {
+    for (record, start) in words.as_chunks_mut::<WORDS>().0.iter_mut().zip(starts) {
+        let record: &mut [u8] = bytemuck::cast_slice_mut(record);
+        if buffer.contains(start, 4 * WORDS) {
+            buffer.read(start, record);
+        } else if buffer.contains(start, bytes) {
+            buffer.read(start, &mut record[..bytes]);
+        } else {
+            record.fill(0);
         }
     }
 }

@@ -5,7 +5,7 @@ use glisten_ir::Scalar;
 
 use super::advanced_blend;
 use super::code::Word;
-use super::fragment::row;
+use crate::exchange::uniform;
 use crate::state::{Blend, BlendFactor, BlendOp, ColorTarget, LogicOp, StaticState};
 
 pub type Color<'a, 'm> = [Word<'a, 'm>; 4];
@@ -77,8 +77,11 @@ pub fn merge<'a, 'm>(
         };
         let [source, second] = sources.map(in_range);
         let code = source[0].emit;
-        let constant =
-            in_range([0, 1, 2, 3].map(|part| code.read_float(row::BLEND_CONSTANTS + part)));
+        let constant = |part| {
+            code.read_uniform(uniform::BLEND_CONSTANTS + part)
+                .bitcast(Scalar::F32)
+        };
+        let constant = in_range([0, 1, 2, 3].map(constant));
         let destination = target
             .format
             .unpack(old, Scalar::U32)

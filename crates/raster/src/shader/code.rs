@@ -8,6 +8,7 @@ use glisten_ir::expand::{Emit, Part, Term};
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
 
+use super::interface::chain_indices;
 use crate::exchange::{LANES, Table};
 
 pub type Word<'a, 'm> = Term<'a, Code<'m>>;
@@ -27,14 +28,22 @@ impl Exchange {
             .decorations
             .add(Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
         let exchange = Exchange { memory, lane };
-        exchange.resize(module, rows);
+        let rows = matrix_of_words(module, rows, LANES);
+        exchange.set_members(module, &[rows]);
         exchange
     }
 
-    /// Only for an exchange that has nothing but rows.
-    pub fn resize(self, module: &mut Module, rows: usize) {
-        let rows = matrix_of_words(module, rows, LANES);
-        self.set_members(module, &[rows]);
+    /// The row of which an instruction loads a word, if it does.
+    pub fn row_read_by(self, module: &Module, func: &Function, inst: &Inst) -> Option<usize> {
+        if inst.op != Op::Load || func.root_pointer(inst.value(0)) != Value::Global(self.memory) {
+            return None;
+        }
+        match chain_indices(func, inst.value(0))[..] {
+            [member, row, _] if module.as_u32(member) == Some(0) => {
+                Some(module.as_u32(row)? as usize)
+            }
+            _ => None,
+        }
     }
 
     /// A record has at least one word, and a table at least one record.
@@ -198,6 +207,12 @@ impl<'m> Code<'m> {
 
     pub fn read_table(&self, table: Table, record: Word, word: Word) -> Word<'_, 'm> {
         self.load(self.in_matrix(table.member, record, word), &[])
+    }
+
+    /// The first words of the invocation's own record.
+    pub fn read_record(&self, table: Table, count: usize) -> Vec<Word<'_, 'm>> {
+        let word = |index| self.read_table(table, self.lane(), self.index(index));
+        (0..count).map(word).collect()
     }
 
     /// `value` has 32 bits.

@@ -1,53 +1,39 @@
 //! The kernel of a fragment shader: it interpolates, runs the shader, blends and encodes.
 
-use std::ops::Range;
-
 use glisten_base::Diagnostic;
 use glisten_exec::Kernel;
 use glisten_grammar::{BuiltIn, ExecutionMode};
-use glisten_ir::{Function, Scalar};
+use glisten_ir::{Function, Module, Scalar};
 
-use super::code::{Code, Exchange, Word};
-use super::inputs::Inputs;
-use super::interface::{Interface, Key};
+use super::code::{Code, Exchange, Word, has_inst};
+use super::inputs::{Inputs, pixel};
+use super::interface::{Interface, Key, Leaf};
+use super::neighbours::compute_neighbours;
 use super::probe::Probe;
+use super::triangle::TriangleReader;
 use super::{OpenShader, blend, discard, helpers, interlock};
+use crate::exchange::{LANES, Table, uniform};
 use crate::state::{ColorTarget, StaticState};
 use crate::{attachment, exchange};
 
-/// The rows that come before those of the varyings and the colours.
+/// The rows that come before those of the colours.
 pub mod row {
-    /// The samples that are to be drawn, and the bits of [`super::state`].
-    pub const STATE: usize = 0;
-    pub const SAMPLE_MASK: usize = 1;
+    pub const UNIFORMS: usize = 0;
+    /// What the pixels of a quad share: the position of their triangle's record, and above that their sample.
+    pub const QUAD: usize = 1;
+    pub const SAMPLE_SHIFT: u32 = 8;
     /// The pixel's row, then its column in the lower half.
     pub const PIXEL: usize = 2;
+    /// The shader's `SampleMask`, then in the lower half the samples that are to be drawn.
+    pub const SAMPLES: usize = 3;
     /// The shader's own depth replaces it.
-    pub const DEPTH: usize = 3;
+    pub const DEPTH: usize = 4;
+    /// The share of the pixel that is covered.
+    pub const AREA: usize = 5;
     /// From the kernel: the samples that the shader keeps, and its stencil reference.
-    pub const KEPT: usize = 4;
-    pub const STENCIL: usize = 5;
-    pub const PRIMITIVE: usize = 6;
-    /// These three hold a triangle's [`crate::setup::Interpolation`].
-    pub const ORIGIN: usize = 7;
-    pub const PLANES: usize = 9;
-    pub const W: usize = 18;
-    /// These are the same for all of a draw's part of a tile.
-    pub const VIEW: usize = 20;
-    pub const LAYER: usize = 21;
-    pub const BLEND_CONSTANTS: usize = 22;
-    pub const END: usize = 26;
-}
-
-/// The parts of [`row::STATE`] above its 16 samples.
-pub mod state {
-    pub const SAMPLE_SHIFT: u32 = 16;
-    pub const FRONT: u32 = 1 << 20;
-    pub const IN_USE: u32 = 1 << 21;
-    /// Whether the primitive is a point.
-    pub const POINT: u32 = 1 << 22;
-    /// Whether conservative rasterization found all of the pixel covered.
-    pub const FULLY_COVERED: u32 = 1 << 23;
+    pub const KEPT: usize = 6;
+    pub const STENCIL: usize = 7;
+    pub const END: usize = 8;
 }
 
 /// Where the texels of a colour attachment pass.
@@ -72,17 +58,22 @@ impl ColorRows {
 
 pub struct FragmentKernel {
     pub kernel: Kernel,
-    /// The words that it reads of each vertex, with those that are interpolated first.
+    /// The words that it reads of each vertex. The first so many fours are interpolated.
     pub varyings: Vec<Key>,
-    /// Those of the interpolated words at each vertex of a primitive, and those of the other words.
-    pub varying_rows: [Range<usize>; 3],
-    pub flat_rows: Range<usize>,
+    pub smooth_fours: usize,
+    pub triangles: Table,
+    /// Whether its lanes may hold any pixels. Otherwise each four are a quad.
+    pub packs_pixels: bool,
     /// An attachment that the shader has no output for is left alone.
     pub colors: Vec<ColorRows>,
+    /// One bit for each of those.
+    pub targets: u32,
     pub reads_colors: bool,
     /// Whether two fragments of one pixel must not be shaded together.
     pub is_interlocked: bool,
-    pub asks_if_fully_covered: bool,
+    /// Whether the host has to fill [`row::DEPTH`], and [`row::AREA`].
+    pub reads_depth: bool,
+    pub reads_area: bool,
     pub shades_samples: bool,
     pub writes_depth: bool,
     pub writes_stencil: bool,
@@ -107,31 +98,23 @@ impl FragmentKernel {
             interface,
             ..
         } = open;
-        let exchange = Exchange::declare(&mut shader.module, 1);
+        let inputs = Inputs::new(&interface, state);
+        let (colors, rows) = color_rows(&interface, state, inputs.shades_samples)?;
+        let exchange = Exchange::declare(&mut shader.module, rows);
+        // With a spare record, four words can be loaded from any word of the others.
+        let triangles = exchange.add_table(&mut shader.module, LANES + 1, inputs.record_words());
         let is_interlocked = interlock::remove(&mut shader, exchange);
         let module = &mut shader.module;
-        let inputs = Inputs::new(&interface, state);
         let helper = helpers::variable(module, &interface);
         let probe = state.probe.map(|pixel| Probe { pixel });
-        inputs.rewrite(module, exchange);
+        inputs.rewrite(module, exchange, triangles);
         if let Some(probe) = &probe {
             probe.rewrite(module, exchange);
         }
         discard::keep_derivatives(module, exchange, helper);
         let behaviour = helpers::restrain(module, exchange, helper);
-
-        // Without these, helpers are of no use, and a loop around an atomic would never end for them.
-        let needs_helpers = helpers::takes_derivatives(module) || helpers::uses_subgroups(module);
-        let code = Code::new(module, Function::default(), exchange);
-        let flags = code.read(row::STATE);
-        code.return_if(if needs_helpers { flags } else { flags & 0xffff }.equals(0));
-        code.write(row::KEPT, flags.like(0));
-        code.store(helper, &[], (flags & 0xffff).equals(0));
-        inputs.set(&code)?;
-        if let Some(probe) = &probe {
-            probe.print_heading(&code);
-            probe.print_all(&code, "in", &interface.inputs);
-        }
+        let uses_subgroups = helpers::uses_subgroups(module);
+        let takes_derivatives = helpers::takes_derivatives(module);
         let built_in = |which| interface.output(Key::BuiltIn(which, 0));
         let [depth, stencil, mask] = [
             BuiltIn::FragDepth,
@@ -139,91 +122,84 @@ impl FragmentKernel {
             BuiltIn::SampleMask,
         ]
         .map(built_in);
+        let drops_samples = behaviour.discards || mask.is_some() || state.alpha_to_coverage;
+
+        let code = Code::new(module, Function::default(), exchange);
+        code.return_if(code.lane().ge(code.read_uniform(uniform::IN_USE)));
+        if drops_samples {
+            code.write(row::KEPT, code.index(0));
+        }
+        let is_helper = match uses_subgroups || takes_derivatives {
+            true => (code.read(row::SAMPLES) & 0xffff).equals(0),
+            false => code.number(Scalar::Bool, 0),
+        };
+        code.store(helper, &[], is_helper);
+        let triangle = TriangleReader::new(&code, triangles);
+        inputs.set(&triangle)?;
+        if let Some(probe) = &probe {
+            probe.print_heading(&triangle);
+            probe.print_all(&code, "in", &interface.inputs);
+        }
         // These are undefined on a path that does not write them. Leaving things as they were is kindest.
-        if let Some(leaf) = &depth {
+        if let Some(leaf) = depth {
             leaf.store(&code, code.read_float(row::DEPTH));
         }
-        if let Some(leaf) = &mask {
-            leaf.store(&code, flags.like(-1));
+        if let Some(leaf) = mask {
+            leaf.store(&code, code.number(Scalar::U32, -1));
         }
         code.call(entry.function);
         code.return_if(code.load(helper, &[]));
         if let Some(probe) = &probe {
             probe.print_all(&code, "out", &interface.outputs);
         }
-
-        let mut kept = mask.map_or(flags.like(-1), |leaf| leaf.load(&code).as_unsigned());
-        if state.alpha_to_coverage
-            && let Some(alpha) = interface.output(Key::Located(3))
-        {
-            let count =
-                alpha.load(&code).convert(Scalar::F32).clamp(0, 1) * i64::from(state.samples) + 0.5;
-            kept = kept & ((flags.like(1) << count.convert(Scalar::U32)) - 1);
+        if drops_samples {
+            code.write(row::KEPT, kept_samples(&code, &interface, state));
         }
-        code.write(row::KEPT, kept);
-        if let Some(leaf) = &depth {
+        if let Some(leaf) = depth {
             code.write(row::DEPTH, leaf.load(&code).convert(Scalar::F32));
         }
-        if let Some(leaf) = &stencil {
+        if let Some(leaf) = stencil {
             code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32));
         }
-        let mut rows = inputs.flat_rows.end;
-        let mut colors = Vec::new();
-        for (index, target) in state.colors.iter().enumerate() {
-            let Some(target) = target else { continue };
-            let Some(source) = color(&code, &interface, Key::Located, target) else {
-                continue;
-            };
-            attachment::check_writable(target.format)?;
-            let second = color(&code, &interface, Key::SecondSource, target).unwrap_or(source);
-            let mut sources = [source, second];
-            if state.alpha_to_one && !target.format.is_integer() {
-                for source in &mut sources {
-                    source[3] = source[3].like(1);
-                }
-            }
-            let is_read = blend::reads_destination(target, state);
-            let words = exchange::words(target.format.bytes());
-            let copies = if is_read && !inputs.shades_samples {
-                state.samples
-            } else {
-                1
-            };
-            let step = if copies > 1 { words } else { 0 };
-            colors.push(ColorRows {
-                target: index,
-                words,
-                is_read,
-                first: rows,
-                step,
-            });
-            for _ in 0..copies {
-                code.write_all(
-                    rows,
-                    &blend::merge(target, state, sources, &code.read_all(rows, words)),
-                );
-                rows += words;
-            }
+        for rows in &colors {
+            write_color(&code, &interface, state, rows);
         }
+        drop(triangle);
         let function = code.finish();
-        exchange.resize(module, rows);
 
-        let drops_samples = behaviour.discards || mask.is_some() || state.alpha_to_coverage;
+        let may_leave_quads = !uses_subgroups && !behaviour.has_effects && !shader.options.sanitize;
+        let mut packs_pixels = !uses_subgroups && !takes_derivatives;
+        let mut reads_depth = false;
+        let mut reads_area = false;
+        let runner = shader.options.runner.clone();
+        let kernel = shader.compile_with(function, [LANES as u32, 1, 1], |module| {
+            if takes_derivatives && may_leave_quads {
+                packs_pixels = runner.run("compute_neighbours", module, |module| {
+                    compute_neighbours(module, exchange)
+                });
+            }
+            reads_depth = reads_row(module, exchange, row::DEPTH);
+            reads_area = reads_row(module, exchange, row::AREA);
+        })?;
         let is_observable = drops_samples || behaviour.has_effects || depth.or(stencil).is_some();
         let reads_colors = colors.iter().any(|color| color.is_read);
         Ok(FragmentKernel {
+            kernel,
             is_opaque: !is_observable && !reads_colors,
             is_idle: !is_observable && colors.is_empty(),
-            kernel: shader.compile(function)?,
             is_interlocked,
-            asks_if_fully_covered: (interface.inputs.iter())
-                .any(|leaf| leaf.built_in() == Some(BuiltIn::FullyCoveredEXT)),
+            packs_pixels,
+            reads_depth,
+            reads_area,
             reads_colors,
+            targets: colors
+                .iter()
+                .fold(0, |all, color| all | 1 << (color.target % 32)),
             colors,
             shades_samples: inputs.shades_samples,
             varyings: inputs.varyings,
-            varying_rows: inputs.rows,
-            flat_rows: inputs.flat_rows,
+            smooth_fours: inputs.smooth_fours,
+            triangles,
             writes_depth: depth.is_some(),
             writes_stencil: stencil.is_some(),
             drops_samples,
@@ -234,6 +210,102 @@ impl FragmentKernel {
     }
 }
 
+fn reads_row(module: &Module, exchange: Exchange, row: usize) -> bool {
+    has_inst(module, |func, inst| {
+        exchange.row_read_by(module, func, inst) == Some(row)
+    })
+}
+
+/// Those of each attachment that the shader has an output for, and the end of all rows.
+fn color_rows(
+    interface: &Interface,
+    state: &StaticState,
+    shades_samples: bool,
+) -> Result<(Vec<ColorRows>, usize), Diagnostic> {
+    let mut rows = row::END;
+    let mut colors = Vec::new();
+    for (index, target) in state.colors.iter().enumerate() {
+        let Some(target) = target else { continue };
+        if (0..4).all(|part| output(interface, Key::Located, target, part).is_none()) {
+            continue;
+        }
+        attachment::check_writable(target.format)?;
+        let is_read = blend::reads_destination(target, state);
+        let words = exchange::words(target.format.bytes());
+        let copies = if is_read && !shades_samples {
+            state.samples as usize
+        } else {
+            1
+        };
+        colors.push(ColorRows {
+            target: index,
+            words,
+            is_read,
+            first: rows,
+            step: if copies > 1 { words } else { 0 },
+        });
+        rows += copies * words;
+    }
+    Ok((colors, rows))
+}
+
+/// By the shader's mask, and by its alpha.
+fn kept_samples<'a, 'm>(
+    code: &'a Code<'m>,
+    interface: &Interface,
+    state: &StaticState,
+) -> Word<'a, 'm> {
+    let mask = interface.output(Key::BuiltIn(BuiltIn::SampleMask, 0));
+    let kept = mask.map_or(code.number(Scalar::U32, -1), |leaf| {
+        leaf.load(code).as_unsigned()
+    });
+    let (true, Some(alpha)) = (state.alpha_to_coverage, interface.output(Key::Located(3))) else {
+        return kept;
+    };
+    // Bayer's dither over two by two pixels gives four times as many levels as there are samples.
+    let [x, y] = pixel(code);
+    let rank = ((x ^ y) & 1) << 1 | y & 1;
+    let threshold = (rank.as_signed().convert(Scalar::F32) + 0.5) * 0.25;
+    let count =
+        alpha.load(code).convert(Scalar::F32).clamp(0, 1) * i64::from(state.samples) + threshold;
+    kept & ((kept.like(1) << count.convert(Scalar::U32)) - 1)
+}
+
+fn write_color(code: &Code, interface: &Interface, state: &StaticState, rows: &ColorRows) {
+    let target = state.colors[rows.target].as_ref().expect("it has rows");
+    let source = color(code, interface, Key::Located, target).expect("it has rows");
+    let second = color(code, interface, Key::SecondSource, target).unwrap_or(source);
+    let mut sources = [source, second];
+    if !target.format.is_integer() {
+        if state.alpha_to_one {
+            for source in &mut sources {
+                source[3] = source[3].like(1);
+            }
+        }
+        if state.smooths_lines && target.location == 0 {
+            sources[0][3] = sources[0][3] * code.read_float(row::AREA).convert(source[3].scalar());
+        }
+    }
+    let copies = if rows.step == 0 {
+        1
+    } else {
+        state.samples as usize
+    };
+    for first in (0..copies).map(|sample| rows.row(sample)) {
+        let old = code.read_all(first, rows.words);
+        code.write_all(first, &blend::merge(target, state, sources, &old));
+    }
+}
+
+fn output<'i>(
+    interface: &'i Interface,
+    key: fn(u32) -> Key,
+    target: &ColorTarget,
+    component: u32,
+) -> Option<&'i Leaf> {
+    interface.output(key(target.location.checked_mul(4)? + component))
+}
+
 /// What the shader gives for an attachment, if anything. Components that it lacks are 0, or 1 for alpha.
 fn color<'a, 'm>(
     code: &'a Code<'m>,
@@ -241,7 +313,7 @@ fn color<'a, 'm>(
     key: fn(u32) -> Key,
     target: &ColorTarget,
 ) -> Option<[Word<'a, 'm>; 4]> {
-    let word = |index: u32| interface.output(key(target.location.checked_mul(4)? + index));
+    let word = |index: u32| output(interface, key, target, index);
     let given =
         [0, 1, 2, 3].map(|index| word(index).map(|leaf| leaf.load(code).convert(leaf.carrier())));
     let any = given.into_iter().flatten().next()?;

@@ -1,14 +1,14 @@
 //! The inputs of a fragment shader: built-ins, interpolated varyings and input attachments.
 
-use std::ops::Range;
-
 use glisten_base::Diagnostic;
 use glisten_grammar::{BuiltIn, Dim};
 use glisten_ir::*;
 
 use super::code::{Code, Exchange, Word, rewrite_insts};
-use super::fragment::{row, state};
+use super::fragment::row;
 use super::interface::{Interface, Key, Leaf, chain_indices};
+use super::triangle::{TriangleReader, word};
+use crate::exchange::{Table, uniform};
 use crate::state::StaticState;
 
 /// A position within the pixel, from 0 to 1.
@@ -20,10 +20,9 @@ pub struct Inputs<'i> {
     pub shades_samples: bool,
     /// Whether the pipeline has every input interpolated at the sample.
     moves_all: bool,
+    /// First so many fours that are read of each vertex, then those that only the provoking vertex gives.
     pub varyings: Vec<Key>,
-    /// Where each vertex's varyings are, and those that only the provoking vertex gives.
-    pub rows: [Range<usize>; 3],
-    pub flat_rows: Range<usize>,
+    pub smooth_fours: usize,
 }
 
 /// Whether the stage before gives an input, and if so whether that of each vertex is needed.
@@ -54,8 +53,11 @@ impl<'i> Inputs<'i> {
                 .filter(move |leaf| varies(leaf) == Some(kind))
                 .flat_map(Leaf::keys)
         };
-        let varyings: Vec<Key> = keys(true).chain(keys(false)).collect();
-        let smooth = keys(true).count();
+        let mut varyings: Vec<Key> = keys(true).collect();
+        Key::pad_to_fours(&mut varyings);
+        let smooth_fours = varyings.len() / 4;
+        varyings.extend(keys(false));
+        Key::pad_to_fours(&mut varyings);
         let asks = |leaf: &Leaf| {
             leaf.qualifiers.sample
                 || matches!(
@@ -63,21 +65,25 @@ impl<'i> Inputs<'i> {
                     Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _)
                 )
         };
-        let start = |vertex: usize| row::END + vertex * smooth;
         Inputs {
             leaves,
             positions: state.positions(),
             shades_samples: state.samples > 1 && (state.sample_shading || leaves.iter().any(asks)),
             moves_all: state.sample_shading,
-            rows: [0, 1, 2].map(|vertex| start(vertex)..start(vertex + 1)),
-            flat_rows: start(3)..start(2) + varyings.len(),
+            smooth_fours,
             varyings,
         }
     }
 
+    /// Those of a triangle's record.
+    pub fn record_words(&self) -> usize {
+        word::VARYINGS + self.varyings.len() + 2 * 4 * self.smooth_fours
+    }
+
     /// Gives every input its value.
-    pub fn set(&self, code: &Code) -> Result<(), Diagnostic> {
-        let sample = code.read(row::STATE) >> i64::from(state::SAMPLE_SHIFT) & 0xf;
+    pub fn set(&self, triangle: &TriangleReader) -> Result<(), Diagnostic> {
+        let code = triangle.code;
+        let sample = code.read(row::QUAD) >> i64::from(row::SAMPLE_SHIFT);
         let own = if self.shades_samples {
             self.sample_offset(sample)
         } else {
@@ -89,12 +95,12 @@ impl<'i> Inputs<'i> {
             self.centroid(code)
         };
         let [usual, at_centroid, at_centre] =
-            [own, centroid, centre(code)].map(|offset| Weights::at(code, offset));
+            [own, centroid, centre(code)].map(|offset| Weights::at(triangle, offset));
         for leaf in self.leaves {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::HelperInvocation, _) => continue,
                 _ if leaf.qualifiers.per_vertex => {
-                    self.set_at_vertices(code, leaf);
+                    self.set_at_vertices(triangle, leaf);
                     continue;
                 }
                 Key::BuiltIn(built_in, index)
@@ -108,23 +114,21 @@ impl<'i> Inputs<'i> {
                         (BuiltIn::FragCoord, _) => usual.inverse_w,
                         (BuiltIn::PointCoord, axis @ 0..2) => usual.perspective[axis],
                         (BuiltIn::SamplePosition, axis @ 0..2) => own[axis],
-                        (BuiltIn::FrontFacing, _) => {
-                            code.read(row::STATE) & i64::from(state::FRONT)
-                        }
+                        (BuiltIn::FrontFacing, _) => triangle.word(word::IS_FRONT),
                         (BuiltIn::SampleId, _) => sample,
-                        (BuiltIn::SampleMask, 0) => code.read(row::SAMPLE_MASK),
-                        (BuiltIn::PrimitiveId, _) => code.read(row::PRIMITIVE),
+                        (BuiltIn::SampleMask, 0) => code.read(row::SAMPLES) >> 16,
+                        (BuiltIn::PrimitiveId, _) => triangle.word(word::PRIMITIVE),
                         (BuiltIn::SampleMask, _) => sample.like(0),
-                        (BuiltIn::ViewIndex, _) => code.read(row::VIEW),
-                        (BuiltIn::FullyCoveredEXT, _) => {
-                            code.read(row::STATE) & i64::from(state::FULLY_COVERED)
-                        }
+                        (BuiltIn::ViewIndex, _) => code.read_uniform(uniform::VIEW),
+                        (BuiltIn::FullyCoveredEXT, _) => code.read_float(row::AREA).ge(1),
                         _ => return Err(leaf.refusal()),
                     }
                 }
-                _ if leaf.qualifiers.sample || self.moves_all => self.varying(code, leaf, &usual),
-                _ if leaf.qualifiers.centroid => self.varying(code, leaf, &at_centroid),
-                _ => self.varying(code, leaf, &at_centre),
+                _ if leaf.qualifiers.sample || self.moves_all => {
+                    self.varying(triangle, leaf, &usual)
+                }
+                _ if leaf.qualifiers.centroid => self.varying(triangle, leaf, &at_centroid),
+                _ => self.varying(triangle, leaf, &at_centre),
             };
             leaf.store(code, value);
         }
@@ -132,11 +136,13 @@ impl<'i> Inputs<'i> {
     }
 
     /// For an input that has an element for each vertex.
-    fn set_at_vertices(&self, code: &Code, leaf: &Leaf) {
+    fn set_at_vertices(&self, triangle: &TriangleReader, leaf: &Leaf) {
+        let code = triangle.code;
         let ty = code.b().module.global_type(leaf.global);
         let elements = code.b().module.part_count(ty).unwrap_or(0);
-        for (vertex, rows) in (0..elements).zip(&self.rows) {
-            let value = leaf.join(|half| code.read(rows.start + self.position_of(leaf) + half));
+        for vertex in 0..elements.min(3) {
+            let value =
+                leaf.join(|half| triangle.word(self.position_of(leaf, half, vertex as usize)));
             let path: Vec<u32> = [vertex].into_iter().chain(leaf.path.clone()).collect();
             code.store(
                 Value::Global(leaf.global),
@@ -146,13 +152,19 @@ impl<'i> Inputs<'i> {
         }
     }
 
-    fn position_of(&self, leaf: &Leaf) -> usize {
-        let position = self.varyings.iter().position(|&key| key == leaf.key);
-        position.expect("each varying is listed")
+    /// Where a triangle's record has a word of a scalar. The vertex counts only if each has its own.
+    fn position_of(&self, leaf: &Leaf, half: usize, vertex: usize) -> usize {
+        let first = self.varyings.iter().position(|&key| key == leaf.key);
+        let index = first.expect("each varying is listed") + half;
+        let fours_before = match index / 4 {
+            four if four < self.smooth_fours => 3 * four + vertex,
+            four => 2 * self.smooth_fours + four,
+        };
+        word::VARYINGS + 4 * fours_before + index % 4
     }
 
     /// Replaces the instructions that depend on where a fragment is.
-    pub fn rewrite(&self, module: &mut Module, exchange: Exchange) {
+    pub fn rewrite(&self, module: &mut Module, exchange: Exchange, triangles: Table) {
         let interpolates = |op| {
             matches!(
                 op,
@@ -163,7 +175,7 @@ impl<'i> Inputs<'i> {
             module,
             exchange,
             |_, _, inst| interpolates(inst.op),
-            |code, inst| Some(self.interpolate_at(code, &inst)),
+            |code, inst| Some(self.interpolate_at(&TriangleReader::new(code, triangles), &inst)),
         );
         let reads_attachment = |module: &Module, func: &Function, inst: &Inst| {
             inst.op == Op::ImageRead
@@ -178,7 +190,8 @@ impl<'i> Inputs<'i> {
             let moved = |axis: u32| {
                 code.component(relative, axis).convert(Scalar::U32) + position[axis as usize]
             };
-            let parts = [moved(0), moved(1), code.read(row::LAYER)].map(|word| word.part.value);
+            let parts =
+                [moved(0), moved(1), code.read_uniform(uniform::LAYER)].map(|word| word.part.value);
             inst.args[1] = code
                 .b()
                 .op(
@@ -192,7 +205,8 @@ impl<'i> Inputs<'i> {
     }
 
     /// Interpolates the whole variable into a copy, since the operand may index it in any way.
-    fn interpolate_at(&self, code: &Code, inst: &Inst) -> Value {
+    fn interpolate_at(&self, triangle: &TriangleReader, inst: &Inst) -> Value {
+        let code = triangle.code;
         let offset = match inst.op {
             Op::InterpolateAtCentroid => self.centroid(code),
             Op::InterpolateAtSample => {
@@ -202,7 +216,7 @@ impl<'i> Inputs<'i> {
         };
         let root = code.b().func.root_pointer(inst.value(0));
         let indices = chain_indices(&code.b().func, inst.value(0));
-        let weights = Weights::at(code, offset);
+        let weights = Weights::at(triangle, offset);
         let ty = code.b().pointee(root).1;
         let copy = code.b().local(ty, None);
         for leaf in self
@@ -211,7 +225,7 @@ impl<'i> Inputs<'i> {
             .filter(|leaf| Value::Global(leaf.global) == root)
         {
             let value = if varies(leaf).is_some() || is_barycentric(leaf) {
-                self.varying(code, leaf, &weights)
+                self.varying(triangle, leaf, &weights)
             } else {
                 leaf.load(code)
             };
@@ -224,27 +238,27 @@ impl<'i> Inputs<'i> {
 
     fn varying<'a, 'm>(
         &self,
-        code: &'a Code<'m>,
+        triangle: &TriangleReader<'a, 'm>,
         leaf: &Leaf,
         weights: &Weights<'a, 'm>,
     ) -> Word<'a, 'm> {
         if let Key::BuiltIn(built_in, vertex) = leaf.key
             && is_barycentric(leaf)
         {
-            return weights.barycentric(built_in)[vertex.min(2) as usize];
+            return weights.barycentric(triangle, built_in)[vertex.min(2) as usize];
         }
-        let index = self.position_of(leaf);
         if varies(leaf) != Some(true) {
-            return leaf.join(|half| code.read(self.rows[2].start + index + half));
+            return leaf.join(|half| triangle.word(self.position_of(leaf, half, 0)));
         }
         // In this form, a value that all vertices share comes out exactly.
-        let first = code.read_float(self.rows[0].start + index);
+        let at = |vertex: usize| triangle.float(self.position_of(leaf, 0, vertex));
+        let first = at(0);
         let weights = if leaf.qualifiers.linear {
             weights.linear
         } else {
             weights.perspective
         };
-        let change = |vertex: usize| code.read_float(self.rows[vertex].start + index) - first;
+        let change = |vertex: usize| at(vertex) - first;
         change(2).fma(weights[1], change(1).fma(weights[0], first))
     }
 
@@ -254,7 +268,7 @@ impl<'i> Inputs<'i> {
 
     /// The centre if all samples are covered or none is, and else the first that is.
     fn centroid<'a, 'm>(&self, code: &'a Code<'m>) -> Offset<'a, 'm> {
-        let covered = code.read(row::SAMPLE_MASK);
+        let covered = code.read(row::SAMPLES) >> 16;
         let partly = covered
             .equals((1 << self.positions.len()) - 1)
             .select(covered.like(0), covered);
@@ -299,26 +313,28 @@ struct Weights<'a, 'm> {
 }
 
 impl<'a, 'm> Weights<'a, 'm> {
-    fn at(code: &'a Code<'m>, offset: Offset<'a, 'm>) -> Self {
-        let position = pixel(code).map(|at| at.as_signed().convert(Scalar::F32));
+    fn at(triangle: &TriangleReader<'a, 'm>, offset: Offset<'a, 'm>) -> Self {
+        let position = pixel(triangle.code).map(|at| at.as_signed().convert(Scalar::F32));
         let [x, y] =
-            [0, 1].map(|axis| position[axis] - code.read_float(row::ORIGIN + axis) + offset[axis]);
-        let [inverse_w, over_w @ ..] = [0, 1, 2].map(|plane| {
-            let [value, across, down] =
-                [0, 1, 2].map(|part| code.read_float(row::PLANES + 3 * plane + part));
+            [0, 1].map(|axis| position[axis] - triangle.float(word::ORIGIN[axis]) + offset[axis]);
+        let [inverse_w, over_w @ ..] = [1, 2, 3].map(|plane| {
+            let [value, across, down] = [0, 1, 2].map(|part| triangle.float(4 * part + plane));
             down.fma(y, across.fma(x, value))
         });
         Weights {
             inverse_w,
             perspective: over_w.map(|weight| weight * (inverse_w.like(1) / inverse_w)),
-            linear: [0, 1].map(|vertex| over_w[vertex] * code.read_float(row::W + vertex)),
+            linear: [0, 1].map(|vertex| over_w[vertex] * triangle.float(word::W + vertex)),
         }
     }
 
     /// The weights of all three vertices. A point's own hold its coordinates instead.
-    fn barycentric(&self, built_in: BuiltIn) -> [Word<'a, 'm>; 3] {
-        let flags = self.inverse_w.emit.read(row::STATE);
-        let has_extent = (flags & i64::from(state::POINT)).equals(0);
+    fn barycentric(
+        &self,
+        triangle: &TriangleReader<'a, 'm>,
+        built_in: BuiltIn,
+    ) -> [Word<'a, 'm>; 3] {
+        let has_extent = triangle.word(word::CORNERS).differs(1);
         let weights = match built_in {
             BuiltIn::BaryCoordKHR => self.perspective,
             _ => self.linear,

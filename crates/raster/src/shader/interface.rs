@@ -52,6 +52,14 @@ pub enum Key {
 }
 
 impl Key {
+    /// No variable has it.
+    const PADDING: Key = Key::BuiltIn(BuiltIn(u32::MAX), 0);
+
+    /// Kernels and the host move records fastest in fours of words.
+    pub fn pad_to_fours(keys: &mut Vec<Key>) {
+        keys.resize(keys.len().next_multiple_of(4), Key::PADDING);
+    }
+
     fn plus(self, words: u32) -> Key {
         match self {
             Key::Located(word) => Key::Located(word.saturating_add(words)),

@@ -102,13 +102,16 @@ impl MeshKernel {
     }
 }
 
-/// Has an instruction pass its counts to the host. They are the same in every invocation.
+/// Has an instruction pass its counts to the host. Those of the first invocation count.
 fn rewrite_counts(module: &mut Module, exchange: Exchange, op: Op) {
     let chosen = |_: &Module, _: &Function, inst: &Inst| inst.op == op;
     rewrite_insts(module, exchange, chosen, |code, inst| {
-        for (word, count) in (uniform::COUNTS..).zip(inst.values().take(3)) {
-            code.write_uniform(word, code.word(count));
-        }
+        code.only_if(code.lane().equals(0), Type::VOID, || {
+            for (word, count) in (uniform::COUNTS..).zip(inst.values().take(3)) {
+                code.write_uniform(word, code.word(count));
+            }
+            None
+        });
         if op == Op::EmitMeshTasksEXT {
             code.b().op(Op::TerminateInvocation, Type::VOID, &[]);
         }

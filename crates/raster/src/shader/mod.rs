@@ -18,14 +18,16 @@ mod inputs;
 mod interface;
 mod interlock;
 mod mesh;
+mod neighbours;
 mod probe;
 mod record;
 mod tables;
 mod tessellation;
+mod triangle;
 mod vertex;
 
 use code::{Code, Exchange};
-pub use fragment::{FragmentKernel, row as fragment_row, state as fragment_state};
+pub use fragment::{FragmentKernel, row as fragment_row};
 pub use geometry::{GeometryKernel, row as geometry_row};
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
@@ -37,9 +39,10 @@ pub use interface::Key;
 pub use mesh::{MeshKernel, TaskKernel};
 pub use record::Record;
 pub use tessellation::{ControlKernel, EvaluationKernel, PatchModes};
+pub use triangle::word as triangle_word;
 pub use vertex::{VertexKernel, row as vertex_row};
 
-use crate::exchange::LANES;
+use crate::exchange::{LANES, Table};
 
 /// A module, with the entry point, specialization and descriptors that it is to run with.
 pub struct Shader {
@@ -99,7 +102,17 @@ impl Shader {
         self.compile_for(entry, [LANES as u32, 1, 1])
     }
 
-    fn compile_for(mut self, entry: Function, workgroup: [u32; 3]) -> Result<Kernel, Diagnostic> {
+    fn compile_for(self, entry: Function, workgroup: [u32; 3]) -> Result<Kernel, Diagnostic> {
+        self.compile_with(entry, workgroup, |_| {})
+    }
+
+    /// `adjust` sees the module once it is inlined.
+    fn compile_with(
+        mut self,
+        entry: Function,
+        workgroup: [u32; 3],
+        adjust: impl FnOnce(&mut Module),
+    ) -> Result<Kernel, Diagnostic> {
         set_entry_point(
             &mut self.module,
             entry,
@@ -108,13 +121,11 @@ impl Shader {
             workgroup,
         );
         self.options.runner.inspect("wrap_stage", &self.module);
-        Kernel::compile(
-            self.module,
-            &Options {
-                entry_point: None,
-                ..self.options
-            },
-        )
+        let options = Options {
+            entry_point: None,
+            ..self.options
+        };
+        Kernel::compile_with(self.module, &options, adjust)
     }
 }
 
@@ -158,12 +169,12 @@ impl OpenShader {
     }
 }
 
-/// A kernel that does nothing but what `body` says.
-pub fn kernel_of(
+/// A kernel that does nothing but what `body` says, with tables of a record for each lane. Those have these strides.
+pub fn kernel_of<const TABLES: usize>(
     options: &Options,
-    rows: usize,
-    body: impl FnOnce(&Code),
-) -> Result<Kernel, Diagnostic> {
+    strides: [usize; TABLES],
+    body: impl FnOnce(&Code, [Table; TABLES]),
+) -> Result<(Kernel, [Table; TABLES]), Diagnostic> {
     let mut shader = Shader {
         module: Module::default(),
         options: Options {
@@ -171,11 +182,12 @@ pub fn kernel_of(
             ..options.clone()
         },
     };
-    let exchange = Exchange::declare(&mut shader.module, rows);
+    let exchange = Exchange::declare(&mut shader.module, 1);
+    let tables = strides.map(|stride| exchange.add_table(&mut shader.module, LANES, stride));
     let code = Code::new(&mut shader.module, Function::default(), exchange);
-    body(&code);
+    body(&code, tables);
     let entry = code.finish();
-    shader.compile(entry)
+    Ok((shader.compile(entry)?, tables))
 }
 
 fn set_entry_point(

@@ -6,6 +6,7 @@ use super::code::{Code, Exchange, Word, rewrite_insts};
 use super::fragment::row;
 use super::inputs::pixel;
 use super::interface::{Key, Leaf};
+use super::triangle::{TriangleReader, word};
 
 pub struct Probe {
     pub pixel: [u32; 2],
@@ -16,7 +17,7 @@ impl Probe {
         let [x, y] = pixel(code);
         x.equals(i64::from(self.pixel[0]))
             & y.equals(i64::from(self.pixel[1]))
-            & (code.read(row::STATE) & 0xffff).differs(0)
+            & (code.read(row::SAMPLES) & 0xffff).differs(0)
     }
 
     fn print(&self, code: &Code, format: &str, values: impl IntoIterator<Item = Value>) {
@@ -55,8 +56,9 @@ impl Probe {
         );
     }
 
-    pub fn print_heading(&self, code: &Code) {
-        let values = [code.read(row::PRIMITIVE), code.read_float(row::DEPTH)];
+    pub fn print_heading(&self, triangle: &TriangleReader) {
+        let code = triangle.code;
+        let values = [triangle.word(word::PRIMITIVE), code.read_float(row::DEPTH)];
         self.print(
             code,
             "fragment of primitive %u, at depth %g",

@@ -47,10 +47,11 @@ impl Record {
             primitive_id: add(BuiltIn::PrimitiveId).min(),
             clip_distances: add(BuiltIn::ClipDistance),
             cull_distances: add(BuiltIn::CullDistance),
-            varyings: keys.len(),
+            varyings: keys.len().next_multiple_of(4),
             captured: shader.declared.buffers.clone(),
             keys,
         };
+        Key::pad_to_fours(&mut record.keys);
         record.keys.extend(varyings);
         for leaf in outputs {
             let place = (leaf.global, leaf.path.clone());
@@ -68,6 +69,7 @@ impl Record {
                 }
             }
         }
+        Key::pad_to_fours(&mut record.keys);
         record
     }
 }

@@ -1,6 +1,6 @@
 //! The kernel of a vertex shader: it decodes attributes, and gives the words of each vertex's record.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, HashMap};
 use glisten_exec::Kernel;
 use glisten_exec::image::Format;
 use glisten_grammar::BuiltIn;
@@ -9,25 +9,20 @@ use glisten_ir::{Function, Scalar};
 use super::OpenShader;
 use super::code::{Code, Exchange};
 use super::interface::{Key, Leaf, write_record};
-use crate::exchange::{self, LANES, Table};
+use crate::exchange::{self, LANES, Table, uniform};
 use crate::state::StaticState;
 
-/// The rows that come before those of the attributes.
+/// The rows after the first.
 pub mod row {
-    pub const IN_USE: usize = 0;
     pub const VERTEX: usize = 1;
     pub const INSTANCE: usize = 2;
-    pub const BASE_VERTEX: usize = 3;
-    pub const BASE_INSTANCE: usize = 4;
-    pub const DRAW: usize = 5;
-    pub const VIEW: usize = 6;
-    pub const END: usize = 7;
+    pub const END: usize = 3;
 }
 
 pub struct VertexKernel {
     pub kernel: Kernel,
-    /// Each attribute that the shader reads, with its first row.
-    pub attribute_rows: Vec<(usize, usize)>,
+    /// Each attribute that the shader reads, with a table of 1, 4 or 8 words for each vertex.
+    pub attributes: Vec<(usize, Table)>,
     pub outputs: Table,
 }
 
@@ -44,16 +39,19 @@ impl VertexKernel {
             ..
         } = open;
         let attributes = &state.attributes;
-        let mut attribute_rows = Vec::<(usize, usize)>::new();
-        let mut rows = row::END;
+        let exchange = Exchange::declare(&mut shader.module, row::END);
+        let mut tables = Vec::<(usize, Table)>::new();
         for leaf in &interface.inputs {
             let (Key::Located(word) | Key::SecondSource(word)) = leaf.key else {
                 continue;
             };
             match find_attribute(attributes, leaf, word) {
-                Some((index, _)) if attribute_rows.iter().all(|each| each.0 != index) => {
-                    attribute_rows.push((index, rows));
-                    rows += exchange::words(attributes[index].1.bytes());
+                Some((index, _)) if tables.iter().all(|each| each.0 != index) => {
+                    let stride = match exchange::words(attributes[index].1.bytes()) {
+                        1 => 1,
+                        words => words.next_multiple_of(4),
+                    };
+                    tables.push((index, exchange.add_table(&mut shader.module, LANES, stride)));
                 }
                 None if state.needs_attributes => {
                     let message = format!("no vertex data is given for location {}", word / 4);
@@ -62,29 +60,29 @@ impl VertexKernel {
                 _ => {}
             }
         }
-        let exchange = Exchange::declare(&mut shader.module, rows);
         let outputs = exchange.add_table(&mut shader.module, LANES, keys.len());
         let code = Code::new(&mut shader.module, Function::default(), exchange);
-        code.return_if(code.read(row::IN_USE).equals(0));
+        code.return_if(code.lane().ge(code.read_uniform(uniform::IN_USE)));
+        let mut decoded = HashMap::default();
+        for &(index, table) in &tables {
+            let (_, format) = attributes[index];
+            let words = code.read_record(table, exchange::words(format.bytes()));
+            decoded.insert(index, format.unpack(&words, Scalar::U32));
+        }
         for leaf in &interface.inputs {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::VertexIndex | BuiltIn::VertexId, _) => code.read(row::VERTEX),
                 Key::BuiltIn(BuiltIn::InstanceIndex, _) => code.read(row::INSTANCE),
-                Key::BuiltIn(BuiltIn::BaseVertex, _) => code.read(row::BASE_VERTEX),
-                Key::BuiltIn(BuiltIn::BaseInstance, _) => code.read(row::BASE_INSTANCE),
-                Key::BuiltIn(BuiltIn::DrawIndex, _) => code.read(row::DRAW),
-                Key::BuiltIn(BuiltIn::ViewIndex, _) => code.read(row::VIEW),
+                Key::BuiltIn(BuiltIn::BaseVertex, _) => code.read_uniform(uniform::BASE_VERTEX),
+                Key::BuiltIn(BuiltIn::BaseInstance, _) => code.read_uniform(uniform::BASE_INSTANCE),
+                Key::BuiltIn(BuiltIn::DrawIndex, _) => code.read_uniform(uniform::DRAW),
+                Key::BuiltIn(BuiltIn::ViewIndex, _) => code.read_uniform(uniform::VIEW),
                 Key::BuiltIn(..) => return Err(leaf.refusal()),
                 Key::Located(word) | Key::SecondSource(word) => {
-                    let Some((index, component)) = find_attribute(attributes, leaf, word) else {
-                        leaf.store(&code, code.index(0));
-                        continue;
-                    };
-                    let (_, format) = attributes[index];
-                    let known = attribute_rows.iter().find(|each| each.0 == index);
-                    let (_, first) = known.expect("each attribute has been given its rows");
-                    let words = code.read_all(*first, exchange::words(format.bytes()));
-                    format.unpack(&words, Scalar::U32)[component]
+                    match find_attribute(attributes, leaf, word) {
+                        Some((index, component)) => decoded[&index][component],
+                        None => code.index(0),
+                    }
                 }
             };
             leaf.store(&code, value);
@@ -94,7 +92,7 @@ impl VertexKernel {
         let function = code.finish();
         Ok(VertexKernel {
             kernel: shader.compile(function)?,
-            attribute_rows,
+            attributes: tables,
             outputs,
         })
     }

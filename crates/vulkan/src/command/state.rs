@@ -41,6 +41,7 @@ setters! {
     set_blend_constants(constants: &[f32; 4]) blend_constants = *constants;
     enable_restart(enable: vk::Bool32) restarts = enable != 0;
     enable_signed_depth(enable: vk::Bool32) is_depth_signed = enable != 0;
+    enable_line_stipple(enable: vk::Bool32) stipples_lines = enable != 0;
     enable_depth_clamp(enable: vk::Bool32) clamps_depth = enable != 0;
     enable_depth_clip(enable: vk::Bool32) clips_depth = Some(enable != 0);
     enable_discard(enable: vk::Bool32) discards = enable != 0;
@@ -110,6 +111,10 @@ pub fn set_depth_bias(buffer: Recorder, constant: f32, clamp: f32, slope: f32) {
         slope,
         ..DepthBias::default()
     };
+}
+
+pub fn set_line_stipple(buffer: Recorder, factor: u32, pattern: u16) {
+    buffer.drawing.state_mut().line_stipple = Stipple { factor, pattern };
 }
 
 pub fn set_depth_bounds(buffer: Recorder, least: f32, most: f32) {

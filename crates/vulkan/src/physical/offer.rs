@@ -131,7 +131,8 @@ const FEATURES: &str = "
     advancedBlendCorrelatedOverlap primitiveUnderestimation fullyCoveredFragmentShaderInputVariable
     conservativeRasterizationPostDepthCoverage depthBiasControl leastRepresentableValueForceUnormRepresentation
     floatRepresentation depthBiasExact depthClampZeroOne variableSampleLocations legacyVertexAttributes
-    nativeUnalignedPerformance
+    nativeUnalignedPerformance smoothLines stippledRectangularLines stippledBresenhamLines stippledSmoothLines
+    extendedDynamicState3LineStippleEnable
 
     attachmentFeedbackLoopLayout conditionalRendering inheritedConditionalRendering depthClipControl depthClipEnable
     dynamicRenderingLocalRead dynamicRenderingUnusedAttachments formatA4R4G4B4 formatA4B4G4R4 image2DViewOf3D
@@ -148,7 +149,8 @@ const FEATURES: &str = "
     provokingVertexModePerPipeline dynamicPrimitiveTopologyUnrestricted polygonModePointSize
     earlyFragmentMultisampleCoverageAfterSampleCounting earlyFragmentSampleMaskTestBeforeSampleCounting
     depthStencilSwizzleOneSupport blockTexelViewCompatibleMultipleLayers filterMinmaxSingleComponentFormats
-    filterMinmaxImageComponentMapping";
+    filterMinmaxImageComponentMapping dynamicRenderingLocalReadDepthStencilAttachments
+    dynamicRenderingLocalReadMultisampledAttachments";
 
 static ALL_FEATURES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     let mut features: BTreeSet<_> = FEATURES.split_whitespace().collect();

@@ -160,6 +160,11 @@ impl Reader<'_> {
         }
         if let Some(lines) = find::<vk::PipelineRasterizationLineStateCreateInfoKHR>(info.p_next) {
             state.line_mode = line_mode_of(lines.line_rasterization_mode);
+            state.stipples_lines = lines.stippled_line_enable != 0;
+            state.line_stipple = Stipple {
+                factor: lines.line_stipple_factor,
+                pattern: lines.line_stipple_pattern,
+            };
         }
         if let Some(given) =
             find::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(info.p_next)

@@ -48,6 +48,8 @@ pub struct GraphicsState {
     pub provoking_vertex: ProvokingVertex,
     pub line_mode: LineMode,
     pub line_width: f32,
+    pub stipples_lines: bool,
+    pub line_stipple: Stipple,
     pub biases_depth: bool,
     pub depth_bias: DepthBias,
 
@@ -104,6 +106,7 @@ pub fn rectangle_of(given: &vk::Rect2D) -> Rectangle {
 pub fn line_mode_of(mode: vk::LineRasterizationModeKHR) -> LineMode {
     match mode {
         vk::LineRasterizationModeKHR::BRESENHAM => LineMode::Bresenham,
+        vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH => LineMode::Smooth,
         _ => LineMode::Rectangular,
     }
 }
@@ -225,6 +228,8 @@ pieces! {
         PROVOKING_VERTEX_MODE_EXT: provoking_vertex;
         LINE_RASTERIZATION_MODE_EXT: line_mode;
         LINE_WIDTH: line_width;
+        LINE_STIPPLE_ENABLE_EXT: stipples_lines;
+        LINE_STIPPLE_KHR: line_stipple;
         DEPTH_BIAS_ENABLE: biases_depth;
         DEPTH_BIAS: depth_bias;
     }
@@ -297,6 +302,7 @@ impl GraphicsState {
             sample_shading: self.least_shaded_share * samples as f32 > 1.0,
             alpha_to_coverage: self.alpha_to_coverage,
             alpha_to_one: self.alpha_to_one,
+            smooths_lines: self.line_mode == LineMode::Smooth,
             colors: (0..MAX_COLOR_ATTACHMENTS)
                 .map(|index| self.color_target(index))
                 .collect(),
@@ -389,6 +395,7 @@ impl GraphicsState {
             front_face: self.front_face,
             line_mode: self.line_mode,
             line_width: self.line_width,
+            line_stipple: self.stipples_lines.then_some(self.line_stipple),
             sample_mask: self.sample_mask,
             depth: Depth {
                 test: self.tests_depth,

@@ -11,6 +11,10 @@ use crate::descriptor::field;
 use crate::image::{AddressMode, BorderColor, CompareOp, Encoding, Filter, Reduction, SamplerKind};
 use crate::lower::scalars::{Scalars, Word};
 
+/// A weight that is this near to 0 or 1 is taken for that, as it is by the 8 bits that Vulkan asks of weights. The centre
+/// of a texel then gives exactly that texel, in spite of the rounding in its coordinates.
+const NEGLIGIBLE: f64 = 1.0 / 1024.0;
+
 pub fn sample<'a, 'm>(
     operation: &Operation,
     view: View<'a, 'm>,
@@ -292,14 +296,36 @@ impl<'a, 'm> Sampling<'_, 'a, 'm> {
         let mut weights = Vec::new();
         for (axis, at) in self.scaled(level).into_iter().enumerate() {
             let at = is_linear.map_or(at, |is_linear| is_linear.select(at - 0.5, at.floor()));
-            corner.push(at.floor().convert(Scalar::I32) + self.operands.offset(self.s, axis));
-            weights.push(at - at.floor());
+            let first = if is_linear.is_some() {
+                at + NEGLIGIBLE
+            } else {
+                at
+            }
+            .floor();
+            corner.push(first.convert(Scalar::I32) + self.operands.offset(self.s, axis));
+            let weight = at - first;
+            weights.push(weight.ge(NEGLIGIBLE).select(weight, 0));
         }
         if is_linear.is_none() {
             return self.tap(level, &corner, 0, false);
         }
-        let mut texels = self.footprint(level, &corner);
-        for weight in weights {
+        if self.face.is_some() || self.view.kind.has_levels {
+            return self.blend(self.footprint(level, &corner), &weights);
+        }
+        // A pass over a whole picture mostly samples the centres of its texels, and then needs only one of each footprint.
+        let nearest = self.tap(level, &corner, 0, false);
+        let total = weights[1..]
+            .iter()
+            .fold(weights[0], |sum, &weight| sum + weight);
+        self.s.only_if(total.gt(0), nearest, || {
+            let others = (1..1 << corner.len()).map(|steps| self.tap(level, &corner, steps, false));
+            self.blend([nearest].into_iter().chain(others).collect(), &weights)
+        })
+    }
+
+    /// Mixes the texels of a footprint, by one weight for each axis.
+    fn blend(&self, mut texels: Vec<Texel<'a, 'm>>, weights: &[Word<'a, 'm>]) -> Texel<'a, 'm> {
+        for &weight in weights {
             let (pairs, _) = texels.as_chunks();
             texels = pairs
                 .iter()

@@ -1,14 +1,14 @@
 //! Properties of drawing that hold for any triangles.
 
 use glisten_caps::Stage;
-use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_device::image::{Format, ImageInfo};
 use glisten_device::state::*;
 use glisten_device::{
-    Backend, CommandList, Device, Draw, Framebuffer, GraphicsPipeline, Log, Options, Shader,
-    Viewport,
+    Backend, CommandList, Device, Draw, Framebuffer, GraphicsPipeline, Log, Options, Viewport,
 };
 use proptest::prelude::*;
+
+use crate::shader;
 
 const SIZE: [u32; 2] = [70, 67];
 const VERTEX: &str = "layout(location = 0) in vec4 position; layout(location = 0) out vec4 tint;
@@ -28,26 +28,12 @@ fn pipeline(
     samples: u32,
     backend: Backend,
 ) -> Pipeline {
-    let [vertex, fragment] =
-        [(Stage::Vertex, VERTEX), (Stage::Fragment, fragment)].map(|(stage, text)| {
-            let input = Input {
-                name: "test".into(),
-                text: format!("#version 450\n{text}").into(),
-            };
-            let module = Compilation::default().source_to_ir(
-                &[input],
-                stage,
-                &Default::default(),
-                &FileIncluder::default(),
-            );
-            Shader {
-                module: module.unwrap(),
-                options: Options {
-                    backend,
-                    ..Options::default()
-                },
-            }
-        });
+    let options = Options {
+        backend,
+        ..Options::default()
+    };
+    let vertex = shader(Stage::Vertex, VERTEX, &options);
+    let fragment = shader(Stage::Fragment, fragment, &options);
     let position = Attribute {
         location: 0,
         format: Format::R32G32B32A32_SFLOAT,
