@@ -1,16 +1,18 @@
-//! Rounding toward zero and flushing of subnormal numbers, in arithmetic that only rounds to nearest and
-//! keeps subnormals. The other float controls ask for what the executor does anyway.
+//! Rounding toward zero, flushing of subnormal numbers and the order of signed zeros, in arithmetic that only rounds
+//! to nearest, keeps subnormals and takes the zeros as equal. The other float controls ask for what the executor does anyway.
 
-use glisten_grammar::{ExecutionMode, FPRoundingMode};
-use glisten_ir::{Attributes, Op, Operand, Scalar, SmallVec};
+use glisten_grammar::{Decoration, ExecutionMode, FPFastMathMode, FPRoundingMode};
+use glisten_ir::{Attributes, Decorations, Op, Operand, Scalar, SmallVec};
 
 use super::scalars::Word;
 
-/// Each field is the sum of the float widths that it holds for, which are distinct bits.
+/// Each number is the sum of the float widths that it holds for, which are distinct bits.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct FloatControls {
     pub toward_zero: u32,
     pub flushed: u32,
+    /// Whether a minimum or a maximum takes -0 as less than +0.
+    pub orders_zeros: bool,
 }
 
 impl FloatControls {
@@ -28,6 +30,23 @@ impl FloatControls {
         FloatControls {
             toward_zero: widths(ExecutionMode::RoundingModeRTZ),
             flushed: widths(ExecutionMode::DenormFlushToZero),
+            orders_zeros: false,
+        }
+    }
+
+    /// For a minimum, a maximum or a clamp, which is the only op to pay for the order of zeros.
+    pub fn choosing(self, modes: &Attributes<ExecutionMode>, own: Option<&Decorations>) -> Self {
+        let ignoring = FPFastMathMode::NSZ.0 | FPFastMathMode::Fast.0;
+        let orders_zeros = match own.and_then(|own| own.literal(Decoration::FPFastMathMode)) {
+            Some(allowed) => allowed & ignoring == 0,
+            None => {
+                modes.has(ExecutionMode::SignedZeroInfNanPreserve)
+                    || modes.has(ExecutionMode::FPFastMathDefault)
+            }
+        };
+        FloatControls {
+            orders_zeros,
+            ..self
         }
     }
 
@@ -57,12 +76,25 @@ impl FloatControls {
             }
         };
         let args: SmallVec<[Word; 3]> = args.iter().copied().map(flush).collect();
-        flush(if holds(self.toward_zero, result) {
+        flush(if self.orders_zeros && matches!(op, Op::FMin | Op::FMax) {
+            choose_among_zeros(op, args[0], args[1])
+        } else if holds(self.toward_zero, result) {
             toward_zero(op, result, &args)
         } else {
             args[0].apply(op, result, &args[1..])
         })
     }
+}
+
+/// Equal numbers differ at most in the sign of zero.
+fn choose_among_zeros<'a, 'm>(op: Op, x: Word<'a, 'm>, y: Word<'a, 'm>) -> Word<'a, 'm> {
+    let bits = if op == Op::FMin {
+        x.as_unsigned() | y.as_unsigned()
+    } else {
+        x.as_unsigned() & y.as_unsigned()
+    };
+    let plain = x.apply(op, x.scalar(), &[y]);
+    x.equals(y).select(bits.bitcast(x.scalar()), plain)
 }
 
 fn flushed<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {

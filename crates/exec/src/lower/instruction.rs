@@ -7,6 +7,7 @@ use glisten_ir::expand::{self, expand};
 use glisten_ir::*;
 
 use super::derivative::is_quad_op;
+use super::float_controls::FloatControls;
 use super::subgroup::is_subgroup_op;
 use super::{Leaves, Lowered, Lowering, Words, leaves_of};
 
@@ -34,23 +35,34 @@ impl Lowering<'_, '_> {
             self.pointers[id] = Some(self.chain(inst)?);
         } else {
             let controls = self.s.controls.get();
-            let decorations = self
-                .source
-                .inst_decorations
-                .iter()
-                .find(|entry| inst.op == Op::FConvert && entry.0 == id);
-            if let Some(mode) =
-                decorations.and_then(|entry| entry.1.literal(Decoration::FPRoundingMode))
-            {
-                let rounding = controls.rounding(FPRoundingMode(mode));
-                self.s.controls.set(
-                    rounding.ok_or_else(|| self.s.unsupported("rounding toward an infinity"))?,
-                );
-            }
+            self.s.controls.set(self.controls_of(id, inst)?);
             self.values[id] = self.compute(inst)?;
             self.s.controls.set(controls);
         }
         Ok(())
+    }
+
+    fn controls_of(&self, id: InstId, inst: &Inst) -> Lowered<FloatControls> {
+        let controls = self.s.controls.get();
+        let decorations = || {
+            let mut all = self.source.inst_decorations.iter();
+            all.find(|entry| entry.0 == id).map(|entry| &entry.1)
+        };
+        match inst.op {
+            Op::FMin | Op::FMax | Op::FClamp | Op::NMin | Op::NMax | Op::NClamp => {
+                let module = self.s.module();
+                Ok(controls.choosing(&module.entry_points[0].modes, decorations()))
+            }
+            Op::FConvert => {
+                match decorations().and_then(|own| own.literal(Decoration::FPRoundingMode)) {
+                    Some(mode) => controls
+                        .rounding(FPRoundingMode(mode))
+                        .ok_or_else(|| self.s.unsupported("rounding toward an infinity")),
+                    None => Ok(controls),
+                }
+            }
+            _ => Ok(controls),
+        }
     }
 
     fn compute(&mut self, inst: &Inst) -> Lowered<Leaves> {

@@ -94,3 +94,14 @@ fn subnormals_are_flushed_or_kept() {
         );
     }
 }
+
+#[test]
+fn zeros_are_ordered_where_their_signs_are_kept() {
+    let cases = [
+        ("F(min(x(0.0), -x(0.0)))", 1 << 31),
+        ("F(min(-x(0.0), x(0.0)))", 1 << 31),
+        ("F(max(-x(0.0), x(0.0)))", 0),
+        ("F(max(x(1.0), x(2.0)))", 0x4000_0000),
+    ];
+    check(Some(ExecutionMode::SignedZeroInfNanPreserve), &cases);
+}
