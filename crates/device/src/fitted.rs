@@ -111,9 +111,7 @@ impl FittedSets {
 
     fn problem(&self, slot: Slot, resource: &Resource) -> Option<String> {
         let table = self.sets.get(&slot.set).map(DescriptorSet::table);
-        let elements = table
-            .as_ref()
-            .map_or(&[][..], |table| table.binding(slot.binding));
+        let elements = table.map_or(Vec::new(), |table| table.binding(slot.binding));
         let (needs, is_enough): (_, fn(&Descriptor) -> bool) = match resource.ty {
             ResourceType::Block { .. } => {
                 let sizes = elements

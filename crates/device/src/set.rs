@@ -8,7 +8,11 @@ use glisten_exec::{Descriptor, DescriptorTable, SetLayout, unpoisoned};
 /// Clones are the same set. A command sees the descriptors that the set has when the command starts, so a set may be
 /// written after it is bound, and writing never waits.
 #[derive(Clone)]
-pub struct DescriptorSet(Arc<Mutex<DescriptorTable>>);
+pub struct DescriptorSet {
+    table: Arc<Mutex<DescriptorTable>>,
+    /// Each is a binding, an element and the offset of that dynamic buffer.
+    offsets: Option<Arc<[(u32, u32, usize)]>>,
+}
 
 impl DescriptorSet {
     pub(crate) fn new(heap: &Heap, layout: &SetLayout) -> DescriptorSet {
@@ -16,17 +20,18 @@ impl DescriptorSet {
     }
 
     fn of(table: DescriptorTable) -> DescriptorSet {
-        DescriptorSet(Arc::new(Mutex::new(table)))
+        DescriptorSet {
+            table: Arc::new(Mutex::new(table)),
+            offsets: None,
+        }
     }
 
     pub fn write(&self, binding: u32, element: u32, descriptor: Descriptor) -> Result<(), String> {
-        unpoisoned(self.0.lock()).write(binding, element, descriptor)
+        unpoisoned(self.table.lock()).write(binding, element, descriptor)
     }
 
     pub fn read(&self, binding: u32, element: u32) -> Descriptor {
-        let table = unpoisoned(self.0.lock());
-        let descriptor = table.binding(binding).get(element as usize);
-        descriptor.cloned().unwrap_or_default()
+        unpoisoned(self.table.lock()).read(binding, element)
     }
 
     /// Another set, with the descriptors that this one has now.
@@ -34,12 +39,19 @@ impl DescriptorSet {
         DescriptorSet::of(self.table())
     }
 
-    /// A duplicate in which dynamic buffers are moved. Each item is a binding, an element and its offset.
+    /// The same set, with dynamic buffers moved. Each item is a binding, an element and its offset.
     pub fn with_offsets(&self, offsets: impl Iterator<Item = (u32, u32, usize)>) -> DescriptorSet {
-        DescriptorSet::of(self.table().with_offsets(offsets))
+        DescriptorSet {
+            table: self.table.clone(),
+            offsets: Some(offsets.collect()),
+        }
     }
 
     pub(crate) fn table(&self) -> DescriptorTable {
-        unpoisoned(self.0.lock()).clone()
+        let table = unpoisoned(self.table.lock());
+        match &self.offsets {
+            Some(offsets) => table.with_offsets(offsets),
+            None => table.clone(),
+        }
     }
 }

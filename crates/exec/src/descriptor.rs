@@ -1,13 +1,9 @@
 //! Descriptors, and the records in which kernels find them as they run.
 
 use std::mem::offset_of;
-use std::sync::{Arc, OnceLock};
 
-use glisten_base::limits;
-
-use crate::SetLayout;
 use crate::image::{ImageView, MAX_ANISOTROPY, MAX_LEVELS, Sampler, SamplerKind, ViewKind};
-use crate::memory::{Extent, Heap, Memory};
+use crate::memory::{Extent, Memory};
 
 /// One element of a binding.
 #[derive(Clone, Default)]
@@ -49,7 +45,7 @@ impl Descriptor {
     }
 
     /// Only a dynamic buffer takes notice of the offset.
-    fn extent(&self, offset: usize) -> Extent {
+    pub(crate) fn extent(&self, offset: usize) -> Extent {
         match self {
             Descriptor::DynamicBuffer(memory, size) => {
                 memory.slice(offset..offset.saturating_add(*size)).extent()
@@ -118,7 +114,7 @@ pub(crate) mod field {
 pub(crate) const RECORD_BYTES: u32 = size_of::<Record>() as u32;
 
 impl Record {
-    fn of(descriptor: &Descriptor) -> Record {
+    pub fn of(descriptor: &Descriptor) -> Record {
         let mut record = Record::default();
         if let Some(view) = descriptor.view() {
             record.extent = view.info.extent;
@@ -141,169 +137,4 @@ impl Record {
         }
         record
     }
-}
-
-/// The descriptors of one set, which keep their memory alive. All start as null.
-///
-/// A clone is a snapshot, and costs nothing until one of the two is written.
-#[derive(Clone)]
-pub struct DescriptorTable {
-    contents: Arc<Contents>,
-    /// These take the place of the contents' own, once dynamic offsets have been applied.
-    moved_extents: Option<Arc<[Extent]>>,
-}
-
-/// A layout may allow a million descriptors of which a few are used, so nothing past the last one written is touched.
-struct Contents {
-    heap: Heap,
-    layout: SetLayout,
-    /// Up to the last that has been written.
-    descriptors: Vec<Descriptor>,
-    /// What generated code reads of each descriptor: an [`Extent`] and a [`Record`]. Zeroed integers come from the
-    /// system as untouched pages, which a vector of structs would not.
-    extents: Vec<u64>,
-    records: Vec<u32>,
-    /// For each binding, once it has been asked for: the kind that its descriptors have in common.
-    kinds: Vec<OnceLock<Kind>>,
-}
-
-impl Contents {
-    fn new(heap: &Heap, layout: &SetLayout) -> Contents {
-        let count = layout.descriptor_count();
-        Contents {
-            heap: heap.clone(),
-            layout: layout.clone(),
-            descriptors: Vec::new(),
-            extents: vec![0; count * size_of::<Extent>() / 8],
-            records: vec![0; count * size_of::<Record>() / 4],
-            kinds: vec![OnceLock::new(); layout.binding_count()],
-        }
-    }
-}
-
-impl SetLayout {
-    /// Those that a set of it takes at first.
-    pub fn set_bytes(&self) -> usize {
-        self.descriptor_count() * (size_of::<Extent>() + size_of::<Record>())
-    }
-}
-
-impl Clone for Contents {
-    fn clone(&self) -> Contents {
-        let mut copy = Contents::new(&self.heap, &self.layout);
-        let extent_words = self.descriptors.len() * size_of::<Extent>() / 8;
-        let record_words = self.descriptors.len() * size_of::<Record>() / 4;
-        copy.descriptors.clone_from(&self.descriptors);
-        copy.extents[..extent_words].copy_from_slice(&self.extents[..extent_words]);
-        copy.records[..record_words].copy_from_slice(&self.records[..record_words]);
-        copy
-    }
-}
-
-impl DescriptorTable {
-    pub fn new(heap: &Heap, layout: &SetLayout) -> DescriptorTable {
-        DescriptorTable {
-            contents: Arc::new(Contents::new(heap, layout)),
-            moved_extents: None,
-        }
-    }
-
-    pub fn layout(&self) -> &SetLayout {
-        &self.contents.layout
-    }
-
-    pub fn write(
-        &mut self,
-        binding: u32,
-        element: u32,
-        descriptor: Descriptor,
-    ) -> Result<(), String> {
-        let missing = || format!("the set has no element {element} of binding {binding}");
-        let (position, mut descriptors) = self.layout().find(binding).ok_or_else(missing)?;
-        let at = descriptors.nth(element as usize).ok_or_else(missing)? as usize;
-        if let Some(memory) = descriptor.memory() {
-            limits::BUFFER_BYTES.check(memory.size())?;
-            if memory.heap() != self.heap() {
-                return Err("the memory is of another device".into());
-            }
-        }
-        self.moved_extents = None;
-        let contents = Arc::make_mut(&mut self.contents);
-        if contents.descriptors.len() <= at {
-            contents.descriptors.resize(at + 1, Descriptor::Null);
-        }
-        bytemuck::cast_slice_mut(&mut contents.extents)[at] = descriptor.extent(0);
-        bytemuck::cast_slice_mut(&mut contents.records)[at] = Record::of(&descriptor);
-        contents.descriptors[at] = descriptor;
-        contents.kinds[position].take();
-        Ok(())
-    }
-
-    /// A snapshot in which some dynamic buffers are moved. Each item is a binding, an element and its offset.
-    pub fn with_offsets(
-        &self,
-        offsets: impl Iterator<Item = (u32, u32, usize)>,
-    ) -> DescriptorTable {
-        let mut extents: Vec<Extent> = bytemuck::cast_slice(&self.contents.extents).to_vec();
-        for (binding, element, offset) in offsets {
-            if let Some((_, mut positions)) = self.layout().find(binding)
-                && let Some(at) = positions.nth(element as usize)
-                && let Some(descriptor) = self.descriptors().get(at as usize)
-            {
-                extents[at as usize] = descriptor.extent(offset);
-            }
-        }
-        DescriptorTable {
-            contents: self.contents.clone(),
-            moved_extents: Some(extents.into()),
-        }
-    }
-
-    /// The elements of a binding, perhaps without null ones at the end; none if the layout lacks it.
-    pub fn binding(&self, binding: u32) -> &[Descriptor] {
-        let Some((_, range)) = self.layout().find(binding) else {
-            return &[];
-        };
-        let written = self.descriptors();
-        let end = written.len().min(range.end as usize);
-        &written[end.min(range.start as usize)..end]
-    }
-
-    /// The kind of view and of sampler that a binding's descriptors have in common, null ones aside.
-    pub fn common_kind(&self, binding: u32) -> Kind {
-        let Some((position, _)) = self.layout().find(binding) else {
-            return Kind::default();
-        };
-        *self.contents.kinds[position].get_or_init(|| {
-            let kinds = || self.binding(binding).iter().map(Descriptor::kind);
-            Kind {
-                view: common(kinds().filter_map(|kind| kind.view)),
-                sampler: common(kinds().filter_map(|kind| kind.sampler)),
-            }
-        })
-    }
-
-    pub(crate) fn heap(&self) -> &Heap {
-        &self.contents.heap
-    }
-
-    pub(crate) fn descriptors(&self) -> &[Descriptor] {
-        &self.contents.descriptors
-    }
-
-    pub(crate) fn extents(&self) -> &[Extent] {
-        match &self.moved_extents {
-            Some(extents) => extents,
-            None => bytemuck::cast_slice(&self.contents.extents),
-        }
-    }
-
-    pub(crate) fn records(&self) -> &[Record] {
-        bytemuck::cast_slice(&self.contents.records)
-    }
-}
-
-fn common<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    let first = items.next()?;
-    items.all(|item| item == first).then_some(first)
 }

@@ -6,6 +6,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
+use memmap2::MmapMut;
+
 use crate::memory::{Bytes, Turn};
 use crate::rays::Tracing;
 use crate::variant::Variant;
@@ -33,7 +35,7 @@ pub struct Bindings<'a> {
 pub struct Workers {
     each: Vec<(Scratch, CallerMemory)>,
     /// Where kernels record what they print. It holds zeros between dispatches.
-    printed: Vec<u8>,
+    printed: Option<MmapMut>,
 }
 
 /// All that work runs with, apart from its kernel and its bindings.
@@ -100,9 +102,16 @@ impl Execution<'_> {
         if each.len() < threads {
             each.resize_with(threads, Default::default);
         }
-        if printed.is_empty() && !messages.is_empty() {
-            *printed = vec![0; print::LOG_BYTES];
+        let no_memory = || problem("the host has too little memory to run a shader".into());
+        for (scratch, _) in &mut each[..threads] {
+            for launch in launches {
+                scratch.make_room(launch.variant).map_err(|_| no_memory())?;
+            }
         }
+        if printed.is_none() && !messages.is_empty() {
+            *printed = Some(MmapMut::map_anon(print::LOG_BYTES).map_err(|_| no_memory())?);
+        }
+        let printed = printed.as_deref_mut().unwrap_or_default();
 
         let addresses = uses_addresses.then(|| self.turn.addresses());
         let environment = Environment {

@@ -9,6 +9,7 @@
 
 mod addresses;
 mod descriptor;
+mod descriptor_table;
 mod dispatch;
 pub mod image;
 mod interpret;
@@ -32,7 +33,8 @@ mod worker;
 use std::sync::{Arc, LockResult, PoisonError};
 use std::time::Duration;
 
-pub use descriptor::{Descriptor, DescriptorTable, Kind};
+pub use descriptor::{Descriptor, Kind};
+pub use descriptor_table::DescriptorTable;
 pub use dispatch::{Bindings, Execution, Launch, Workers};
 use glisten_base::Diagnostic;
 use glisten_ir::Scalar;

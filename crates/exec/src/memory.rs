@@ -8,6 +8,7 @@
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use glisten_base::limits;
@@ -127,7 +128,7 @@ impl Heap {
         let allocation = Allocation {
             heap: self.clone(),
             extent,
-            has_address,
+            has_address: has_address.into(),
             mapped: RwLock::new(()),
             _owner: owner,
         };
@@ -209,7 +210,7 @@ impl Drop for Turn<'_> {
 struct Allocation {
     heap: Heap,
     extent: Extent,
-    has_address: bool,
+    has_address: AtomicBool,
     /// Keeps the host's mappings apart from each other.
     mapped: RwLock<()>,
     _owner: Owner,
@@ -217,7 +218,13 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if self.has_address {
+        self.give_up_address();
+    }
+}
+
+impl Allocation {
+    fn give_up_address(&self) {
+        if self.has_address.swap(false, Relaxed) {
             let mut addresses = unpoisoned(self.heap.0.addresses.lock());
             Arc::make_mut(&mut *addresses).remove(self.extent);
         }
@@ -242,7 +249,13 @@ impl Memory {
 
     /// The device address of the first byte, which is also where the host finds it.
     pub fn address(&self) -> Option<u64> {
-        self.allocation.has_address.then_some(self.extent.start)
+        let has_address = self.allocation.has_address.load(Relaxed);
+        has_address.then_some(self.extent.start)
+    }
+
+    /// From now on no address reaches the allocation, even if a descriptor keeps it alive.
+    pub fn give_up_address(&self) {
+        self.allocation.give_up_address();
     }
 
     /// The part of it that lies in `range`.

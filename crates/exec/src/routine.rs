@@ -257,7 +257,7 @@ impl<'a> Caller<'a> {
         let set = sets
             .get(space.checked_sub(space::FIRST_SET)? as usize)?
             .as_ref()?;
-        let descriptor = set.descriptors().get(position as usize)?;
+        let descriptor = set.descriptor(position)?;
         Some((descriptor, &set.records()[position as usize]))
     }
 }

@@ -1,6 +1,7 @@
 //! Gives generated code and the interpreter their memory.
 #![allow(unsafe_code)]
 
+use std::collections::TryReserveError;
 use std::ops::Range;
 
 use crate::descriptor::Record;
@@ -40,12 +41,20 @@ impl Default for Pages {
 }
 
 impl Pages {
+    fn make_room(&mut self, size: usize) -> Result<(), TryReserveError> {
+        let count = size.div_ceil(size_of::<Line>());
+        if count > self.0.len() {
+            let mut lines = Vec::new();
+            lines.try_reserve_exact(count)?;
+            lines.resize(count, Line([0; _]));
+            *self = Pages(Box::into_raw(lines.into_boxed_slice()));
+        }
+        Ok(())
+    }
+
     /// The first `size` bytes, for which it grows if it has to.
     fn reserve(&mut self, size: usize) -> &mut [u8] {
-        let lines = size.div_ceil(size_of::<Line>());
-        if lines > self.0.len() {
-            *self = Pages(Box::into_raw(vec![Line([0; _]); lines].into_boxed_slice()));
-        }
+        self.make_room(size).expect("the host has memory left");
         &mut self.bytes()[..size]
     }
 
@@ -78,6 +87,16 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
+    /// Grows to what a variant will take.
+    pub fn make_room(&mut self, variant: &Variant) -> Result<(), TryReserveError> {
+        if let Some((executable, batches)) = &variant.machine_code {
+            let bytes = executable.frame_bytes() as usize * batches.count as usize;
+            self.frames.make_room(bytes)?;
+        }
+        let bytes = variant.code.memory.context.len() + context::SLACK;
+        self.context.make_room(bytes)
+    }
+
     /// Sets up all that does not depend on what is bound.
     pub fn load(&mut self, variant: &Variant) {
         let map = &variant.code.memory;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ash::vk;
 use glisten_base::Sources;
-use glisten_device::{Converters, Options, QueueThread, Step, WaitError};
+use glisten_device::{Converters, Options, QueueThread, Step, WaitError, unpoisoned};
 
 use crate::abi::{Outcome, list, optional, panic_count, with_default_floats};
 use crate::instance::enable_extensions;
@@ -41,6 +41,9 @@ pub struct Queue {
     thread: QueueThread,
     /// Those before the device was made.
     earlier_panics: u64,
+    /// Why the device was lost, until a call has told the program. Messengers may not be called on our threads.
+    loss: Arc<Mutex<Option<String>>>,
+    messengers: Messengers,
 }
 
 pub fn create_device(
@@ -80,11 +83,12 @@ pub fn create_device(
         findings_file: settings.findings.clone(),
         seen: Default::default(),
     };
-    let messengers = physical.messengers.clone();
+    let loss = Arc::<Mutex<Option<String>>>::default();
+    let noted_loss = loss.clone();
     let report = move |log, failure: Option<String>| {
         reader.read(log);
-        if let Some(reason) = failure {
-            messengers.error(&format!("the device is lost: {reason}"));
+        if failure.is_some() {
+            *unpoisoned(noted_loss.lock()) = failure;
         }
     };
     let pool = rayon::ThreadPoolBuilder::new()
@@ -102,6 +106,8 @@ pub fn create_device(
             core: core.clone(),
             thread,
             earlier_panics: panic_count(),
+            loss,
+            messengers: physical.messengers.clone(),
         }),
         converters: Converters::new(&core, &settings.options),
         core,
@@ -152,7 +158,14 @@ impl Queue {
         match self.core.wait(Duration::from_nanos(nanoseconds), is_ready) {
             Ok(()) => Ok(()),
             Err(WaitError::TimedOut) => not_yet(vk::Result::TIMEOUT),
-            Err(WaitError::Lost) => Err(vk::Result::ERROR_DEVICE_LOST),
+            Err(WaitError::Lost) => {
+                let loss = unpoisoned(self.loss.lock()).take();
+                if let Some(reason) = loss {
+                    let text = format!("the device is lost: {reason}");
+                    self.messengers.error(&text);
+                }
+                Err(vk::Result::ERROR_DEVICE_LOST)
+            }
         }
     }
 

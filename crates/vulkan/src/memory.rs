@@ -18,9 +18,14 @@ use crate::physical::limits::ALIGNMENT;
 
 /// The machine's memory, or the less that a container may use.
 pub static HEAP_BYTES: LazyLock<u64> = LazyLock::new(|| {
-    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    let limit = limit.and_then(|text| text.trim().parse().ok());
-    physical_memory().min(limit.unwrap_or(u64::MAX))
+    // In the second version of control groups, and in the first.
+    let files = ["memory.max", "memory/memory.limit_in_bytes"];
+    let limit = |file| {
+        let text = std::fs::read_to_string(format!("/sys/fs/cgroup/{file}")).ok()?;
+        text.trim().parse().ok()
+    };
+    let limits = files.into_iter().filter_map(limit);
+    limits.fold(physical_memory(), u64::min)
 });
 
 /// By all devices. The system would grant more than it has, and end the program when that is used.
@@ -35,6 +40,7 @@ pub struct Allocation(pub Memory);
 impl Drop for Allocation {
     /// A stale descriptor or command buffer may keep the memory alive for long.
     fn drop(&mut self) {
+        self.0.give_up_address();
         discard_pages(&self.0);
         ALLOCATED_BYTES.fetch_sub(self.0.size() as u64, Relaxed);
     }

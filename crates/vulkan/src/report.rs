@@ -79,6 +79,16 @@ pub struct LogReader {
     pub seen: HashSet<(Span, String)>,
 }
 
+/// A finding without its numbers, which are those of the invocation that came first. Names keep their digits.
+fn gist(text: &str) -> String {
+    let mut gist = String::new();
+    for (index, piece) in text.split('`').enumerate() {
+        let is_name = index % 2 == 1;
+        gist.extend(piece.chars().filter(|it| is_name || !it.is_ascii_digit()));
+    }
+    gist
+}
+
 impl LogReader {
     pub fn read(&mut self, log: Log) {
         if !log.printed.is_empty() {
@@ -89,9 +99,7 @@ impl LogReader {
         }
         for finding in log.findings {
             let text = self.render(&finding);
-            // The numbers are those of the invocation that happened to come first.
-            let gist = text.chars().filter(|each| !each.is_ascii_digit()).collect();
-            if !self.seen.insert((finding.span, gist)) {
+            if !self.seen.insert((finding.span, gist(&text))) {
                 continue;
             }
             print_error(&text);

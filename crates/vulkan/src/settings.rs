@@ -33,13 +33,24 @@ fn variable<T>(
         .ok_or_else(|| format!("{name} must be {expected}, not `{}`", value.display()))
 }
 
+const SIZES: [u32; 5] = [4, 8, 16, 32, 64];
+
+/// The nearest to the size that a profile states. One that cannot be read is reported when the device is shrunk to it.
+fn subgroup_size_of(profile: &str) -> Option<u32> {
+    let properties = glisten_compiler::device_profile(profile).ok()?.properties;
+    let (_, stated) = properties.iter().find(|it| it.0 == "subgroupSize")?;
+    let stated = stated.as_u64()?;
+    let distance = |&size: &u32| stated.abs_diff(size.into());
+    SIZES.into_iter().min_by_key(distance)
+}
+
 impl Settings {
     pub fn from_environment() -> Result<Settings, String> {
+        let profile = variable("GLISTEN_PROFILE", "UTF-8", |text| Some(text.to_owned()))?;
         let subgroup_size = variable("GLISTEN_SUBGROUP_SIZE", "4, 8, 16, 32 or 64", |text| {
-            text.parse()
-                .ok()
-                .filter(|size| [4, 8, 16, 32, 64].contains(size))
+            text.parse().ok().filter(|size| SIZES.contains(size))
         })?;
+        let subgroup_size = subgroup_size.or_else(|| subgroup_size_of(profile.as_deref()?));
         let backend = variable(
             "GLISTEN_BACKEND",
             "auto or a back end that this CPU has",
@@ -61,7 +72,7 @@ impl Settings {
             threads: variable("GLISTEN_THREADS", "a number", |text| text.parse().ok())?
                 .unwrap_or(0),
             subgroup_size,
-            profile: variable("GLISTEN_PROFILE", "UTF-8", |text| Some(text.into()))?,
+            profile,
             findings: std::env::var_os("GLISTEN_FINDINGS").map(PathBuf::from),
             options: Options {
                 subgroup_size: subgroup_size.unwrap_or(usual.subgroup_size),

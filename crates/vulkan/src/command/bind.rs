@@ -62,6 +62,8 @@ pub struct Bindings {
 struct BindPoint {
     pipeline: Option<Pipeline>,
     pipeline_name: Option<Box<str>>,
+    /// Which is its handle.
+    pipeline_address: usize,
     sets: Vec<Option<Set>>,
     /// Up to the last byte that has been written.
     push_constants: Vec<u8>,
@@ -117,7 +119,10 @@ impl Bindings {
         };
         let mut text = match &bound.pipeline_name {
             Some(name) => format!("in a {work} of the pipeline `{name}`"),
-            None => format!("in a {work} of a pipeline without a name"),
+            None => format!(
+                "in a {work} of the pipeline `{:#x}`",
+                bound.pipeline_address
+            ),
         };
         for resource in resources {
             let Some(slot) = resource.slot else { continue };
@@ -176,6 +181,7 @@ pub fn bind_pipeline(buffer: Recorder, _: vk::PipelineBindPoint, pipeline: &Obje
     let bound = &mut buffer.bindings.points[point as usize];
     bound.pipeline = Some(Pipeline::clone(pipeline));
     bound.pipeline_name = pipeline.name();
+    bound.pipeline_address = std::ptr::from_ref(pipeline).addr();
 }
 
 pub fn bind_shaders(
@@ -190,6 +196,7 @@ pub fn bind_shaders(
             let bound = &mut buffer.bindings.points[point as usize];
             bound.pipeline = shader.and_then(|it| it.compute.clone().map(Pipeline::Compute));
             bound.pipeline_name = shader.and_then(Object::name);
+            bound.pipeline_address = shader.map_or(0, |it| std::ptr::from_ref(it).addr());
             if point == Point::Graphics {
                 let stage = shader.map(|shader| shader.stage.clone());
                 buffer.attempt(|buffer| buffer.drawing.bind_shader(flag, stage));
@@ -205,7 +212,6 @@ pub fn bind_sets2(buffer: Recorder, info: &vk::BindDescriptorSetsInfoKHR) {
     {
         let Some(set) = set.optional() else { continue };
         let mut set = Set::clone(set);
-        // Such a set cannot be updated after it is bound, so a snapshot of it stays right.
         if !set.layout.dynamic_buffers.is_empty() {
             let moves = set.layout.dynamic_buffers.iter().zip(&mut offsets);
             set.core = set.core.with_offsets(

@@ -75,8 +75,7 @@ const DEVICE_EXTENSIONS: &str = "
     VK_EXT_blend_operation_advanced VK_EXT_conservative_rasterization VK_EXT_depth_bias_control
     VK_EXT_depth_clamp_zero_one VK_EXT_fragment_shader_interlock VK_EXT_graphics_pipeline_library VK_EXT_mesh_shader
     VK_EXT_primitives_generated_query VK_EXT_sample_locations VK_EXT_shader_object VK_EXT_transform_feedback
-    VK_EXT_legacy_vertex_attributes VK_KHR_depth_clamp_zero_one VK_KHR_fragment_shader_barycentric
-    VK_KHR_pipeline_library";
+    VK_EXT_legacy_vertex_attributes VK_KHR_depth_clamp_zero_one VK_KHR_fragment_shader_barycentric";
 
 /// The features, and the properties that are true, beyond those that a version requires or a shader can need.
 const FEATURES: &str = "

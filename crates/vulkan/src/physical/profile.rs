@@ -29,6 +29,34 @@ const WITHOUT_FEATURE: &[(&str, &str, &[f64])] = &[
     ),
 ];
 
+/// What Vulkan 1.4 requires beyond the versions before it.
+const RAISED_BY_1_4: &[(&str, &[f64])] = &[
+    ("maxImageDimension1D", &[8192.0]),
+    ("maxImageDimension2D", &[8192.0]),
+    ("maxImageDimension3D", &[512.0]),
+    ("maxImageDimensionCube", &[8192.0]),
+    ("maxImageArrayLayers", &[2048.0]),
+    ("maxUniformBufferRange", &[65536.0]),
+    ("maxPushConstantsSize", &[256.0]),
+    ("bufferImageGranularity", &[4096.0]),
+    ("maxBoundDescriptorSets", &[7.0]),
+    ("maxPerStageDescriptorUniformBuffers", &[15.0]),
+    ("maxPerStageResources", &[200.0]),
+    ("maxDescriptorSetUniformBuffers", &[90.0]),
+    ("maxDescriptorSetStorageBuffers", &[96.0]),
+    ("maxDescriptorSetStorageImages", &[144.0]),
+    ("maxFragmentCombinedOutputResources", &[16.0]),
+    ("maxComputeWorkGroupInvocations", &[256.0]),
+    ("maxComputeWorkGroupSize", &[256.0, 256.0, 64.0]),
+    ("maxSamplerLodBias", &[14.0]),
+    ("maxViewportDimensions", &[7680.0, 7680.0]),
+    ("viewportBoundsRange", &[-15360.0, 15359.0]),
+    ("maxFramebufferWidth", &[7680.0]),
+    ("maxFramebufferHeight", &[7680.0]),
+    ("maxColorAttachments", &[8.0]),
+    ("pointSizeRange", &[1.0, 256.0]),
+];
+
 /// A program could not show a window without it, and few profiles name it.
 const ALWAYS_KEPT: &str = "VK_KHR_swapchain";
 
@@ -53,7 +81,8 @@ pub fn shrink(offer: &mut Offer, name: &str) -> Result<(), String> {
 
     for limit in LIMITS {
         for name in limit.names.split_whitespace() {
-            let mut promised = limit.required.to_vec();
+            let raised = RAISED_BY_1_4.iter().find(|it| minor >= 4 && it.0 == name);
+            let mut promised = raised.map_or(limit.required, |it| it.1).to_vec();
             for (_, value) in profile.properties.iter().filter(|each| each.0 == name) {
                 let stated = numbers(value).filter(|numbers| numbers.len() == promised.len());
                 let stated =
@@ -78,6 +107,17 @@ pub fn shrink(offer: &mut Offer, name: &str) -> Result<(), String> {
             format!("{flag:?}").trim_end_matches("_KHR")
         );
         if grants.iter().any(|grant| grant.starts_with(&start)) {
+            operations |= flag;
+        }
+    }
+    for (feature, flag) in [
+        ("shaderSubgroupRotate", vk::SubgroupFeatureFlags::ROTATE_KHR),
+        (
+            "shaderSubgroupRotateClustered",
+            vk::SubgroupFeatureFlags::ROTATE_CLUSTERED_KHR,
+        ),
+    ] {
+        if offer.features.contains(feature) {
             operations |= flag;
         }
     }

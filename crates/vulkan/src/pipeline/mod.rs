@@ -123,7 +123,7 @@ pub fn create_each<Info>(
         let flags = flags_of(next, flags);
         // The program's messengers are called on its own thread.
         let made = made.and_then(|made| {
-            made.map_err(|reason| device.failure(vk::Result::ERROR_UNKNOWN, &reason))
+            made.map_err(|reason| device.failure(shader::code_of(&reason), &reason))
         });
         if let Some(feedback) = find::<vk::PipelineCreationFeedbackCreateInfo>(next) {
             let stages = feedback.p_pipeline_stage_creation_feedbacks;

@@ -94,13 +94,24 @@ fn specialization(info: &vk::SpecializationInfo) -> Vec<(u32, u64)> {
         .collect()
 }
 
+const NO_STACK: &str = "cannot make a stack to compile on";
+
+/// The error for a reason that compiling has given.
+pub fn code_of(reason: &str) -> vk::Result {
+    if reason.starts_with(NO_STACK) {
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY
+    } else {
+        vk::Result::ERROR_UNKNOWN
+    }
+}
+
 /// Runs the compiler on a stack that is deep enough for any shader. A panic in it spoils nothing else.
 pub fn on_own_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
     let work = || catch_unwind(AssertUnwindSafe(work));
     match with_default_floats(|| glisten_compiler::with_deep_stack(work)) {
         Ok(Ok(made)) => Ok(made),
         Ok(Err(_)) => Err("glisten panicked as it compiled a shader, which is a bug in it".into()),
-        Err(error) => Err(format!("cannot make a stack to compile on: {error}")),
+        Err(error) => Err(format!("{NO_STACK}: {error}")),
     }
 }
 

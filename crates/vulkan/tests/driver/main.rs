@@ -151,3 +151,26 @@ fn a_profile_shrinks_features_and_limits() {
     let refused = unsafe { gpu.instance.create_device(gpu.physical, &info, None) };
     assert_eq!(refused.err(), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
 }
+
+#[test]
+fn a_profile_of_a_version_has_what_that_requires() {
+    let _alone = alone();
+    for (profile, bytes) in [("vulkan1.3", 128), ("vulkan1.4", 256)] {
+        let gpu = Gpu::new(&[("GLISTEN_PROFILE", profile)]);
+        let properties = unsafe { gpu.instance.get_physical_device_properties(gpu.physical) };
+        assert_eq!(properties.limits.max_push_constants_size, bytes);
+    }
+}
+
+#[test]
+fn no_extension_is_listed_twice() {
+    let _alone = alone();
+    let gpu = Gpu::new(&[]);
+    let offered = unsafe {
+        gpu.instance
+            .enumerate_device_extension_properties(gpu.physical)
+    };
+    let offered = offered.unwrap();
+    let names: std::collections::HashSet<_> = offered.iter().map(|it| it.extension_name).collect();
+    assert_eq!(names.len(), offered.len());
+}
