@@ -29,7 +29,10 @@ const PASSES: &str = "--legalize-hlsl | --ccp | --cfg-cleanup | --combine-access
     --eliminate-local-multi-store | --eliminate-local-single-block | --eliminate-local-single-store | \
     --fold-spec-const-op-composite | --if-conversion | --local-redundancy-elimination | --merge-blocks | \
     --private-to-local | --reduce-load-size | --redundancy-elimination | --remove-duplicates | --scalar-replacement | \
-    --scalar-replacement=<size> | --simplify-instructions | --ssa-rewrite | --unify-const | --vector-dce";
+    --scalar-replacement=<size> | --simplify-instructions | --ssa-rewrite | --unify-const | --vector-dce | \
+    --code-sink | --eliminate-dead-members | --inline-entry-points-exhaustive | --inline-entry-points-opaque | \
+    --loop-invariant-code-motion | --loop-unroll | --merge-return | --remove-unused-interface-variables | \
+    --strength-reduction | --trim-capabilities";
 
 #[rustfmt::skip]
 const FLAGS: &[Flag<Args>] = &[

@@ -264,7 +264,9 @@ impl Compilation {
         self.shift_bindings(&mut module, options)?;
         self.lint(&mut module, &[], options);
         if options.invert_y {
-            self.invert_y(&mut module, options)?;
+            options
+                .runner
+                .run("invert_y", &mut module, passes::invert_y);
         }
         if !options.is_plain() {
             let goal = self.goal(options, Vocabulary::BUILT_IN)?;
@@ -430,25 +432,14 @@ impl Compilation {
             .runner
             .run("carry_non_uniform", &mut module, passes::carry_non_uniform);
         if options.invert_y {
-            self.invert_y(&mut module, options)?;
+            options
+                .runner
+                .run("invert_y", &mut module, passes::invert_y);
         }
         if options.is_debugging() {
             module.header.processes = options.processes();
         }
         Some(module)
-    }
-
-    pub(crate) fn invert_y(&mut self, module: &mut Module, options: &Options) -> Option<()> {
-        if module
-            .entry_points
-            .iter()
-            .any(|entry| entry.stage == Stage::Mesh)
-        {
-            let message = "inverting y is not supported in the mesh stage";
-            return self.report(Err(Code::Unsupported.refusal(Span::NONE, message)));
-        }
-        options.runner.run("invert_y", module, passes::invert_y);
-        Some(())
     }
 
     pub fn assemble(&mut self, input: &Input, options: &Options) -> Option<Vec<u32>> {

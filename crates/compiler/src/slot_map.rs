@@ -23,6 +23,7 @@ struct Entry {
     set: Option<u32>,
     binding: Option<u32>,
     resource: Option<Special>,
+    name: Option<String>,
     stage: Option<String>,
     #[serde(default)]
     space: u32,
@@ -92,6 +93,7 @@ impl Entry {
         Ok(Pin {
             api,
             resource,
+            name: self.name.clone(),
             stage: self.stage.as_deref().map(stage).transpose()?,
             space: self.space,
             index: self.index,

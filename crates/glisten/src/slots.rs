@@ -139,6 +139,7 @@ impl Slots {
         self.0.pins.push(Pin {
             api: SlotApi::ALL[api as usize],
             resource,
+            name: None,
             stage: slot.stage.map(Stage::inner),
             space: slot.space,
             index: slot.index,

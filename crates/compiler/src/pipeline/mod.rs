@@ -98,7 +98,8 @@ impl Compilation {
         if options.invert_y
             && let Some(last) = pipeline.last_with_positions()
         {
-            self.invert_y(&mut pipeline.modules[last], options)?;
+            let module = &mut pipeline.modules[last];
+            options.runner.run("invert_y", module, passes::invert_y);
         }
         if options.optimize {
             // From the last stage back, since an output that goes may leave an input unread.

@@ -73,10 +73,21 @@ fn merge(whole: &mut Reflection, mut stage: Reflection) {
     whole.references.extend(stage.references);
     whole.entry_points.extend(stage.entry_points);
     for resource in stage.resources {
+        let shape = |it: &Variable| {
+            let image = it.image.as_ref()?;
+            Some((
+                image.dimension.clone(),
+                image.arrayed,
+                image.multisampled,
+                image.texel.clone(),
+            ))
+        };
         let is_same = |known: &Variable| {
             resource.binding.is_some()
                 && (known.set, known.binding, known.kind)
                     == (resource.set, resource.binding, resource.kind)
+                // A bindless table is declared once for each type of image in it.
+                && (shape(known) == shape(&resource))
         };
         match whole.resources.iter().position(is_same) {
             Some(index) => absorb(&mut whole.resources[index], resource),

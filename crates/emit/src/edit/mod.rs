@@ -6,7 +6,7 @@ mod shorthand;
 pub use declare::*;
 use glisten_base::HashMap;
 use glisten_ir::*;
-pub use shorthand::{Build, count_up_to};
+pub use shorthand::{Build, count_by, count_up_to};
 
 use crate::support::Legal;
 

@@ -95,24 +95,34 @@ pub fn count_up_to(b: &mut Builder, length: ConstId, body: impl FnOnce(&mut Buil
     let ty = b.module.consts[length].ty;
     let scalar = ty.component().expect("a length is an integer");
     let [zero, one] = [0, 1].map(|value| Value::Const(b.module.number(Number::int(scalar, value))));
+    count_by(b, [zero, length.into(), one], body);
+}
+
+/// Builds `for (i = first; i < end; i += step) body(i)`.
+pub fn count_by(
+    b: &mut Builder,
+    [first, end, step]: [Value; 3],
+    body: impl FnOnce(&mut Builder, Value),
+) {
+    let ty = b.type_of(end);
     let repeat = b.open(ConstructKind::Loop);
     let [start, continuing] = [0, 1].map(|index| Target::Enter(b.arm(repeat, index)));
-    let counter = Value::Inst(b.func.add_param(start, ty, Some(zero)));
+    let counter = Value::Inst(b.func.add_param(start, ty, Some(first)));
     b.name(counter, "i");
 
     b.enter(0);
-    let less = if scalar.is_signed() {
+    let less = if ty.component().is_some_and(Scalar::is_signed) {
         Op::SLessThan
     } else {
         Op::ULessThan
     };
-    let goes_on = b.op(less, Type::BOOL, &[counter, length.into()]);
+    let goes_on = b.op(less, Type::BOOL, &[counter, end]);
     b.exit_if(goes_on, false, Target::After(repeat), &[]);
     body(b, counter);
     b.exit(continuing, &[]);
 
     b.enter(1);
-    let next = b.op(Op::IAdd, ty, &[counter, one]);
+    let next = b.op(Op::IAdd, ty, &[counter, step]);
     b.exit(start, &[next]);
     b.close();
 }

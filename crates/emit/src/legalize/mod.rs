@@ -2,6 +2,7 @@
 
 mod api_limits;
 mod arguments;
+mod atomic_order;
 mod ballots;
 mod barriers;
 mod built_in_blocks;
@@ -22,6 +23,7 @@ pub mod interface;
 mod late_errors;
 mod memory;
 mod mesh_counts;
+mod mesh_outputs;
 mod non_uniform;
 mod normalize;
 mod old_glsl;
@@ -59,7 +61,7 @@ const EARLY_PASSES: &[Pass] = &[
     ("view_heaps", heaps::view_heaps),
     ("check_verbatim", verbatim::check_verbatim),
     ("normalize", normalize::normalize),
-    ("check_workgroup", api_limits::check_workgroup),
+    ("fence_atomics", atomic_order::fence_atomics),
     ("check_locations", api_limits::check_locations),
     (
         "split_built_in_blocks",
@@ -70,6 +72,8 @@ const EARLY_PASSES: &[Pass] = &[
     ("mark_indices", non_uniform::mark_indices),
     ("inline_where_needed", inlining::inline_where_needed),
     ("hoist_mesh_counts", mesh_counts::hoist_mesh_counts),
+    ("gather_mesh_outputs", mesh_outputs::gather_mesh_outputs),
+    ("check_workgroup", api_limits::check_workgroup),
     ("bound_ballots", ballots::bound_ballots),
     ("prove_uniformity", barriers::prove_uniformity),
 ];

@@ -9,7 +9,7 @@ use glisten_grammar::{Decoration, MemoryAccess, Scope, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
-use crate::edit::live_instructions;
+use crate::edit::{live_instructions, path};
 use crate::shader::Shader;
 use crate::support::{Legal, Loss};
 
@@ -30,7 +30,11 @@ pub fn check_promises(shader: &mut Shader) -> Legal {
         }),
         _ => {}
     }
-    if let (Some(span), Language::Msl | Language::Wgsl) = (uses.coherent, support.language) {
+    let lost =
+        support
+            .language
+            .pick([None, uses.coherent_by_address, uses.coherent, uses.coherent]);
+    if let Some(span) = lost {
         // Without an atomic for the signal and a fence for the data, workgroups cannot hand each other anything.
         let hands_over = uses.has_buffer_atomic && uses.has_device_fence && uses.writes_coherent;
         support.losses.push(Loss {
@@ -50,6 +54,8 @@ struct Uses {
     precise: Option<Span>,
     /// The first access to coherent memory that is not atomic.
     coherent: Option<Span>,
+    /// The first such through a buffer reference.
+    coherent_by_address: Option<Span>,
     reads_coherent: bool,
     writes_coherent: bool,
     has_buffer_atomic: bool,
@@ -82,6 +88,10 @@ impl Uses {
                 if is_coherent(module, func, inst) =>
             {
                 self.coherent.get_or_insert(inst.span);
+                let pointer = module.types.as_pointer(module.type_of(func, inst.value(0)));
+                if matches!(pointer, Some((StorageClass::PhysicalStorageBuffer, _))) {
+                    self.coherent_by_address.get_or_insert(inst.span);
+                }
                 self.reads_coherent |= matches!(inst.op, Op::Load | Op::ImageRead);
                 self.writes_coherent |= matches!(inst.op, Op::Store | Op::ImageWrite);
             }
@@ -103,14 +113,20 @@ fn is_coherent(module: &Module, func: &Function, access: &Inst) -> bool {
         Some(handle) if is_texel => handle.value(0),
         _ => access.value(0),
     };
-    let Value::Global(id) = func.root_pointer(pointer) else {
-        return false;
+    let root = path(func, pointer).0;
+    let (variable, held) = match (root, module.types.as_pointer(module.type_of(func, root))) {
+        (Value::Global(id), _)
+            if is_texel || module.effective_class(id) == StorageClass::StorageBuffer =>
+        {
+            (Some(&module.globals[id]), module.element_type(id))
+        }
+        (_, Some((StorageClass::PhysicalStorageBuffer, held))) => (None, held),
+        _ => return false,
     };
-    if !is_texel && module.effective_class(id) != StorageClass::StorageBuffer {
-        return false;
-    }
     // The Vulkan memory model says at each access what the others say of the variable.
-    let publishes = MemoryAccess::MakePointerAvailable.0 | MemoryAccess::MakePointerVisible.0;
+    let publishes = MemoryAccess::MakePointerAvailable.0
+        | MemoryAccess::MakePointerVisible.0
+        | MemoryAccess::NonPrivatePointer.0;
     if !is_texel
         && access
             .literals()
@@ -120,8 +136,8 @@ fn is_coherent(module: &Module, func: &Function, access: &Inst) -> bool {
         return true;
     }
     let says_so = |of: &Decorations| of.has(Decoration::Coherent) || of.has(Decoration::Volatile);
-    let block = module.types.as_struct(module.element_type(id));
-    says_so(&module.globals[id].decorations)
+    let block = module.types.as_struct(held);
+    variable.is_some_and(|global| says_so(&global.decorations))
         || block.is_some_and(|block| {
             block
                 .members

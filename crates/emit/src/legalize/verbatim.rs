@@ -41,7 +41,7 @@ pub fn check_verbatim(shader: &mut Shader) -> Legal {
     check_code(&shader.module)
 }
 
-fn is_long_vector(module: &Module, ty: Type) -> bool {
+pub fn is_long_vector(module: &Module, ty: Type) -> bool {
     matches!(
         module.types.other_op(ty),
         Some(Op::TypeVector | Op::TypeVectorIdEXT)

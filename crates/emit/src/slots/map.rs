@@ -100,10 +100,12 @@ pub enum Resource {
 }
 
 /// One resource's place in one API.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Pin {
     pub api: SlotApi,
     pub resource: Resource,
+    /// Picks one of the variables that have the same binding.
+    pub name: Option<String>,
     /// `None` for every stage.
     pub stage: Option<Stage>,
     pub space: u32,
@@ -127,9 +129,18 @@ impl SlotMap {
         self.scheme.for_api(api) != Scheme::Bindings || self.pins.iter().any(|pin| pin.api == api)
     }
 
-    pub(super) fn pin(&self, api: SlotApi, resource: Resource, stage: Stage) -> Option<&Pin> {
+    pub(super) fn pin(
+        &self,
+        api: SlotApi,
+        resource: Resource,
+        name: &str,
+        stage: Stage,
+    ) -> Option<&Pin> {
         self.pins.iter().rfind(|pin| {
-            pin.api == api && pin.resource == resource && pin.stage.is_none_or(|it| it == stage)
+            pin.api == api
+                && pin.resource == resource
+                && pin.name.as_ref().is_none_or(|it| it == name)
+                && pin.stage.is_none_or(|it| it == stage)
         })
     }
 

@@ -19,7 +19,7 @@ use glisten_ir::*;
 pub use map::{Pin, Resource, Scheme, SlotApi, SlotMap};
 use wishes::Wish;
 
-use crate::edit::default_count;
+use crate::edit::{default_count, holds, is_array};
 use crate::support::{Legal, refuse_with};
 
 /// The count of an array without a size, which takes all the registers from its own on.
@@ -107,6 +107,8 @@ pub struct Slots {
     pub(crate) scheme: Scheme,
     /// Other stages use the same slots, and are not known.
     pub(crate) has_unknown_neighbours: bool,
+    /// In WebGPU, whether the push constants of all stages can be immediate data, and need no buffer.
+    pub(crate) has_immediates: bool,
     stage: Stage,
     pub(crate) taken: Taken,
 }
@@ -163,6 +165,9 @@ impl Slots {
     fn assign_together(modules: &[&Module], api: SlotApi, map: &SlotMap) -> Legal<Vec<Slots>> {
         let scheme = map.scheme.for_api(api);
         let class = SlotClass::UniformBuffer;
+        let has_immediates = api == SlotApi::WebGpu
+            && scheme != Scheme::WebGpu
+            && modules.iter().all(|module| fits_immediates(module));
         let blank = |module: &&Module| Slots {
             resources: SideTable::default(),
             samplers: SideTable::default(),
@@ -177,6 +182,7 @@ impl Slots {
             has_unknown_neighbours: modules.len() == 1
                 && !map.changes(api)
                 && stage_of(module) != Stage::Compute,
+            has_immediates,
             stage: stage_of(module),
             taken: Taken::default(),
         };
@@ -374,7 +380,11 @@ impl Wish {
         let Slot { index, range, .. } = self.slot;
         let what =
             format!("`{name}` and another resource both in slot {index} of the range `{range}`");
-        refuse_with(span, what, "move one of them in the map of slots")
+        refuse_with(
+            span,
+            what,
+            "move one of them in the map of slots, by its `name` if they have one binding",
+        )
     }
 }
 
@@ -385,6 +395,19 @@ fn stage_of(module: &Module) -> Stage {
         [first, rest @ ..] if rest.iter().all(|entry| entry.stage == first.stage) => first.stage,
         _ => Stage::Fragment,
     }
+}
+
+/// WebGPU promises 64 bytes, without arrays.
+fn fits_immediates(module: &Module) -> bool {
+    let fits = |block| {
+        !holds(module, block, &|ty| is_array(module, ty))
+            && layout::Placed::new(block).layout(module).size <= 64
+    };
+    let is_used = module.globals_used_by(module.live_functions());
+    let mut all = module.globals.iter();
+    all.all(|(id, global)| {
+        global.class != StorageClass::PushConstant || !is_used[id] || fits(module.global_type(id))
+    })
 }
 
 /// Empty for a set that has no share.

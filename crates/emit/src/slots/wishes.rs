@@ -95,7 +95,8 @@ fn are_one(modules: &[&Module], known: &Wish, new: &Wish, api: SlotApi) -> bool 
     (has_same_place || is_push(stage, id) && is_push(first_stage, first_id))
         && is_same_kind
         && new.slot.range == known.slot.range
-        && (!new.is_pinned || new.slot.index == known.slot.index)
+        && (!new.is_pinned
+            || (new.slot.space, new.slot.index) == (known.slot.space, known.slot.index))
         && !is_own
 }
 
@@ -152,10 +153,11 @@ fn wish_of(
         Some((set, binding)) => Some(Resource::Bound { set, binding }),
         None => (global.class == StorageClass::PushConstant).then_some(Resource::PushConstants),
     };
-    if let Some(pin) = resource.and_then(|resource| map.pin(api, resource, slots.stage)) {
+    let name = module.global_name(id);
+    if let Some(pin) = resource.and_then(|resource| map.pin(api, resource, name, slots.stage)) {
         let has_spaces = api.has_spaces() || wish.slot.range == ARGUMENTS;
         if pin.space != 0 && !has_spaces {
-            let what = format!("`{}` in space {}", module.global_name(id), pin.space);
+            let what = format!("`{name}` in space {}", pin.space);
             return refuse_with(global.span, what, "this API has only space 0");
         }
         wish.is_pinned = true;
@@ -217,7 +219,7 @@ fn host_wish(slots: &Slots, map: &SlotMap) -> Wish {
         is_pinned: false,
         rank: 0,
     };
-    if let Some(pin) = map.pin(slots.api, Resource::HostBuffer, slots.stage) {
+    if let Some(pin) = map.pin(slots.api, Resource::HostBuffer, "", slots.stage) {
         wish.is_pinned = true;
         wish.slot.space = pin.space;
         wish.slot.index = pin.index;

@@ -205,10 +205,10 @@ entries! {
     Op::DPdx => [G] "dFdx($0)", [H] "ddx($0)", [M] "dfdx($0)", [W] "dpdx($0)";
     Op::DPdy => [G] "dFdy($0)", [H] "ddy($0)", [M] "dfdy($0)", [W] "dpdy($0)";
     Op::Fwidth => [ALL] "fwidth($0)";
-    Op::DPdxFine => [G] "dFdxFine($0)" if [fine_derivatives], [H] "ddx_fine($0)", [W] "dpdxFine($0)";
-    Op::DPdyFine => [G] "dFdyFine($0)" if [fine_derivatives], [H] "ddy_fine($0)", [W] "dpdyFine($0)";
+    Op::DPdxFine => [G] "dFdxFine($0)" if [fine_derivatives], [H] "ddx_fine($0)", [M] "dfdx($0)", [W] "dpdxFine($0)";
+    Op::DPdyFine => [G] "dFdyFine($0)" if [fine_derivatives], [H] "ddy_fine($0)", [M] "dfdy($0)", [W] "dpdyFine($0)";
     Op::FwidthFine => [G] "fwidthFine($0)" if [fine_derivatives], [H] "abs(ddx_fine($0)) + abs(ddy_fine($0))",
-        [W] "fwidthFine($0)";
+        [M] "fwidth($0)", [W] "fwidthFine($0)";
     // A coarse derivative may be as fine as it likes.
     Op::DPdxCoarse => [G] "dFdxCoarse($0)" if [fine_derivatives], [G] "dFdx($0)", [H] "ddx_coarse($0)",
         [M] "dfdx($0)", [W] "dpdxCoarse($0)";

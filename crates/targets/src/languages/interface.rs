@@ -47,7 +47,8 @@ pub fn modes(mode: ExecutionMode) -> impl Iterator<Item = &'static Mode> {
     }
     const EVALUATION: Formula = formula![tess_evaluation];
     const QUAD_CONTROL: Formula = formula![(GL EXT_shader_quad_control) & vulkan];
-    const DERIVATIVE_GROUPS: Formula = formula![(GL NV_compute_shader_derivatives) & glsl_450];
+    const DERIVATIVE_GROUPS: Formula =
+        formula![(GL NV_compute_shader_derivatives) & glsl_450 | sm_6_6];
     const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];
     static MODES: &[Mode] = modes! {
         OriginUpperLeft | OriginLowerLeft | DepthReplacing | StencilRefReplacingEXT | LocalSize | LocalSizeId

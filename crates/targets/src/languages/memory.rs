@@ -27,6 +27,11 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
     let &(_, words) = ATOMICS.iter().find(|(ops, _)| ops.contains(&op))?;
     let word = language.pick(words);
     let on_image = class == StorageClass::Image;
+    if language == Language::Glsl && op == Op::AtomicLoad && scalar == Scalar::F32 && on_image {
+        let need = formula![(GL KHR_memory_scope_semantics) & (GL EXT_shader_atomic_float) & glsl_450 & vulkan];
+        let template = "imageAtomicLoad($image, $texel_at, gl_ScopeDevice, 0, 0)";
+        return Some(Spelling::new(template).needing(need));
+    }
     let swaps = op == Op::AtomicCompareExchange;
     let compares_floats = matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT);
     let need = match (scalar, language) {

@@ -190,7 +190,7 @@ pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = For
         ),
         (
             image.texel.bits() == 64,
-            formula![(GL EXT_shader_image_int64) & glsl_450 & vulkan],
+            formula![(GL EXT_shader_image_int64) & glsl_450 & vulkan | sm_6_6],
         ),
         (
             image.texel.bits() < 32 || image.texel.bits() == 64 && !storage,
@@ -209,9 +209,9 @@ pub struct Format {
 }
 
 impl Format {
-    /// Whether a texel is one 32-bit number, as atomics need it.
+    /// Whether a texel is one number of 32 or 64 bits, as atomics need it.
     pub fn is_word(&self) -> bool {
-        self.glsl.starts_with("r32")
+        self.glsl.starts_with("r32") || self.glsl.starts_with("r64")
     }
 
     /// What HLSL puts before the type of a texel.

@@ -3,7 +3,7 @@
 //! That is every op, built-in, mode and decoration that has no entry, so a vendor's extension needs none.
 
 use glisten_caps::{Formula, Need, formula};
-use glisten_grammar::{Capability, StorageClass};
+use glisten_grammar::{Capability, Decoration, StorageClass};
 use glisten_ir::Op;
 
 use super::{
@@ -32,6 +32,8 @@ pub fn is_verbatim(used: FeatureUse) -> bool {
             .next()
             .is_none(),
         FeatureUse::Mode(mode) => interface::modes(mode).next().is_none(),
+        // It is said of a block of built-ins, which is not declared.
+        FeatureUse::Decoration(Decoration::PassthroughNV) => false,
         FeatureUse::Decoration(decoration) => {
             interface::decoration_need(decoration) == Formula::NEVER
         }

@@ -12,7 +12,7 @@ use super::links::{Link, second_operand, store_as};
 use crate::edit::*;
 use crate::native::{Natives, Role};
 use crate::shader::Shader;
-use crate::support::{Legal, refuse, refuse_with};
+use crate::support::{Legal, refuse};
 
 /// Redirects the accesses to `variables`. A part that has no link is zero, and what is stored to it is lost.
 pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> Legal {
@@ -21,8 +21,6 @@ pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> 
         .map(|&id| super::is_arrayed(shader, id))
         .collect();
     let workgroup_size = shader.entry().workgroup_size;
-    let is_write_only =
-        shader.language() == Language::Hlsl && shader.support.stage == glisten_caps::Stage::Mesh;
     let own_vertex = own_vertex(shader, links);
     let Shader {
         module, natives, ..
@@ -46,7 +44,6 @@ pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> 
             workgroup_size,
             natives,
         };
-        let is_output = b.module.globals[variable].class == glisten_grammar::StorageClass::Output;
         let whole = b.module.global_type(variable);
         if inst.op == Op::Store
             && arrayed[position]
@@ -56,11 +53,6 @@ pub fn redirect(shader: &mut Shader, variables: &[GlobalId], links: &[Link]) -> 
         }
         match inst.op {
             Op::AccessChain => Ok(Edit::Keep),
-            Op::Load if is_write_only && is_output => refuse_with(
-                inst.span,
-                "a mesh shader that reads its outputs",
-                "keep the value in a variable",
-            ),
             Op::Load => Ok(Edit::Replace(redirector.access(b, whole, &indices, None)?)),
             Op::Store => redirector
                 .access(b, whole, &indices, Some(inst.value(1)))

@@ -14,12 +14,14 @@ mod signatures;
 mod varyings;
 
 use glisten_caps::{Stage, formula};
-use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use glisten_ir::*;
 use glisten_targets::FeatureUse;
 use glisten_targets::languages::{self, Language, Spelling};
+pub use links::invocations_for;
 use links::{Counterpart, Link};
-use varyings::{Leaf, Rate};
+use varyings::Leaf;
+pub use varyings::Rate;
 
 use super::verbatim::verbatim_decorations;
 use crate::edit::*;
@@ -198,6 +200,19 @@ fn check_modes(shader: &mut Shader) -> Legal {
             span,
             &what,
         )?;
+    }
+    let entry = shader.entry();
+    let height = entry
+        .workgroup_size
+        .and_then(|size| shader.module.as_u32(size[1]));
+    if shader.language() == Language::Hlsl
+        && entry.modes.has(ExecutionMode::DerivativeGroupLinearKHR)
+        && height != Some(1)
+    {
+        return refuse(
+            span,
+            "linear groups for derivatives in a workgroup of several rows",
+        );
     }
     if shader.flips_frag_coord() {
         shader

@@ -25,7 +25,7 @@ use rules::Rules;
 use super::plain_types::{PlainTypes, is_buffer};
 use crate::edit::*;
 use crate::shader::{Handle, Shader};
-use crate::slots::{ARGUMENTS, Scheme};
+use crate::slots::ARGUMENTS;
 use crate::support::{Legal, refuse, refuse_with};
 use glisten_ir::interface::has_throughout;
 
@@ -277,9 +277,7 @@ fn declare_buffer(
     let dimensions = dimensions(module, whole);
     let language = support.language;
     if class == StorageClass::PushConstant
-        && (support.is_opengl()
-            || slots.scheme == Scheme::WebGpu
-            || language == Language::Wgsl && !can_be_immediate(module, block))
+        && (support.is_opengl() || language == Language::Wgsl && !slots.has_immediates)
     {
         class = StorageClass::Uniform;
         if language == Language::Glsl {
@@ -457,10 +455,4 @@ fn buffer_sizes(module: &mut Module, slots: &mut crate::Slots) -> GlobalId {
     let global = add_global(module, "host", StorageClass::Uniform, block);
     slots.resources[global] = Some(slots.host);
     global
-}
-
-/// WebGPU promises 64 bytes, without arrays.
-fn can_be_immediate(module: &Module, block: Type) -> bool {
-    !holds(module, block, &|ty| is_array(module, ty))
-        && glisten_ir::layout::Placed::new(block).layout(module).size <= 64
 }

@@ -3,12 +3,14 @@
 use glisten_caps::Need;
 use glisten_grammar::{Decoration, Dim};
 use glisten_ir::*;
+use glisten_targets::languages::types::COOPERATIVE_VECTORS;
 use glisten_targets::languages::{Language, VERBATIM, is_verbatim};
 use glisten_targets::spirv;
 use glisten_targets::uses::{Ask, scan_operation};
 
 use super::{Speller, images};
 use crate::legalize::handles::sources;
+use crate::legalize::verbatim::is_long_vector;
 use crate::native::Role;
 use crate::shader::{Intrinsic, Parameter, Usage};
 use crate::support::{Legal, refuse};
@@ -23,7 +25,7 @@ pub fn is_needed(speller: &Speller, b: &Builder, inst: &Inst) -> bool {
             is_needed |= matches!(ask, Ask::Feature(used) if is_verbatim(used));
         });
         let mut types = inst.values().map(|value| b.type_of(value)).chain([inst.ty]);
-        is_needed |= types.any(|ty| is_foreign(b.module, ty)) && !has_own_syntax(b, inst);
+        is_needed |= types.any(|ty| is_foreign(b.module, ty)) && !has_own_syntax(speller, b, inst);
     }
     is_needed
 }
@@ -53,10 +55,32 @@ fn is_foreign(module: &Module, ty: Type) -> bool {
     }
 }
 
+#[rustfmt::skip]
+const LONG_VECTOR_FUNCTIONS: &[Op] = &[
+    Op::FAbs, Op::FSign, Op::Floor, Op::Ceil, Op::Trunc, Op::Fract, Op::Sqrt, Op::InverseSqrt, Op::Exp, Op::Exp2,
+    Op::Log, Op::Log2, Op::Pow, Op::Sin, Op::Cos, Op::Tanh, Op::FMin, Op::FMax, Op::FClamp, Op::Dot,
+];
+
+/// glslang cannot pass these to a function that `spirv_instruction` declares, though it can cooperative vectors.
+fn has_long_vectors(speller: &Speller, b: &Builder, inst: &Inst) -> bool {
+    let mut types = inst.values().map(|value| b.type_of(value)).chain([inst.ty]);
+    types.any(|ty| is_long_vector(b.module, ty)) && !speller.support.has(COOPERATIVE_VECTORS)
+}
+
 /// For an op with a foreign type.
-fn has_own_syntax(b: &Builder, inst: &Inst) -> bool {
+fn has_own_syntax(speller: &Speller, b: &Builder, inst: &Inst) -> bool {
+    let has_long_vectors = has_long_vectors(speller, b, inst);
     match inst.op {
-        Op::CompositeConstruct => inst.ty.shape().is_some() || !is_foreign(b.module, inst.ty),
+        Op::CompositeConstruct => {
+            inst.ty.shape().is_some() || !is_foreign(b.module, inst.ty) || has_long_vectors
+        }
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNegate | Op::VectorTimesScalar => {
+            inst.ty.shape().is_none()
+        }
+        Op::IAdd | Op::ISub | Op::IMul => {
+            has_long_vectors && inst.values().all(|value| b.type_of(value) == inst.ty)
+        }
+        op if LONG_VECTOR_FUNCTIONS.contains(&op) => has_long_vectors,
         Op::FConvert | Op::VectorShuffle => {
             inst.ty.shape().is_some() && b.type_of(inst.value(0)).shape().is_some()
         }
@@ -70,6 +94,9 @@ pub fn spell(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<Value
     speller.support.require(VERBATIM, inst.span, &what)?;
     if b.module.types.as_pointer(inst.ty).is_some() {
         return refuse(inst.span, what);
+    }
+    if has_long_vectors(speller, b, inst) {
+        return refuse(inst.span, what + " on a long vector");
     }
     let mut needs = Vec::<Need>::new();
     scan_operation(b.module, &b.func, inst, |ask| match ask {

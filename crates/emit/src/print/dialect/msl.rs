@@ -345,8 +345,15 @@ fn reference(unit: &Unit, id: GlobalId) -> String {
         return format!("const device Descriptor<{element}>* {name}");
     }
     let ty = unit.global_type_name(id);
+    let slot = unit.shader.slots.resources[id];
+    let is_in_argument_buffer = slot.is_some_and(|slot| slot.range == ARGUMENTS);
     match space(unit, id) {
         Some(space) => format!("{space} {ty}& {name}"),
+        None if is_in_argument_buffer
+            && crate::edit::is_array(unit.module, unit.module.global_type(id)) =>
+        {
+            format!("constant {ty}& {name}")
+        }
         None => format!("{ty} {name}"),
     }
 }

@@ -74,9 +74,10 @@ fn function(unit: &Unit, text: &mut Text, intrinsic: &Intrinsic) {
 fn requirements(unit: &Unit, needs: &[Need]) -> Vec<String> {
     let base = Profile::spirv(0);
     let mut profile = base.clone();
-    let preferred = [&unit.module.header.declared, &unit.module.header.preferred];
+    let header = &unit.module.header;
+    let preferred = header.declared.union(&header.preferred);
     // What SPIR-V cannot provide has been refused before.
-    _ = profile.raise(needs, unit.shader.support.stage, &preferred);
+    _ = profile.raise(needs, unit.shader.support.stage, &[&preferred]);
     let added = profile.atoms.without(&base.atoms);
     let extensions = added.iter().filter_map(Atom::as_extension);
     let capabilities = added.strongest().iter().filter_map(Atom::as_capability);
