@@ -23,7 +23,7 @@ fn run(pass: &str, module: &mut Module) {
         "localize" => passes::localize(module),
         "resolve_resources" => passes::resolve_resources(module).unwrap(),
         "resolve_interpolants" => passes::resolve_interpolants(module).unwrap(),
-        "specialize" => passes::specialize(module, |id, _| (id == 0).then_some(10)),
+        "specialize" => _ = passes::specialize(module, |id, _| (id == 0).then_some(10)),
         "optimize" => passes::optimize(module, &passes::Runner::default()),
         _ => panic!("no pass is named {pass}"),
     }
