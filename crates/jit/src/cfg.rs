@@ -298,7 +298,6 @@ pub enum Op {
     Frame,
 
     Param,
-    Copy,
     Scalar(IntOp, Width),
     /// 1 or 0.
     Compare(Test),

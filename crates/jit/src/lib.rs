@@ -55,7 +55,7 @@ pub fn compile(
         Some(known) => known,
         None => {
             settle_frames(&mut program, isa);
-            let (code, stack_bytes) = x64::assemble(&mut program, isa)?;
+            let (code, stack_bytes) = x64::assemble(&program, isa);
             Arc::new(cache::MachineCode {
                 code,
                 frame_bytes: program.frame_bytes,

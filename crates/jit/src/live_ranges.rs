@@ -1,5 +1,5 @@
-//! Bounds the work of register allocation, which costs a step for each block in which each value is live, and
-//! whose time for a block's parameter is quadratic in the block's predecessors.
+//! Bounds the work of register allocation, which costs a step for each block in which each value is live. In
+//! Cranelift's allocator, the time for a block's parameter is also quadratic in the block's predecessors.
 //!
 //! Before: no dead code. After: no block with parameters has many predecessors, and in a function where it
 //! would add up, no value is live through many blocks. Such values pass through the frame, which is where the

@@ -208,7 +208,6 @@ impl<'a> Translator<'a> {
                 unreachable!("no block holds {op:?}")
             }
             Op::Ternary(_) | Op::Gather(_) => unreachable!("{op:?} is not built for this back end"),
-            Op::Copy => self.value(args[0]),
             Op::Scalar(..)
             | Op::Compare(_)
             | Op::Select(_)

@@ -1,4 +1,4 @@
-//! The back end for AVX2 and AVX-512: selection, register allocation by regalloc2, and block layout.
+//! The back end for AVX2 and AVX-512: selection, register allocation, and block layout.
 
 mod allocate;
 mod avx512;
@@ -10,11 +10,11 @@ mod select;
 #[cfg(test)]
 mod tests;
 
-use encode::{Assembler, Label, RSP, Reg, Rm};
+use allocate::{Input, Output};
+use encode::{Assembler, Label, Reg};
 use frame::Frame;
 use glisten_base::SideTable;
-use operands::{MASKS, Pass, Pool, Selector, location};
-use regalloc2::{self as ra, Edit, InstOrEdit, PReg, PRegSet, RegClass};
+use operands::{Pass, Pool, Selector};
 
 use crate::*;
 
@@ -25,32 +25,13 @@ const HOST_ARGUMENTS: [Reg; 2] = if cfg!(windows) { [1, 2] } else { [7, 6] };
 /// Below this on the stack: room that a Windows callee may use, and the entry's own words.
 const SPILL_BASE: i32 = 64;
 
-fn allocatable(isa: Isa) -> PRegSet {
-    // Mask register 0 cannot choose lanes, and serves as scratch.
-    let (vectors, masks) = if isa.has_mask_registers() {
-        (0..32, 1..8)
-    } else {
-        (0..16, 0..0)
-    };
-    let general = (0..FRAME)
-        .filter(|&reg| reg != RSP)
-        .map(|reg| PReg::new(reg.into(), RegClass::Int));
-    let vectors = vectors.map(|reg| PReg::new(reg, RegClass::Float));
-    let masks = masks.map(|reg| PReg::new(reg, MASKS));
-    general
-        .chain(vectors)
-        .chain(masks)
-        .fold(PRegSet::empty(), PRegSet::with)
-}
-
 /// The code, and a bound on the stack that it takes.
-pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<(Vec<u8>, usize)> {
+pub(crate) fn assemble(program: &Program, isa: Isa) -> (Vec<u8>, usize) {
     let mut stack_bytes = 0;
     let mut asm = Assembler::new(isa);
     let mut pool = Pool::default();
     let functions: Vec<Label> = program.functions.iter().map(|_| asm.label()).collect();
-    for (index, func) in program.functions.iter_mut().enumerate() {
-        place_constants(func);
+    for (index, func) in program.functions.iter().enumerate() {
         asm.align(16);
         asm.bind(functions[index]);
         let mut positions = func.blocks.table(0);
@@ -65,11 +46,12 @@ pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<(Vec<
             dies_at_use: dies_at_use(func),
             positions,
         };
-        let (input, output) = emitter.record().allocate(isa, func, &emitter.positions)?;
+        let input = emitter.record();
+        let output = allocate::allocate(isa, func, &input);
         let tasks = (index == 0).then_some((program.tasks, program.frame_bytes));
         emitter.emit(&input, &output, tasks);
         // No function is on the stack twice. The constant is for saved registers and alignment.
-        stack_bytes += 8 * output.num_spillslots + 1024;
+        stack_bytes += output.slots.bytes as usize + 1024;
     }
     asm.align(ALIGN as usize);
     for (label, lanes) in pool.entries {
@@ -77,44 +59,7 @@ pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<(Vec<
         asm.code
             .extend(lanes.iter().flat_map(|lane| lane.to_le_bytes()));
     }
-    Ok((asm.finish(), stack_bytes))
-}
-
-/// A jump's arguments and operands in fixed registers have to be values that the allocator knows.
-fn place_constants(func: &mut Function) {
-    let insts = &mut func.insts;
-    for block in func.blocks.values_mut() {
-        let mut placed = Vec::with_capacity(block.insts.len());
-        let place =
-            |insts: &mut glisten_base::Arena<Val, Inst>, placed: &mut Vec<Val>, arg: Val| {
-                if !insts[arg].op.is_placeless() {
-                    return arg;
-                }
-                placed.push(insts.push(Inst {
-                    op: Op::Copy,
-                    ty: insts[arg].ty,
-                    args: [arg][..].into(),
-                }));
-                placed[placed.len() - 1]
-            };
-        for &value in &block.insts {
-            if matches!(insts[value].op, Op::CallHost | Op::CompareExchange(..)) {
-                insts[value].args = insts[value]
-                    .args
-                    .clone()
-                    .into_iter()
-                    .map(|arg| place(insts, &mut placed, arg))
-                    .collect();
-            }
-            placed.push(value);
-        }
-        if let Terminator::Jump(_, args) = &mut block.end {
-            for arg in args.iter_mut() {
-                *arg = place(insts, &mut placed, *arg);
-            }
-        }
-        block.insts = placed;
-    }
+    (asm.finish(), stack_bytes)
 }
 
 fn dies_at_use(func: &Function) -> SideTable<Val, bool> {
@@ -150,76 +95,46 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    /// Selects instruction `index` of a block; past the last, the comparison of its terminator.
-    fn select(&mut self, block: &Block, index: usize, pass: Pass) {
-        let Emitter {
-            func,
-            asm,
-            pool,
-            functions,
-            dies_at_use,
-            ..
-        } = self;
-        let pass = match pass {
-            Pass::Record {
-                operands,
-                first,
-                clobbers,
-                vregs,
-            } => Pass::Record {
-                operands,
-                first,
-                clobbers,
-                vregs,
-            },
-            Pass::Answer(allocations) => Pass::Answer(allocations),
-        };
-        let mut selector = Selector {
-            func,
-            asm,
-            pool,
-            functions,
-            dies_at_use,
+    fn selector<'s>(&'s mut self, pass: Pass<'s>) -> Selector<'s> {
+        Selector {
+            func: self.func,
+            asm: self.asm,
+            pool: self.pool,
+            functions: self.functions,
+            dies_at_use: &self.dies_at_use,
             pass,
-        };
-        match (block.insts.get(index), &block.end) {
-            (Some(&value), _) => selector.inst(value),
-            (None, Terminator::Branch(test, [a, b], _)) => selector.compare(test.width, *a, *b),
-            _ => {}
         }
     }
 
-    fn record(&mut self) -> allocate::Input {
+    fn record(&mut self) -> Input {
         let func = self.func;
         let length = self.asm.code.len();
-        let mut input = allocate::Input::default();
-        input.vregs = func.insts.len();
-        for block in func.order.iter().map(|&id| &func.blocks[id]) {
+        let mut input = Input {
+            operands: Vec::new(),
+            starts: vec![0],
+            blocks: func.blocks.table(0..0),
+        };
+        for &id in &func.order {
+            let block = &func.blocks[id];
+            let first = input.starts.len() - 1;
+            input.blocks[id] = first..first + block.insts.len() + 1;
             for index in 0..=block.insts.len() {
-                let first = input.operands.len();
-                let mut clobbers = PRegSet::empty();
-                self.select(
-                    block,
-                    index,
-                    Pass::Record {
-                        operands: &mut input.operands,
-                        first,
-                        clobbers: &mut clobbers,
-                        vregs: &mut input.vregs,
-                    },
-                );
-                input.insts.push((input.operands.len(), clobbers));
+                self.selector(Pass::Record(&mut input.operands))
+                    .select(block, index);
+                input.starts.push(input.operands.len());
             }
+            self.asm.rewind(length);
         }
-        self.asm.rewind(length);
         input
     }
 
     /// `tasks` is given for the entry: their number, and the size of a frame.
-    fn emit(&mut self, input: &allocate::Input, output: &ra::Output, tasks: Option<(u32, u32)>) {
+    fn emit(&mut self, input: &Input, output: &Output, tasks: Option<(u32, u32)>) {
         let func = self.func;
-        let code =
-            |id: BlockId| output.block_insts_and_edits(input, ra::Block::new(self.positions[id]));
+        let is_empty = |id: BlockId| {
+            func.blocks[id].insts.is_empty()
+                && output.moves_before[input.blocks[id].start].is_empty()
+        };
         // A block that only jumps forward is left out, and its predecessors jump past it.
         let mut landing = func.blocks.table(func.order[0]);
         let mut is_loop = func.blocks.table(false);
@@ -227,15 +142,13 @@ impl Emitter<'_> {
             landing[id] = match func.blocks[id].end {
                 Terminator::Jump(to, _) if self.positions[to] <= self.positions[id] => {
                     is_loop[to] = true;
-                    if to != id && code(id).count() == 1 && code(to).count() > 1 {
+                    if to != id && is_empty(id) && !is_empty(to) {
                         to
                     } else {
                         id
                     }
                 }
-                Terminator::Jump(to, _) if code(id).count() == 1 && id != func.order[0] => {
-                    landing[to]
-                }
+                Terminator::Jump(to, _) if is_empty(id) && id != func.order[0] => landing[to],
                 _ => id,
             };
         }
@@ -255,22 +168,20 @@ impl Emitter<'_> {
         } else {
             None
         };
-        let frame = Frame::enter(self.asm, output.num_spillslots as i32 * 8, tasks, start);
+        let frame = Frame::enter(self.asm, output.slots.bytes as i32, tasks, start);
         for (at, &id) in layout.iter().enumerate() {
             let block = &func.blocks[id];
-            let mut index = 0;
             if is_loop[id] && !block.cold {
                 self.asm.align(16);
             }
             self.asm.bind(label(id));
-            for item in output.block_insts_and_edits(input, ra::Block::new(positions[id])) {
-                match item {
-                    InstOrEdit::Edit(Edit::Move { from, to }) => self.copy(*from, *to),
-                    InstOrEdit::Inst(inst) => {
-                        self.select(block, index, Pass::Answer(output.inst_allocs(inst).iter()));
-                        index += 1;
-                    }
+            for (index, inst) in input.blocks[id].clone().enumerate() {
+                let places = output.places[input.operands_of(inst)].iter();
+                let mut selector = self.selector(Pass::Answer(places, &output.slots));
+                for &each in &output.moves[output.moves_before[inst].clone()] {
+                    selector.copy(each, &output.slots);
                 }
+                selector.select(block, index);
             }
             let follows = |next: BlockId| layout.get(at + 1) == Some(&landing[next]);
             let onward = match block.end {
@@ -300,22 +211,5 @@ impl Emitter<'_> {
             }
         }
         frame.leave(self.asm);
-    }
-
-    fn copy(&mut self, from: ra::Allocation, to: ra::Allocation) {
-        let class = from
-            .as_reg()
-            .or(to.as_reg())
-            .expect("the allocator moves through a register")
-            .class();
-        match (location(from), location(to), class) {
-            (from, Rm::Reg(to), RegClass::Int) => self.asm.load(Width::W64, to, from),
-            (from, Rm::Reg(to), MASKS) => self.asm.mask(opcodes::KMOVW, to, 0, from),
-            (Rm::Reg(from), to, MASKS) => self.asm.mask(opcodes::KMOVW_STORE, from, 0, to),
-            (from, Rm::Reg(to), _) => self.asm.vector(opcodes::VMOVUPS, to, 0, from, None),
-            (Rm::Reg(from), to, RegClass::Int) => self.asm.store(Width::W64, to, from),
-            (Rm::Reg(from), to, _) => self.asm.vector(opcodes::VMOVUPS_STORE, from, 0, to, None),
-            _ => unreachable!("one side is a register"),
-        }
     }
 }

@@ -4,24 +4,17 @@
 //! register allocator and its code is thrown away; the second time they are answered. So an
 //! instruction's constraints and its encoding cannot disagree.
 
-use glisten_base::{HashMap, Id, SideTable};
-use regalloc2::{
-    Allocation, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg,
-};
+use glisten_base::{HashMap, SideTable};
 
+use super::allocate::{Class, Move, Operand, Place, Slots};
 use super::encode::{Assembler, Label, RSP, Reg, Rm};
-use super::opcodes::{KMOVW, KXNORW, KXORW, VMOVUPS, VPCMPEQD, VPXOR};
+use super::opcodes::{KMOVW, KMOVW_STORE, KXNORW, KXORW, VMOVUPS, VMOVUPS_STORE, VPCMPEQD, VPXOR};
 use super::{CONTEXT, FRAME, SPILL_BASE};
 use crate::*;
 
 pub(super) enum Pass<'a> {
-    Record {
-        operands: &'a mut Vec<Operand>,
-        first: usize,
-        clobbers: &'a mut PRegSet,
-        vregs: &'a mut usize,
-    },
-    Answer(std::slice::Iter<'a, Allocation>),
+    Record(&'a mut Vec<Operand>),
+    Answer(std::slice::Iter<'a, Place>, &'a Slots),
 }
 
 /// Vector constants, which follow the code.
@@ -42,37 +35,25 @@ pub(super) struct Selector<'a> {
     pub pass: Pass<'a>,
 }
 
-/// The allocator's third class, which holds the mask registers.
-pub(super) const MASKS: RegClass = RegClass::Vector;
-
-fn class(isa: Isa, ty: Ty) -> RegClass {
-    match ty {
-        Ty::Int => RegClass::Int,
-        Ty::Mask if isa.has_mask_registers() => MASKS,
-        _ => RegClass::Float,
-    }
-}
-
-pub(super) fn vreg(isa: Isa, func: &Function, value: Val) -> VReg {
-    VReg::new(value.index(), class(isa, func.insts[value].ty))
-}
-
-pub(super) fn location(allocation: Allocation) -> Rm {
-    match allocation.as_reg() {
-        Some(reg) => Rm::Reg(reg.hw_enc() as Reg),
-        None => Rm::at(RSP, SPILL_BASE + 8 * allocation.index() as i32),
-    }
+fn location(place: Place, slots: &Slots) -> Rm {
+    let offset = match place {
+        Place::Register(register) => return Rm::Reg(register.number()),
+        Place::Slot(value) => slots.of(value),
+        Place::Spare(index) => slots.spare(index),
+        Place::Constant(_) => unreachable!("a constant is made where it is wanted"),
+    };
+    Rm::at(RSP, SPILL_BASE + offset as i32)
 }
 
 impl Selector<'_> {
     fn request(&mut self, operand: Operand) -> Rm {
         match &mut self.pass {
-            Pass::Record { operands, .. } => {
+            Pass::Record(operands) => {
                 operands.push(operand);
                 Rm::Reg(0)
             }
-            Pass::Answer(allocations) => {
-                location(*allocations.next().expect("both passes ask alike"))
+            Pass::Answer(places, slots) => {
+                location(*places.next().expect("both passes ask alike"), slots)
             }
         }
     }
@@ -84,82 +65,69 @@ impl Selector<'_> {
         reg
     }
 
+    /// Encodes one of the allocator's moves.
+    pub fn copy(&mut self, Move { from, to }: Move, slots: &Slots) {
+        match (from, to) {
+            (Place::Constant(value), Place::Register(to)) => self.materialize(to.number(), value),
+            (from, Place::Register(to)) => {
+                let from = location(from, slots);
+                match to.class() {
+                    Class::General => self.asm.load(Width::W64, to.number(), from),
+                    Class::Vector => self.asm.vector(VMOVUPS, to.number(), 0, from, None),
+                    Class::Mask => self.asm.mask(KMOVW, to.number(), 0, from),
+                }
+            }
+            (Place::Register(from), to) => {
+                let to = location(to, slots);
+                match from.class() {
+                    Class::General => self.asm.store(Width::W64, to, from.number()),
+                    Class::Vector => self.asm.vector(VMOVUPS_STORE, from.number(), 0, to, None),
+                    Class::Mask => self.asm.mask(KMOVW_STORE, from.number(), 0, to),
+                }
+            }
+            _ => unreachable!("one side is a register"),
+        }
+    }
+
     pub fn is_placeless(&self, value: Val) -> bool {
         self.func.insts[value].op.is_placeless()
     }
 
     pub fn is_in_mask_register(&self, value: Val) -> bool {
-        class(self.asm.isa, self.func.insts[value].ty) == MASKS
+        Class::of(self.asm.isa, self.func.insts[value].ty) == Class::Mask
     }
 
-    pub fn clobber(&mut self, registers: PRegSet) {
-        if let Pass::Record { clobbers, .. } = &mut self.pass {
-            **clobbers = registers;
-        }
+    pub fn clobber_all(&mut self) {
+        self.request(Operand::Clobber);
     }
 
-    /// A register that differs from all of the instruction's others.
     pub fn temporary(&mut self, ty: Ty) -> Reg {
-        let number = if let Pass::Record { vregs, .. } = &mut self.pass {
-            std::mem::replace(*vregs, **vregs + 1)
-        } else {
-            0
-        };
-        self.register(Operand::reg_temp(VReg::new(
-            number,
-            class(self.asm.isa, ty),
-        )))
+        self.register(Operand::Temporary(Class::of(self.asm.isa, ty)))
     }
 
-    /// The result, which is written only after all operands are read.
     pub fn result(&mut self, value: Val) -> Reg {
-        self.register(Operand::reg_def(vreg(self.asm.isa, self.func, value)))
+        self.register(Operand::Result(value))
     }
 
-    /// The result, in a register that no operand has.
     pub fn early_result(&mut self, value: Val) -> Reg {
-        self.register(Operand::reg_def_at_start(vreg(
-            self.asm.isa,
-            self.func,
-            value,
-        )))
+        self.register(Operand::EarlyResult(value))
     }
 
-    /// The result, in a register that first holds `input`.
     pub fn result_over(&mut self, value: Val, input: Val) -> Reg {
         if self.is_placeless(input) {
             let reg = self.early_result(value);
             self.materialize(reg, input);
             return reg;
         }
-        let index = if let Pass::Record {
-            operands, first, ..
-        } = &self.pass
-        {
-            operands.len() - first
-        } else {
-            0
-        };
-        self.reg(input);
-        self.register(Operand::reg_reuse_def(
-            vreg(self.asm.isa, self.func, value),
-            index,
-        ))
+        self.register(Operand::ResultOver(value, input))
     }
 
     pub fn fixed_result(&mut self, value: Val, reg: Reg) {
-        self.request(Operand::reg_fixed_def(
-            vreg(self.asm.isa, self.func, value),
-            PReg::new(reg.into(), RegClass::Int),
-        ));
+        self.request(Operand::FixedResult(value, reg));
     }
 
-    /// An integer operand, which is not a constant, in a given register.
     pub fn fixed(&mut self, value: Val, reg: Reg) {
-        self.request(Operand::reg_fixed_use(
-            vreg(self.asm.isa, self.func, value),
-            PReg::new(reg.into(), RegClass::Int),
-        ));
+        self.request(Operand::UseFixed(value, reg));
     }
 
     pub fn reg(&mut self, value: Val) -> Reg {
@@ -171,7 +139,7 @@ impl Selector<'_> {
                 self.materialize(reg, value);
                 reg
             }
-            _ => self.register(Operand::reg_use(vreg(self.asm.isa, self.func, value))),
+            _ => self.register(Operand::Use(value)),
         }
     }
 
@@ -187,12 +155,7 @@ impl Selector<'_> {
             ]),
             Some(lanes) => self.pooled(lanes),
             None if self.is_placeless(value) => Rm::Reg(self.reg(value)),
-            None => self.request(Operand::new(
-                vreg(self.asm.isa, self.func, value),
-                OperandConstraint::Any,
-                OperandKind::Use,
-                OperandPos::Early,
-            )),
+            None => self.request(Operand::UseAnywhere(value)),
         }
     }
 

@@ -1,25 +1,30 @@
 //! Chooses the machine instructions for each op.
 
+use super::HOST_ARGUMENTS;
 use super::encode::{Alu, RAX, Rm, Shift, Vex};
 use super::opcodes::{self, *};
 use super::operands::Selector;
-use super::{HOST_ARGUMENTS, allocatable};
 use crate::*;
 
 /// In the immediate of a rounding instruction: do not raise the precision exception.
 const QUIET: u8 = 8;
 
 impl Selector<'_> {
-    pub fn inst(&mut self, value: Val) {
+    /// Instruction `index` of a block; past the last, the comparison of its terminator.
+    pub fn select(&mut self, block: &Block, index: usize) {
+        match (block.insts.get(index), &block.end) {
+            (Some(&value), _) => self.inst(value),
+            (None, Terminator::Branch(test, [a, b], _)) => self.compare(test.width, *a, *b),
+            _ => {}
+        }
+    }
+
+    fn inst(&mut self, value: Val) {
         let Inst { op, args, .. } = &self.func.insts[value];
         match *op {
             _ if self.asm.isa.has_mask_registers() && self.avx512(value).is_some() => {}
             Op::Int(_) | Op::Lanes(_) | Op::Context | Op::Frame | Op::Param => {
                 unreachable!("no block holds {op:?}")
-            }
-            Op::Copy => {
-                let to = self.result(value);
-                self.materialize(to, args[0]);
             }
             Op::Scalar(op, width) => self.scalar(value, op, width, args[0], args[1]),
             Op::Compare(test) => {
@@ -102,11 +107,11 @@ impl Selector<'_> {
             },
             Op::Fence => self.asm.fence(),
             Op::Call(function) => {
-                self.clobber(allocatable(self.asm.isa));
+                self.clobber_all();
                 self.asm.call(self.functions[function as usize]);
             }
             Op::CallHost => {
-                self.clobber(allocatable(self.asm.isa));
+                self.clobber_all();
                 for (&arg, reg) in args.iter().zip(HOST_ARGUMENTS) {
                     self.fixed(arg, reg);
                 }
