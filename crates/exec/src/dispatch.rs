@@ -205,7 +205,8 @@ impl Kernel {
             ..self.launch(bindings)?
         };
         execution.drive_grid(&[launch], groups, |worker, id| {
-            worker.run([0, 1, 2].map(|axis| id[axis].wrapping_add(base[axis])));
+            let along = |axis: usize| id[axis].wrapping_add(base[axis]);
+            worker.run([along(0), along(1), along(2)]);
         })
     }
 

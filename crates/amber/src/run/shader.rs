@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glisten_base::{Diagnostic, Sources, Span};
-use glisten_caps::Client;
+use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer};
 use glisten_ir::Module;
@@ -23,6 +23,23 @@ pub(super) fn compile(
     default: Target,
 ) -> Option<Module> {
     let shader = &script.shaders[attachment.shader];
+    // As in Amber, the stages of ray tracing get the first version that has them.
+    let least = match shader.stage {
+        Stage::Raygen
+        | Stage::Intersection
+        | Stage::AnyHit
+        | Stage::ClosestHit
+        | Stage::Miss
+        | Stage::Callable => 4,
+        _ => 0,
+    };
+    let default = match default.spirv < least {
+        true => Target {
+            vulkan: default.vulkan.max(1),
+            spirv: least,
+        },
+        false => default,
+    };
     let Target { vulkan, spirv } = shader.target.unwrap_or(default);
     let input = match &shader.code {
         Code::Glsl(text) | Code::Hlsl(text) | Code::Assembly(text) => {

@@ -6,6 +6,8 @@ use super::pointer::{halves, joined};
 use super::scalars::Word;
 
 const TWO_TO_32: f64 = 4_294_967_296.0;
+/// From here on, the last place of a double counts ones.
+const TWO_TO_52: f64 = 4_503_599_627_370_496.0;
 /// Adding this to a small whole number leaves it in the lower word, in two's complement.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
@@ -76,14 +78,19 @@ fn divide<'a, 'm>(x: Word<'a, 'm>, y: Word<'a, 'm>) -> Word<'a, 'm> {
             let high = multiply_high(x, x.like(magic as i64));
             (((x - high) >> 1) + high) >> i64::from(shift)
         }
-        // An estimate in doubles that errs on the low side gets 49 bits right. A second leaves at most one to add.
+        // An estimate in doubles that errs on the low side gets 48 bits right. A second leaves at most one to add.
         None => {
             let divisor = to_float(y, Scalar::F64);
             let inverse = divisor.like(1.0 - 2f64.powi(-50)) / divisor;
-            let estimate = |x| to_float(x, Scalar::F64) * inverse;
-            let first = whole_to_unsigned(estimate(x).floor());
+            let estimate = |x, factor| {
+                let whole = (to_float(x, Scalar::F64) * factor).floor();
+                (whole + TWO_TO_52).as_unsigned()
+            };
+            let first = estimate(x, inverse * 2f64.powi(-16)) << 16;
             let rest = x - first * y;
-            let second = lower_word(estimate(rest).floor()).convert(Scalar::U64);
+            let second = estimate(rest, inverse)
+                .convert(Scalar::U32)
+                .convert(Scalar::U64);
             let third = (rest - second * y).ge(y).convert(Scalar::U64);
             y.equals(0).select(x.like(-1), first + second + third)
         }
@@ -103,14 +110,19 @@ fn signed_to_double<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {
 
 /// From a `u64`, rounded once.
 fn to_float<'a, 'm>(x: Word<'a, 'm>, result: Scalar) -> Word<'a, 'm> {
-    let [mut lower, upper] = halves(x);
-    if result == Scalar::F32 {
-        // The bits that a double has no room for matter only in whether any is set.
-        let sticky = (lower | ((lower & 0x7ff) + 0x7ff)) & !0x7ff;
-        lower = upper.lt(1 << 21).select(lower, sticky);
-    }
-    let [lower, upper] = [lower, upper].map(|half| half.convert(Scalar::F64));
-    upper.fma(TWO_TO_32, lower).convert(result)
+    // For a float, the bits that a double has no room for matter only in whether any is set.
+    let x = match result {
+        Scalar::F32 => x
+            .lt(1 << 53)
+            .select(x, (x | ((x & 0x7ff) + 0x7ff)) & !0x7ff),
+        _ => x,
+    };
+    // Each word becomes the low bits of a double whose exponent gives it its weight.
+    let biased =
+        |word: Word<'a, 'm>, bias: f64| (word | bias.to_bits() as i64).bitcast(Scalar::F64);
+    let upper_bias = TWO_TO_52 * TWO_TO_32;
+    let upper = biased(x >> 32, upper_bias) - (upper_bias + TWO_TO_52);
+    (upper + biased(x & 0xffff_ffff, TWO_TO_52)).convert(result)
 }
 
 fn lower_word<'a, 'm>(whole: Word<'a, 'm>) -> Word<'a, 'm> {

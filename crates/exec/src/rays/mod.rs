@@ -11,7 +11,7 @@
 //! | --- | --- |
 //! | `structure`, `copy` | The bytes of a structure; copying and serializing them |
 //! | `geometry`, `tree`, `build` | Reading primitives, sorting them into a tree, and fitting its boxes |
-//! | `ray`, `walk`, `triangle` | Finding what a ray hits |
+//! | `ray`, `walk`, `slabs`, `triangle` | Finding what a ray hits |
 //! | `request` | What kernels ask of the host, and the answers for ray queries |
 //! | `stage`, `pipeline`, `trace` | Making a kernel of each shader of a pipeline, and calling one from another |
 
@@ -22,6 +22,7 @@ mod geometry;
 mod pipeline;
 pub(crate) mod ray;
 pub(crate) mod request;
+mod slabs;
 pub(crate) mod stage;
 mod structure;
 pub(crate) mod trace;

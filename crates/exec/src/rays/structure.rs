@@ -124,13 +124,18 @@ pub type Transform = [[f32; 3]; 4];
 #[inline]
 pub fn map_direction([x, y, z, _]: &Transform, direction: [f32; 3]) -> [f32; 3] {
     let [a, b, c] = direction;
-    [0, 1, 2].map(|axis| x[axis] * a + y[axis] * b + z[axis] * c)
+    let along = |axis: usize| x[axis] * a + y[axis] * b + z[axis] * c;
+    [along(0), along(1), along(2)]
 }
 
 #[inline]
 pub fn map_point(transform: &Transform, point: [f32; 3]) -> [f32; 3] {
-    let turned = map_direction(transform, point);
-    [0, 1, 2].map(|axis| turned[axis] + transform[3][axis])
+    let [x, y, z] = map_direction(transform, point);
+    [
+        x + transform[3][0],
+        y + transform[3][1],
+        z + transform[3][2],
+    ]
 }
 
 /// A leaf of the top level.

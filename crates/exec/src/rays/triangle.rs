@@ -20,14 +20,16 @@ pub struct Shear {
 impl Shear {
     #[inline]
     pub fn new(origin: [f32; 3], direction: [f32; 3]) -> Shear {
-        let [x, y, z] = direction.map(f32::abs);
+        let [x, y, z] = [direction[0].abs(), direction[1].abs(), direction[2].abs()];
         let longest = usize::from(y > x).max(2 * usize::from(z > x && z > y));
-        let axes = [[1, 2, 0], [2, 0, 1], [0, 1, 2]][longest];
-        let [across, up, speed] = axes.map(|axis| direction[axis]);
+        let axes @ [across, up, along] = [[1, 2, 0], [2, 0, 1], [0, 1, 2]][longest];
+        let speed = direction[along];
+        let start = |axis: usize| f32x4::splat(origin[axis]);
+        let slope = |axis: usize| f32x4::splat(direction[axis] / speed);
         Shear {
             axes,
-            origin: axes.map(|axis| f32x4::splat(origin[axis])),
-            slopes: [across / speed, up / speed].map(f32x4::splat),
+            origin: [start(across), start(up), start(along)],
+            slopes: [slope(across), slope(up)],
             speed,
         }
     }
@@ -59,13 +61,13 @@ impl Shear {
             return None;
         }
         let area = u + v + w;
-        let barycentrics @ [v, w] = [(v / area).abs(), (w / area).abs()];
+        let [v, w] = [(v / area).abs(), (w / area).abs()];
         // In this form a triangle across the ray's axis gives its own distance, without rounding.
         let depth = a[2] + (v * (b[2] - a[2]) + w * (c[2] - a[2]));
         Some(Crossings {
             lanes,
             t: (depth / self.speed).to_array(),
-            barycentrics: barycentrics.map(f32x4::to_array),
+            barycentrics: [v.to_array(), w.to_array()],
             front_facing: (area * self.speed.signum()).simd_lt(zero).to_bitmask(),
             on_edge: (edges[0].simd_eq(zero) | edges[1].simd_eq(zero) | edges[2].simd_eq(zero))
                 .to_bitmask(),

@@ -6,10 +6,10 @@
 use std::mem::offset_of;
 
 use glisten_base::set_bits;
-use wide::f32x8;
 
 use super::bounds::SLACK;
 use super::ray::{BACK_FACING, FRONT_FACING, Hit, Place, Ray, flag, instance_flag, shape};
+use super::slabs::{BoxTest, Slabs, WithBoxTest, with_best_test};
 use super::structure::{
     Instance, Kind, Link, NODE_BYTES, Node, OPAQUE_BIT, Structure, WIDTH, map_direction, map_point,
 };
@@ -52,12 +52,35 @@ impl Walk {
 
     /// Goes on to the next candidate that is nearer than `committed`. `None` at the end.
     pub fn advance(&mut self, scene: &Scene, ray: &Ray, committed: &mut Hit) -> Option<Hit> {
+        struct Advance<'a, 's>(&'a mut Walk, &'a Scene<'s>, &'a Ray, &'a mut Hit);
+
+        impl WithBoxTest for Advance<'_, '_> {
+            type Output = Option<Hit>;
+
+            #[inline(always)]
+            fn run(self, test: impl BoxTest) -> Option<Hit> {
+                let Advance(walk, scene, ray, committed) = self;
+                walk.next_candidate(test, scene, ray, committed)
+            }
+        }
+
+        with_best_test(Advance(self, scene, ray, committed))
+    }
+
+    #[inline(always)]
+    fn next_candidate(
+        &mut self,
+        test: impl BoxTest,
+        scene: &Scene,
+        ray: &Ray,
+        committed: &mut Hit,
+    ) -> Option<Hit> {
         let slabs = Slabs::new(ray.origin, ray.direction, ray.t_min)?;
         loop {
             let resumed = self.instance.take();
             let leaf = match resumed {
                 Some(leaf) => leaf,
-                None => self.top.next_leaf(&scene.top, &slabs, committed.t)?,
+                None => self.top.next_leaf(test, &scene.top, &slabs, committed.t)?,
             };
             let Some(visit) = Visit::new(scene, leaf, ray) else {
                 continue;
@@ -67,8 +90,8 @@ impl Walk {
                 self.leaf = None;
             }
             let found = match visit.structure.kind {
-                Kind::Triangles => self.next_triangle(&visit, committed),
-                _ => self.next_box(&visit, committed.t),
+                Kind::Triangles => self.next_triangle(test, &visit, committed),
+                _ => self.next_box(test, &visit, committed.t),
             };
             match found {
                 Found::Nothing => {}
@@ -81,9 +104,12 @@ impl Walk {
         }
     }
 
-    #[inline]
-    fn next_box(&mut self, visit: &Visit, t: f32) -> Found {
-        while let Some(leaf) = self.bottom.next_leaf(&visit.structure, &visit.slabs, t) {
+    #[inline(always)]
+    fn next_box(&mut self, test: impl BoxTest, visit: &Visit, t: f32) -> Found {
+        while let Some(leaf) = self
+            .bottom
+            .next_leaf(test, &visit.structure, &visit.slabs, t)
+        {
             if let Some(hit) = visit.hit(leaf, 0) {
                 return Found::Candidate(Hit {
                     shape: shape::BOX,
@@ -95,18 +121,19 @@ impl Walk {
         Found::Nothing
     }
 
-    #[inline]
-    fn next_triangle(&mut self, visit: &Visit, committed: &mut Hit) -> Found {
+    #[inline(always)]
+    fn next_triangle(&mut self, test: impl BoxTest, visit: &Visit, committed: &mut Hit) -> Found {
         let Visit { structure, ray, .. } = visit;
         let shear = Shear::new(visit.origin, visit.direction);
         let mut resumed = self.leaf.take();
         loop {
-            let next = resumed.take().or_else(|| {
-                let leaf = self
+            let next = match resumed.take() {
+                None => self
                     .bottom
-                    .next_leaf(structure, &visit.slabs, committed.t)?;
-                Some((leaf, 0))
-            });
+                    .next_leaf(test, structure, &visit.slabs, committed.t)
+                    .zip(Some(0)),
+                resumed => resumed,
+            };
             let Some((leaf, mut done)) = next else {
                 return Found::Nothing;
             };
@@ -131,7 +158,10 @@ impl Walk {
                 let hit = Hit {
                     shape: shape::TRIANGLE,
                     t: t[lane],
-                    barycentrics: crossings.barycentrics.map(|each| each[lane]),
+                    barycentrics: [
+                        crossings.barycentrics[0][lane],
+                        crossings.barycentrics[1][lane],
+                    ],
                     kind: if is_front { FRONT_FACING } else { BACK_FACING },
                     ..hit
                 };
@@ -245,37 +275,6 @@ impl<'a> Visit<'a> {
     }
 }
 
-/// A ray, ready for boxes. The far side of each is moved out by more than rounding can move it in
-/// (Ize, "Robust BVH ray traversal", 2013).
-struct Slabs {
-    origin: [f32x8; 3],
-    near_scale: [f32x8; 3],
-    far_scale: [f32x8; 3],
-    /// Whether the ray meets the upper plane first.
-    descends: [bool; 3],
-    t_min: f32x8,
-}
-
-impl Slabs {
-    /// `None` for a ray that is not finite. Any other makes no NaN of a box, which CPUs would treat differently.
-    #[inline]
-    fn new(origin: [f32; 3], direction: [f32; 3], t_min: f32) -> Option<Slabs> {
-        const SLOWEST: f32 = 1e-30;
-        let zero_if_finite: f32 = origin.iter().chain(&direction).map(|each| each * 0.0).sum();
-        if zero_if_finite != 0.0 || t_min.is_nan() {
-            return None;
-        }
-        let scale = direction.map(|speed| 1.0 / speed.abs().max(SLOWEST).copysign(speed));
-        Some(Slabs {
-            origin: origin.map(f32x8::splat),
-            near_scale: scale.map(f32x8::splat),
-            far_scale: scale.map(|each| f32x8::splat(each * (1.0 + SLACK))),
-            descends: scale.map(|each| each < 0.0),
-            t_min: f32x8::splat(t_min.max(0.0)),
-        })
-    }
-}
-
 /// A link below the bits of the distance at which the ray enters its box, so that the nearer of two is the less.
 type Entry = u64;
 
@@ -298,7 +297,13 @@ impl Descent {
 
     /// The next leaf whose box the ray enters before `t`.
     #[inline(always)]
-    fn next_leaf(&mut self, structure: &Structure, slabs: &Slabs, t: f32) -> Option<Link> {
+    fn next_leaf(
+        &mut self,
+        test: impl BoxTest,
+        structure: &Structure,
+        slabs: &Slabs,
+        t: f32,
+    ) -> Option<Link> {
         let reach = t * (1.0 + SLACK);
         'stack: loop {
             let entry = self.stack.pop()?;
@@ -312,25 +317,18 @@ impl Descent {
                 let node = structure
                     .nodes
                     .part(link.0 as usize * NODE_BYTES, NODE_BYTES)?;
-                let slab = |axis: usize| {
-                    let plane = |is_upper: bool| {
-                        let row = 2 * axis + usize::from(is_upper);
-                        Some(node.get::<f32x8>(row * 4 * WIDTH)? - slabs.origin[axis])
-                    };
-                    let near = plane(slabs.descends[axis])? * slabs.near_scale[axis];
-                    let far = plane(!slabs.descends[axis])? * slabs.far_scale[axis];
-                    Some([near, far])
-                };
-                let [x, y, z] = [slab(0)?, slab(1)?, slab(2)?];
-                let near = x[0].fast_max(y[0]).fast_max(z[0].fast_max(slabs.t_min));
-                let far = x[1]
-                    .fast_min(y[1])
-                    .fast_min(z[1].fast_min(f32x8::splat(reach)));
-                let mut children = near.simd_le(far).to_bitmask();
+                let mut planes = [[[0.0; WIDTH]; 2]; 3];
+                for (axis, sides) in planes.iter_mut().enumerate() {
+                    let first = 2 * axis + usize::from(slabs.descends[axis]);
+                    *sides = [
+                        node.get(first * 4 * WIDTH)?,
+                        node.get((first ^ 1) * 4 * WIDTH)?,
+                    ];
+                }
+                let (near, mut children) = test.enter(slabs, &planes, reach);
                 if children == 0 {
                     continue 'stack;
                 }
-                let near = near.to_array();
                 let take = |children: &mut u32| {
                     let child = children.trailing_zeros() as usize % WIDTH;
                     *children &= *children - 1;

@@ -220,6 +220,12 @@ impl Watcher<'_> {
 
     /// What the source calls a value; nothing for a block without an instance name.
     fn path(&self, value: Value) -> String {
+        if let Value::Global(global) = value
+            && self.module.global_name(global).is_empty()
+            && let Some((set, binding)) = self.module.globals[global].set_and_binding()
+        {
+            return format!("set{set}_binding{binding}");
+        }
         let name = match value {
             Value::Inst(inst) => self.func.insts[inst].name,
             Value::Global(global) => self.module.globals[global].name,

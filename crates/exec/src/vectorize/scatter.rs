@@ -11,6 +11,8 @@ use crate::kernel::{Access, Memory, context};
 
 /// The widest batch whose lanes each get their own copy of a store.
 const MAX_UNROLLED: u32 = 32;
+/// How many general registers such copies fill at a time.
+const PRELOADED_WORDS: usize = 8;
 
 /// Comparisons take their lanes as signed. Flipping this bit of an offset moves it into their range.
 const SIGN: u32 = 1 << 31;
@@ -276,20 +278,25 @@ impl Vectorizer<'_> {
         outputs: usize,
         body: &impl Fn(&mut Self, Address, Val, &[Val]) -> Rows,
     ) -> Rows {
+        let inputs = [offsets, operands].concat();
         let inside = self.b.int(1u32);
-        for lane in 0..self.batches.width {
-            let row = (lane / self.lanes) as usize;
-            let rows = [offsets, operands]
-                .into_iter()
-                .flat_map(|all| all.chunks(self.rows));
-            let registers: Rows = rows.map(|rows| rows[row]).collect();
-            let words: Rows = registers
-                .iter()
-                .map(|&each| self.b.lane(each, lane % self.lanes))
-                .collect();
-            let results = body(self, start.indexed(words[0], 1), inside, &words[1..]);
-            let lane = self.b.int(lane);
-            self.set_lane_words(lane, &results[..outputs]);
+        let lanes: Vec<u32> = (0..self.batches.width).collect();
+        // Where the CPU may not speculate past a store, a load waits for the addresses of all before it.
+        for group in lanes.chunks(PRELOADED_WORDS * self.rows / inputs.len()) {
+            let mut taken = Vec::new();
+            for lane in group {
+                let registers = inputs
+                    .iter()
+                    .skip((lane / self.lanes) as usize)
+                    .step_by(self.rows);
+                let words = registers.map(|&each| self.b.lane(each, lane % self.lanes));
+                taken.push(words.collect::<Rows>());
+            }
+            for (&lane, words) in group.iter().zip(taken) {
+                let results = body(self, start.indexed(words[0], 1), inside, &words[1..]);
+                let lane = self.b.int(lane);
+                self.set_lane_words(lane, &results[..outputs]);
+            }
         }
         self.take_from_scratch(0, outputs)
     }

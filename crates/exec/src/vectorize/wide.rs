@@ -102,6 +102,7 @@ impl Vectorizer<'_> {
         let zero = self.b.words(0);
         let count = self.b.binary_with(VectorOp::And, count, 63);
         match (op, self.b.func().as_splat(count)) {
+            _ if self.b.joined_already(value).is_some() => self.lanewise(op, value, [count, zero]),
             (VectorOp::Shl64, Some(32)) => [zero, value[0]],
             (VectorOp::Shr64, Some(32)) => [value[1], zero],
             _ => self.lanewise(op, value, [count, zero]),
