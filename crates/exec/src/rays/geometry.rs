@@ -147,10 +147,13 @@ impl<'a> Reader<'a> {
                 reader.data = moved(address, range.offset);
             }
             Primitives::Triangles(triangles) => {
+                // The geometry's own address need not lie in any allocation.
+                let skipped = triangles.stride.wrapping_mul(range.first_vertex.into());
+                let first = triangles.vertices.wrapping_add(skipped);
                 if triangles.index_bytes == 0 {
-                    reader.data = moved(triangles.vertices, range.offset);
+                    reader.data = moved(first, range.offset);
                 } else {
-                    reader.data = addresses.at(triangles.vertices);
+                    reader.data = addresses.at(first);
                     reader.indices = moved(triangles.indices, range.offset);
                 }
                 if triangles.transform != 0 {
@@ -195,7 +198,6 @@ impl<'a> Reader<'a> {
             2 => self.indices.get::<u16>(2 * position)?.into(),
             _ => self.indices.get::<u32>(4 * position)? as usize,
         };
-        let index = index + self.range.first_vertex as usize;
         let offset = index.checked_mul(triangles.stride as usize)?;
         let point = match triangles.format {
             Format::R32G32B32_SFLOAT | Format::R32G32B32A32_SFLOAT => self.data.get(offset)?,

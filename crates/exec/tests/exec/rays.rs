@@ -252,9 +252,11 @@ fn an_update_follows_the_vertices_and_serializing_keeps_it() {
     let update = Build {
         source: Some(old.clone()),
         target: new.clone(),
-        geometries: vec![geometry(vertices)],
+        // Only with its first vertex does this lead into the allocation.
+        geometries: vec![geometry(vertices - 5 * 12)],
         ranges: Ranges::Given(vec![Range {
             count: 300,
+            first_vertex: 5,
             ..Range::default()
         }]),
     };

@@ -174,3 +174,36 @@ fn no_extension_is_listed_twice() {
     let names: std::collections::HashSet<_> = offered.iter().map(|it| it.extension_name).collect();
     assert_eq!(names.len(), offered.len());
 }
+
+#[test]
+fn a_cache_keeps_the_code_of_pipelines_that_were_made_together() {
+    let _alone = alone();
+    let gpu = Gpu::new(&[]);
+    let device = &gpu.device;
+    let (_, layout) = gpu.layout(&[vk::DescriptorType::STORAGE_BUFFER]);
+    let infos = ["words[i] = i;", "words[i] = 3 * i;"].map(|statement| {
+        let shader = Gpu::compute_shader(statement);
+        let stage = gpu.stage(vk::ShaderStageFlags::COMPUTE, &shader);
+        vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(layout)
+    });
+    let data_after = |initial: &[u8], infos: &[vk::ComputePipelineCreateInfo]| unsafe {
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(initial);
+        let cache = device.create_pipeline_cache(&info, None).unwrap();
+        for pipeline in device.create_compute_pipelines(cache, infos, None).unwrap() {
+            device.destroy_pipeline(pipeline, None);
+        }
+        let data = device.get_pipeline_cache_data(cache).unwrap();
+        device.destroy_pipeline_cache(cache, None);
+        data
+    };
+    let header = data_after(&[], &[]);
+    let mut data = data_after(&[], &infos);
+    let keeps_code = Backend::available().any(|backend| backend == Backend::Avx2);
+    assert_eq!(data.len() > header.len(), keeps_code);
+    assert_eq!(data_after(&data, &[]), data);
+    assert_eq!(data_after(&data, &infos[1..]), data);
+    data[header.len() - 1] ^= 1;
+    assert_eq!(data_after(&data, &[]), header);
+}
