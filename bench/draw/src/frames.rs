@@ -99,8 +99,10 @@ fn terrain() -> Result<Scene> {
         ),
         LIT,
     ];
-    // Patches do not share their vertices, since lavapipe then mixes them up.
-    let mut scene = scene(&sources, (0..Pass::PATCH_SIZE * SIDE * SIDE).collect())?;
+    // With many more patches in an instance, lavapipe draws the finely cut ones wrongly.
+    const TOGETHER: u32 = 8;
+    let mut scene = scene(&sources, (0..Pass::PATCH_SIZE * TOGETHER).collect())?;
+    scene.passes[0].instances = 0..SIDE * SIDE / TOGETHER;
     scene.passes[0].topology = Topology::PatchList;
     Ok(with_depth(scene))
 }

@@ -222,7 +222,7 @@ impl<'a, 'w, 's, const SAMPLES: usize> Batch<'a, 'w, 's, SAMPLES> {
                 let stride = fragment.triangles.stride;
                 let record = &mut table[filled.triangles * stride..][..stride];
                 describe(
-                    &self.shares[usize::from(quad.triangle.share)],
+                    &self.shares[usize::from(quad.triangle.share())],
                     quad.triangle,
                     self.sampling.call,
                     record,
@@ -266,8 +266,8 @@ impl<'a, 'w, 's, const SAMPLES: usize> Batch<'a, 'w, 's, SAMPLES> {
         let rows = exchange::rows(self.worker);
         let offsets = sample.map_or(offsets(CENTRE), |sample| self.sampling.samples[sample]);
         for (quad, seats) in &self.scratch.quads[positions] {
-            let share = &self.shares[usize::from(quad.triangle.share)];
-            let triangle = &share.triangles[quad.triangle.position as usize];
+            let share = &self.shares[usize::from(quad.triangle.share())];
+            let triangle = &share.triangles[quad.triangle.position()];
             seats.put(
                 &mut rows[row::DEPTH],
                 cast(self.sampling.depths(triangle, quad, offsets)),
@@ -370,8 +370,8 @@ impl<'a, 'w, 's, const SAMPLES: usize> Batch<'a, 'w, 's, SAMPLES> {
         {
             let each = SAMPLES * surface.texel_words();
             for (quad, seats) in &mut *quads {
-                let share = &self.shares[usize::from(quad.triangle.share)];
-                let triangle = &share.triangles[quad.triangle.position as usize];
+                let share = &self.shares[usize::from(quad.triangle.share())];
+                let triangle = &share.triangles[quad.triangle.position()];
                 let mut given = |row: usize| seats.take(&mut rows[row], is_whole);
                 let depths = fragment.writes_depth.then(|| cast(given(row::DEPTH)));
                 let references = fragment.writes_stencil.then(|| given(row::STENCIL));
@@ -421,7 +421,7 @@ impl<'a, 'w, 's, const SAMPLES: usize> Batch<'a, 'w, 's, SAMPLES> {
 #[inline(always)]
 fn describe(share: &Share, id: TriangleId, call: &Call, record: &mut [u32]) {
     let fragment = &call.pipeline.fragment;
-    let triangle = &share.triangles[id.position as usize];
+    let triangle = &share.triangles[id.position()];
     let primitive = &triangle.primitive;
     let vertex = |corner: usize| {
         share

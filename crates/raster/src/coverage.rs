@@ -155,7 +155,7 @@ impl<const SAMPLES: usize> Pattern<SAMPLES> {
         &self,
         corners: &[[i32; 2]; 3],
         [columns, rows]: &Rectangle,
-        mut visit: impl FnMut(u16, Coverage),
+        mut visit: impl FnMut(u32, Coverage),
     ) {
         const PIXEL: i32 = STEPS as i32;
         let width = (columns.end - columns.start) / 2;
@@ -195,7 +195,7 @@ impl<const SAMPLES: usize> Pattern<SAMPLES> {
             visit(place, self.enabled & !outside);
             let ends_row = column == back;
             column = select_unpredictable(ends_row, 0, column + 1);
-            place += select_unpredictable(ends_row, ACROSS as u16 - back as u16, 1);
+            place += select_unpredictable(ends_row, ACROSS as u32 - back as u32, 1);
             let step = &steps[usize::from(ends_row)];
             values = [
                 values[0] + step[0],
@@ -211,7 +211,7 @@ impl<const SAMPLES: usize> Pattern<SAMPLES> {
         &self,
         edges: &Edges,
         [columns, rows]: &Rectangle,
-        mut visit: impl FnMut(u16, Coverage),
+        mut visit: impl FnMut(u32, Coverage),
     ) {
         let left = columns.start / TILE * TILE;
         let all = below(columns.end - left) & !below(columns.start - left);
@@ -244,7 +244,7 @@ impl<const SAMPLES: usize> Pattern<SAMPLES> {
                     spans.iter().rfold(0, add)
                 };
                 visit(
-                    first + (y / 2 * ACROSS + x / 2) as u16,
+                    first + (y / 2 * ACROSS + x / 2) as u32,
                     self.enabled & coverage,
                 );
             }

@@ -147,6 +147,19 @@ impl Tests {
         })
     }
 
+    pub fn is_of_depth_alone(&self) -> bool {
+        self.bounds.is_none() && self.stencil.is_none()
+    }
+
+    #[inline(always)]
+    pub fn of_depth_alone(self) -> Tests {
+        Tests {
+            bounds: None,
+            stencil: None,
+            ..self
+        }
+    }
+
     pub fn may_write(&self) -> bool {
         self.writes_depth || self.stencil.is_some()
     }

@@ -18,6 +18,7 @@ use crate::depth_stencil::Layout;
 use crate::feedback::{self, Feedback};
 use crate::limits::{MAX_PATCH_SIZE, MAX_SIZE};
 use crate::painter::{self, Wave};
+use crate::quad::TriangleId;
 use crate::share::Share;
 use crate::state::{DynamicState, Topology, Viewport};
 use crate::tile::{self, Tiles};
@@ -31,6 +32,7 @@ const ROUND_WEIGHT: usize = 1 << 16;
 /// A wave is drawn once it has so many shares, or so many triangles and vertices.
 const WAVE_SHARES: usize = 256;
 const WAVE_LOAD: usize = 1 << 17;
+const _: () = assert!(WAVE_SHARES + ROUND_PIECES <= TriangleId::SHARES);
 
 type Outcome = Result<(), DispatchError>;
 

@@ -181,7 +181,7 @@ impl Painter<'_, '_> {
         {
             let triangle = &triangles[position as usize];
             let within = intersection(&triangle.pixels(), &self.tile.pixels);
-            let id = TriangleId { position, share };
+            let id = TriangleId::new(share, position);
             let start = self.quads.len();
             self.quads
                 .append(|room| pattern.list_quads(&triangle.corners, &within, id, room));
@@ -209,8 +209,7 @@ impl Painter<'_, '_> {
         };
         let origin = self.tile.origin();
         self.quads.refine(start, |quad| {
-            let stroke =
-                &share.strokes[share.triangles[quad.triangle.position as usize].stroke as usize];
+            let stroke = &share.strokes[share.triangles[quad.triangle.position()].stroke as usize];
             let corner = quad.corner(origin);
             for bit in glisten_base::set_bits(quad.coverage) {
                 let along = |axis: usize| {
@@ -241,15 +240,21 @@ impl Painter<'_, '_> {
             surface.need(rows);
             let each = SAMPLES * surface.texel_words();
             let words = surface.words();
-            if fragment.tests_early {
-                self.quads.refine(start, |quad| {
-                    let triangle = &triangles[quad.triangle.position as usize];
-                    let words = &mut words[quad.place() * each..][..each];
-                    quad.coverage = sampling.test(&tests, words, triangle, quad, None, None);
-                });
+            if fragment.tests_early && tests.is_of_depth_alone() {
+                // In this copy of the loop, the compiler knows that the other tests are off.
+                sampling.test_all(
+                    tests.of_depth_alone(),
+                    words,
+                    each,
+                    triangles,
+                    self.quads,
+                    start,
+                );
+            } else if fragment.tests_early {
+                sampling.test_all(tests, words, each, triangles, self.quads, start);
             } else if fragment.skips_hidden && tests.failure_is_final() {
                 self.quads.refine(start, |quad| {
-                    let triangle = &triangles[quad.triangle.position as usize];
+                    let triangle = &triangles[quad.triangle.position()];
                     let words = &words[quad.place() * each..][..each];
                     let is_visible = sampling.may_pass(&tests, words, triangle, quad);
                     quad.coverage *= u64::from(is_visible);
@@ -292,11 +297,11 @@ impl Painter<'_, '_> {
             None => (self.quads.take_all(), 0),
         };
         let is_of_one_call = |a: &Quad, b: &Quad| {
-            let [a, b] = [a.triangle.share, b.triangle.share];
+            let [a, b] = [a.triangle.share(), b.triangle.share()];
             a == b || wave.call_of(a) == wave.call_of(b)
         };
         for quads in quads.chunk_by(is_of_one_call) {
-            let position = wave.call_of(quads[0].triangle.share);
+            let position = wave.call_of(quads[0].triangle.share());
             let call = &wave.calls[position];
             let rows = quad::rows_of(quads);
             for color in &call.pipeline.fragment.colors {

@@ -21,22 +21,37 @@ pub struct Quad {
     pub seen: Coverage,
     pub triangle: TriangleId,
     /// Its position among the quads of the tile, row by row.
-    pub place: u16,
+    pub place: u32,
 }
 
+/// The position of a share in its wave, and that of a triangle in the share.
 #[derive(Clone, Copy, Default, PartialEq)]
-#[repr(C, packed(2))]
-pub struct TriangleId {
-    /// Among the triangles of the share.
-    pub position: u32,
-    /// Among the shares of the wave.
-    pub share: u16,
+pub struct TriangleId(u32);
+
+impl TriangleId {
+    /// A wave has fewer shares than this.
+    pub const SHARES: usize = 1 << 10;
+
+    #[inline]
+    pub fn new(share: u16, position: u32) -> TriangleId {
+        TriangleId(position * Self::SHARES as u32 + u32::from(share))
+    }
+
+    #[inline]
+    pub fn share(self) -> u16 {
+        (self.0 % Self::SHARES as u32) as u16
+    }
+
+    #[inline]
+    pub fn position(self) -> usize {
+        self.0 as usize / Self::SHARES
+    }
 }
 
 impl Quad {
     #[inline]
     pub fn place(&self) -> usize {
-        usize::from(self.place) % IN_TILE
+        self.place as usize % IN_TILE
     }
 
     /// Its first pixel, in a tile that starts at `origin`.
@@ -51,8 +66,8 @@ impl Quad {
 
 /// The place of the quad that holds a pixel.
 #[inline]
-pub fn place_of([x, y]: [u32; 2]) -> u16 {
-    (y % TILE / 2 * ACROSS as u32 + x % TILE / 2) as u16
+pub fn place_of([x, y]: [u32; 2]) -> u32 {
+    y % TILE / 2 * ACROSS as u32 + x % TILE / 2
 }
 
 /// One bit for each row of a tile's quads.

@@ -5,7 +5,7 @@ use wide::{f32x4, i32x4};
 use crate::Call;
 use crate::coverage::{self, Coverage, STEPS};
 use crate::depth_stencil::{Layout, Samples, Tests};
-use crate::quad::Quad;
+use crate::quad::{Quad, Quads};
 use crate::tile::Tile;
 use crate::triangle::Triangle;
 
@@ -49,12 +49,14 @@ impl<'a, const SAMPLES: usize> Sampling<'a, SAMPLES> {
 
     #[inline(always)]
     pub fn depths(&self, triangle: &Triangle, quad: &Quad, offsets: Offsets) -> f32x4 {
-        let corner = quad.corner(self.origin);
+        let [x, y] = quad
+            .corner(self.origin)
+            .map(|at| (at * STEPS as u32) as i32);
+        let [left, top] = triangle.corners[0];
+        let from_origin =
+            i32x4::from_array([x - left, y - top, 0, 0]).round_float() * (1.0 / STEPS as f32);
         let plane = |part: usize| triangle.planes[part].to_array()[0];
-        let distance = |axis: usize| {
-            let steps = corner[axis] as i32 * STEPS as i32 - triangle.corners[0][axis];
-            i32x4::splat(steps).round_float() * (1.0 / STEPS as f32) + offsets[axis]
-        };
+        let distance = |axis: usize| offsets[axis] + from_origin.to_array()[axis];
         self.clamp(
             triangle,
             distance(0) * plane(1) + distance(1) * plane(2) + plane(0),
@@ -100,6 +102,28 @@ impl<'a, const SAMPLES: usize> Sampling<'a, SAMPLES> {
             passed |= coverage::of_lanes(tests.apply(&mut words[sample * each..], samples), sample);
         }
         passed
+    }
+
+    /// Tests the quads from `start` on, whose triangles are these. The tile has `each` words for a quad.
+    #[inline(always)]
+    pub fn test_all(
+        &self,
+        tests: Tests,
+        words: &mut [i32x4],
+        each: usize,
+        triangles: &[Triangle],
+        quads: &mut Quads,
+        start: usize,
+    ) {
+        quads.refine(
+            start,
+            #[inline(always)]
+            |quad| {
+                let triangle = &triangles[quad.triangle.position()];
+                let words = &mut words[quad.place() * each..][..each];
+                quad.coverage = self.test(&tests, words, triangle, quad, None, None);
+            },
+        );
     }
 
     /// Whether any sample passes the depth test as the words are now.

@@ -137,8 +137,13 @@ impl Spacing {
         stops
     }
 
-    /// Within a patch that is cut at all, a level of one counts as a little more.
+    /// Within a patch that is cut at all, a level of one counts as a little more. With odd spacing the inner points then lie
+    /// on the edges, since the triangles that touch no edge must not depend on the outer levels, and at levels of one there
+    /// are none.
     fn divide_inner(self, level: f32) -> Stops {
+        if self == Spacing::FractionalOdd && self.segments(level) == 1 {
+            return Stops::from_slice(&[0, 0, ONE, ONE]);
+        }
         self.divide(self.clamp(level).max(1.0 + f32::EPSILON))
     }
 }
@@ -382,7 +387,12 @@ mod tests {
         for &[a, b, c] in pattern.indices.as_chunks().0 {
             let [p, q, r] = [a, b, c].map(|index| pattern.points[index as usize].map(f64::from));
             let area = (q[0] - p[0]) * (r[1] - p[1]) - (r[0] - p[0]) * (q[1] - p[1]);
-            assert!(area > 0.0, "{subdivision:?} {levels:?}");
+            let has_flat_band = subdivision.spacing == Spacing::FractionalOdd
+                && levels.inner.iter().any(|&level| level <= 1.0);
+            assert!(
+                area > 0.0 || (area == 0.0 && has_flat_band),
+                "{subdivision:?} {levels:?}"
+            );
             total += area;
             for (from, to) in [(a, b), (b, c), (c, a)] {
                 *edges.entry((from.min(to), from.max(to))).or_insert(0) += 1;
@@ -419,6 +429,25 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn outer_levels_add_no_inner_triangles() {
+        let subdivision = Subdivision {
+            domain: Domain::Quads,
+            spacing: Spacing::FractionalOdd,
+            makes_points: false,
+        };
+        let mut pattern = Pattern::default();
+        pattern.fill(
+            subdivision,
+            &Levels {
+                outer: [4.5; 4],
+                inner: [1.0; 2],
+            },
+        );
+        let is_on_edge = |point: &[f32; 2]| point.contains(&0.0) || point.contains(&1.0);
+        assert!(pattern.points.iter().all(is_on_edge));
     }
 
     #[test]

@@ -133,12 +133,43 @@ impl Vectorizer<'_> {
         self.readable(extent, access, start, bytes)
     }
 
+    /// For an array of words in the context that fits two registers, permutations are faster than a gather.
+    fn look_up(&mut self, access: Access, start: Address, row: usize) -> Option<Val> {
+        let Some(Memory::Context { size, .. }) = self.known_memory(access) else {
+            return None;
+        };
+        let mut terms = access.terms();
+        let (Some((index, 4)), None) = (terms.next(), terms.next()) else {
+            return None;
+        };
+        let last = self.upper_bound(index).max(self.lanes - 1);
+        if last >= 2 * self.lanes
+            || u64::from(access.offset()) + u64::from(4 * last + 4) > size.into()
+        {
+            return None;
+        }
+        let indices = self.vector(index, row);
+        let skipped = last + 1 - self.lanes;
+        let [early, late] = [0, skipped].map(|first| {
+            let words = self.b.load(jit::Access::Vector, start.plus(4 * first));
+            let within = self.b.binary_with(VectorOp::Sub, indices, first);
+            self.b.binary(VectorOp::Permute, within, words)
+        });
+        let is_late = self
+            .b
+            .binary_with(VectorOp::Greater, indices, self.lanes - 1);
+        Some(self.b.blend(is_late, late, early))
+    }
+
     /// The word at each active lane's address.
     pub(super) fn gather(&mut self, access: Access, row: usize) -> Val {
         let memory = self.scalar(access.memory(), row);
         let zero = self.b.int(0u32);
         let extent = self.extent(memory);
         let start = self.address_in(extent, zero, access.offset());
+        if let Some(words) = self.look_up(access, start, row) {
+            return words;
+        }
         let start = self.readable(extent, access, start, 4);
         // Any lane may read what is surely there.
         let is_inside = self.is_always_inside(access, 4);

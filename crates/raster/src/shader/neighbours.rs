@@ -84,6 +84,7 @@ pub fn compute_neighbours(module: &mut Module, exchange: Exchange) -> bool {
             code,
             twins: &twins,
             which: *which,
+            pixel: pixel(code),
         };
         let own = code.b().func.insts[id].clone();
         Some(match own.op {
@@ -338,6 +339,8 @@ struct Site<'a, 'm> {
     code: &'a Code<'m>,
     twins: &'a HashMap<InstId, Twins>,
     which: usize,
+    /// The invocation's own.
+    pixel: [Word<'a, 'm>; 2],
 }
 
 impl<'a, 'm> Site<'a, 'm> {
@@ -366,8 +369,7 @@ impl<'a, 'm> Site<'a, 'm> {
         grain: Grain,
         at: impl Fn(usize) -> Word<'a, 'm>,
     ) -> Word<'a, 'm> {
-        let position = pixel(self.code);
-        let is_first = |axis: usize| (position[axis / 2] & 1).equals(0);
+        let is_first = |axis: usize| (self.pixel[axis / 2] & 1).equals(0);
         // Along the line of the invocation's own pixel, or along the other.
         let along = |line: usize| {
             let own = at(line);

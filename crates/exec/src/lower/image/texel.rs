@@ -3,7 +3,7 @@
 use glisten_ir::{Operand, Scalar, Type, ops, smallvec};
 
 use crate::descriptor::{RECORD_BYTES, field};
-use crate::image::{Format, Swizzle, ViewKind};
+use crate::image::{Format, MAX_LEVELS, Swizzle, ViewKind};
 use crate::lower::pointer::{Pointer, Space, halves};
 use crate::lower::scalars::{Scalars, Word};
 
@@ -151,7 +151,8 @@ impl<'a, 'm> Geometry<'a, 'm> {
         let unchecked = if let Some(plane) = self.chroma_plane {
             plane.start + y * extent[0] + x
         } else if self.kind.is_some_and(|kind| kind.has_levels) {
-            let start = record.element(field::LEVEL_STARTS, level, Scalar::U32);
+            let known_level = level.min(i64::from(MAX_LEVELS - 1));
+            let start = record.element(field::LEVEL_STARTS, known_level, Scalar::U32);
             let width = (extent[0] + (across - 1)) / across;
             let height = (extent[1] + (down - 1)) / down;
             start + (((layer + z) * height + y) * width + x) * samples + sample
