@@ -14,8 +14,8 @@ fn canvas(topology: Topology, mode: LineMode) -> Canvas {
     canvas
 }
 
-/// The alpha of each pixel. `point` is a formula of the index `i`, in pixels.
-fn draw(canvas: &Canvas, point: &str, count: u32) -> Vec<f32> {
+/// `point` is a formula of the index `i`, in pixels.
+fn draw(canvas: &Canvas, point: &str, count: u32) -> Vec<[f32; 4]> {
     let vertex = format!(
         "void main() {{ int i = gl_VertexIndex; gl_Position = vec4({point} / 8 - 1, 0, 1); }}"
     );
@@ -24,28 +24,28 @@ fn draw(canvas: &Canvas, point: &str, count: u32) -> Vec<f32> {
         &[(Stage::Vertex, &vertex), (Stage::Fragment, fragment)],
         count,
     );
-    texels.iter().map(|texel| texel[3]).collect()
+    texels
 }
 
-fn row(alphas: &[f32], y: usize) -> String {
-    let pixels = &alphas[y * SIDE as usize..][..SIDE as usize];
+fn row(texels: &[[f32; 4]], y: usize) -> String {
+    let pixels = &texels[y * SIDE as usize..][..SIDE as usize];
     pixels
         .iter()
-        .map(|&alpha| if alpha > 0.0 { '#' } else { '.' })
+        .map(|texel| if texel[0] > 0.0 { '#' } else { '.' })
         .collect()
 }
 
 #[test]
 fn a_bresenham_line_has_the_pixels_whose_diamonds_it_leaves() {
     let canvas = canvas(Topology::LineList, LineMode::Bresenham);
-    let alphas = draw(
+    let texels = draw(
         &canvas,
         "vec2(float[](2.5, 6.5, 6.5, 2.5, 2.8, 6.8)[i], i / 2 + 0.5)",
         6,
     );
-    assert_eq!(row(&alphas, 0), "..####..........");
-    assert_eq!(row(&alphas, 1), "...####.........");
-    assert_eq!(row(&alphas, 2), "..####..........");
+    assert_eq!(row(&texels, 0), "..####..........");
+    assert_eq!(row(&texels, 1), "...####.........");
+    assert_eq!(row(&texels, 2), "..####..........");
 }
 
 #[test]
@@ -58,13 +58,13 @@ fn a_stipple_goes_on_through_a_strip_and_starts_anew_in_a_list() {
         // The strip has several shares.
         let mut strip = canvas(Topology::LineStrip, mode);
         strip.state.line_stipple = stipple;
-        let alphas = draw(&strip, "vec2(0.25 + i / 256.0, 0.5)", 4097);
-        assert_eq!(row(&alphas, 0), "##..####....####", "{mode:?}");
+        let texels = draw(&strip, "vec2(0.25 + i / 256.0, 0.5)", 4097);
+        assert_eq!(row(&texels, 0), "##..####....####", "{mode:?}");
 
         let mut list = canvas(Topology::LineList, mode);
         list.state.line_stipple = stipple;
-        let alphas = draw(&list, "vec2(0.25 + float[](0, 5, 5, 16)[i], 0.5)", 4);
-        assert_eq!(row(&alphas, 0), "##..###..####...", "{mode:?}");
+        let texels = draw(&list, "vec2(0.25 + float[](0, 5, 5, 16)[i], 0.5)", 4);
+        assert_eq!(row(&texels, 0), "##..###..####...", "{mode:?}");
     }
 }
 
@@ -72,7 +72,8 @@ fn a_stipple_goes_on_through_a_strip_and_starts_anew_in_a_list() {
 fn the_alphas_of_a_smooth_line_add_up_to_its_area() {
     let mut canvas = canvas(Topology::LineList, LineMode::Smooth);
     canvas.state.line_width = 1.5;
-    let alphas = draw(&canvas, "vec2(3 + 8 * i, 4 + 6 * i)", 2);
+    let texels = draw(&canvas, "vec2(3 + 8 * i, 4 + 6 * i)", 2);
+    let alphas: Vec<f32> = texels.iter().map(|texel| texel[3]).collect();
     let sum: f32 = alphas.iter().sum();
     assert!((sum - 15.0).abs() < 0.3, "{sum}");
     assert!(alphas.iter().any(|&alpha| 0.1 < alpha && alpha < 0.9));
