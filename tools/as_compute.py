@@ -169,6 +169,8 @@ class Rewriter:
                 head.append(ENTRY_POINT)
             elif words[2:3] in (["OpTypePointer"], ["OpVariable"]):
                 head.append(" ".join("Private" if word in RECEIVED + GIVEN + PASSED else word for word in words))
+            elif words[2:3] == ["OpTypeImage"]:
+                head.append(" ".join(words).replace("SubpassData", "2D"))
             elif words[0] != "OpExecutionMode" and not set(words[2:4]) & set(OF_STAGES):
                 head.append(" ".join(words))
         variables = VARIABLES.format(uint=self.uint, float=self.float)

@@ -50,7 +50,8 @@ def respelled(text: str) -> str:
         is_alone = without_groups(inner, r"Array\(", lambda _: "").count(",") == 0
         return inner.replace("Offset=0 ", "", 1) if is_alone else group
 
-    text = without_groups(text, around_array, unwrapped)
+    # A block that holds nothing but an array looks like such a struct, once the real one is gone.
+    text = without_groups(without_groups(text, around_array, unwrapped), around_array, unwrapped)
     return re.sub(r"(\w+(=\d+)? ){2,}", lambda words: " ".join(sorted(words[0].split())) + " ", text)
 
 
@@ -78,7 +79,7 @@ def runnable(module: Path, copy: Path) -> Path:
     text = call(PEERS / "bin/spirv-dis", "--raw-id", module).stdout
     if "OpEntryPoint GLCompute" in text:
         return module
-    assembler: list[str | Path] = [PEERS / "bin/spirv-as", "--target-env", "spv1.3", "-", "-o", copy]
+    assembler: list[str | Path] = [PEERS / "bin/spirv-as", "--target-env", "spv1.4", "-", "-o", copy]
     run_process(assembler, input=Rewriter(text).module(), text=True, check=True)
     return copy
 
@@ -92,7 +93,7 @@ def value_verdict(glisten: Path, ours: Path, theirs: Path, folder: Path) -> str:
         for slot in *set(bound), "push":
             (folder / slot).write_bytes(bytes(4 * RESULT_WORDS) if slot == RESULTS else seeded(slot, kind))
         write_images(glisten, theirs, folder, kind)
-        if isinstance(wanted := run(glisten, theirs, bound, folder, 1), bytes):
+        if isinstance(wanted := run(glisten, theirs, bound, folder, 3), bytes):
             got = run(glisten, ours, bound, folder, 30)
             if problem := got if isinstance(got, str) else difference(got, wanted):
                 return f"on {kind}: {problem}"

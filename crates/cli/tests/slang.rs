@@ -69,6 +69,17 @@ fn a_raised_profile_is_a_warning_unless_a_flag_says_otherwise() {
 }
 
 #[test]
+fn a_handle_indexes_a_set_or_a_heap() {
+    let text = "uniform Texture2D.Handle image;\n\
+        [shader(\"fragment\")] float4 main() : SV_Target { return image.Load(int3(0)); }\n";
+    let folder = Folder::with(&[("a.slang", text)]);
+    let command = "slangc a.slang -target spirv";
+    assert!(folder.ok(command).contains("DescriptorSet 1"));
+    let heap = folder.ok(&format!("{command} -capability spvDescriptorHeapEXT"));
+    assert!(heap.contains("BuiltIn ResourceHeapEXT") && !heap.contains("DescriptorSet 1"));
+}
+
+#[test]
 fn the_other_commands_read_slang() {
     let folder = folder();
     assert!(

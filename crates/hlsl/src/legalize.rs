@@ -4,7 +4,7 @@
 //! Only functions that raise such a question are inlined, with their callers. Most shaders have none.
 
 use glisten_base::{Code, Diagnostic};
-use glisten_grammar::{FunctionControl, ImageOperands, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, FunctionControl, ImageOperands, StorageClass};
 use glisten_ir::passes::{self, Inlining, Runner};
 use glisten_ir::*;
 
@@ -30,7 +30,24 @@ pub(crate) fn legalize(module: &mut Module, runner: &Runner) -> Result<(), Diagn
     if has(module, Op::EmitMeshTasksEXT) {
         runner.run("move_payload", module, move_payload);
     }
-    Ok(())
+    enter_heaps(module)
+}
+
+/// The checker marks each array that is a view of a heap, of either kind, as the built-in `ResourceHeapEXT`.
+fn enter_heaps(module: &mut Module) -> Result<(), Diagnostic> {
+    let mut heaps = passes::heaps::Heaps::default();
+    for global in module.globals.ids() {
+        let decorations = &mut module.globals[global].decorations;
+        if decorations.literal(Decoration::BuiltIn) == Some(BuiltIn::ResourceHeapEXT.0) {
+            *decorations = Decorations::default();
+            heaps.add_array(module, global, None, None);
+        }
+    }
+    heaps
+        .redirect(module)
+        .into_iter()
+        .next()
+        .map_or(Ok(()), Err)
 }
 
 fn needs_inlining(func: &Function) -> bool {

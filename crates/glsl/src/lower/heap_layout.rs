@@ -3,6 +3,7 @@
 
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::layout::{Major, Packing};
+use glisten_ir::passes::heaps::{size_of, strided};
 use glisten_ir::{
     self as ir, Attribute, ConstId, ConstKind, Decorations, Module, Op, Operand, Scalar, Type,
     TypeKind, smallvec,
@@ -17,38 +18,6 @@ pub(super) struct InHeap {
     pub stored: Type,
     size: ConstId,
     align: ConstId,
-}
-
-pub(super) fn size_of(module: &mut Module, descriptor: Type) -> ConstId {
-    module.constant(
-        Type::U32,
-        ConstKind::Other(Op::ConstantSizeOfEXT, [Operand::Type(descriptor)].into()),
-    )
-}
-
-/// An array whose stride is any constant.
-pub(super) fn strided(
-    module: &mut Module,
-    element: Type,
-    length: Option<ConstId>,
-    stride: ConstId,
-) -> Type {
-    let array = module.types.others.intern(ir::OtherType {
-        op: if length.is_some() {
-            Op::TypeArray
-        } else {
-            Op::TypeRuntimeArray
-        },
-        args: [Operand::Type(element)]
-            .into_iter()
-            .chain(length.map(Operand::from))
-            .collect(),
-        decorations: ir::Attributes(vec![Attribute {
-            kind: Decoration::ArrayStrideIdEXT,
-            args: smallvec![stride.into()],
-        }]),
-    });
-    module.types.intern(TypeKind::Other(array))
 }
 
 fn apply(module: &mut Module, op: Op, a: ConstId, b: ConstId) -> ConstId {
@@ -147,7 +116,7 @@ impl Shared<'_> {
                 let stored = module
                     .types
                     .other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]);
-                self.heap_buffers.insert(seen, class);
+                self.heaps.buffers.insert(seen, class);
                 descriptor(module, seen, stored)
             }
             _ if program.types.is_opaque(ty) => {

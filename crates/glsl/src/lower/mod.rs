@@ -95,7 +95,7 @@ fn lower_onto(
         current: module.functions.next_id(),
         memory_layout: MemoryLayout::new(&program.types, &program.dialect, program.hlsl_offsets),
         heap_blocks: HashMap::default(),
-        heap_buffers: HashMap::default(),
+        heaps: Default::default(),
         tables: HashMap::default(),
         needs_inlining: false,
     };
@@ -178,8 +178,7 @@ struct Shared<'a> {
     memory_layout: MemoryLayout<'a>,
     /// For the type of each heap block's global, what lies in the heap.
     heap_blocks: HashMap<ir::Type, ir::Type>,
-    /// The blocks that descriptors in a heap lead to.
-    heap_buffers: HashMap<ir::Type, glisten_grammar::StorageClass>,
+    heaps: ir::passes::heaps::Heaps,
     /// The variable that holds a constant, so that it can be indexed at run time.
     tables: HashMap<ConstId, GlobalId>,
     /// Some opaque argument cannot be passed in SPIR-V.

@@ -4,7 +4,7 @@
 //! which is plain data, and `resolve_resources` later finds the variable again.
 
 use glisten_base::{Code, HashMap, Span, limits};
-use glisten_grammar::{Decoration, Dim, ImageFormat, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, Dim, ImageFormat, StorageClass};
 use glisten_ir::{self as ir, GlobalId, Op, Operand, Scalar, Value, ops};
 
 use super::declaration::Declared;
@@ -619,9 +619,6 @@ impl<'a> Checker<'a> {
 
     /// An element of a descriptor heap, as a resource of some type. A struct is in a constant buffer.
     pub(super) fn heap_resource(&mut self, element: &Term, ty: Ty) -> Checked<Term> {
-        if self.has_capability("spvDescriptorHeapEXT") {
-            return self.refuse(element.span, "the heaps of `spvDescriptorHeapEXT` are not supported; without it, a handle indexes a descriptor set");
-        }
         let index = self.load(element)?;
         let descriptor = match (ty, crate::predeclared::generic("ConstantBuffer")) {
             (Ty::Struct(_), Some(crate::predeclared::Generic::Object(class))) => {
@@ -646,12 +643,25 @@ impl<'a> Checker<'a> {
                 };
                 let global = self.resource_variable(heap, name, &[], element.span)?;
                 let is_combined = matches!(self.types.object_kind(ty), Some(ObjectKind::Texture(texture)) if texture.is_combined);
-                self.resources.heap_variables[if is_combined {
-                    2
+                if !self.has_capability("spvDescriptorHeapEXT") {
+                    let heap = if is_combined {
+                        2
+                    } else {
+                        usize::from(is_sampler)
+                    };
+                    self.resources.heap_variables[heap].push(global);
+                } else if is_combined
+                    || self.types.object_kind(ty) == Some(ObjectKind::AccelerationStructure)
+                {
+                    let message = format!(
+                        "a `{}` in a heap of `spvDescriptorHeapEXT` is not supported",
+                        self.spell(ty)
+                    );
+                    return self.refuse(element.span, message);
                 } else {
-                    usize::from(is_sampler)
-                }]
-                .push(global);
+                    let decorations = &mut self.b.module.globals[global].decorations;
+                    decorations.add(Decoration::BuiltIn, &[BuiltIn::ResourceHeapEXT.0]);
+                }
                 if self.has_counter(global) && !self.is_slang() {
                     self.resources.heap_variables[2].push(ir::passes::counter_of(global));
                 }

@@ -4,6 +4,7 @@ mod carry_non_uniform;
 mod contract;
 mod dead_code;
 mod drop_outputs;
+pub mod heaps;
 mod inline;
 mod invert_y;
 mod localize;

@@ -229,16 +229,18 @@ impl Alternative {
         own
     }
 
-    fn atoms(&self) -> Option<Vec<Atom>> {
+    fn version_name(&self) -> String {
         let (major, minor) = (self.version / 10, self.version % 10);
-        let version = match self.target {
-            0 => format!("spirv_{major}_{minor}"),
+        match self.target {
             1 => format!("glsl_{}", self.version),
             2 => format!("sm_{major}_{minor}"),
-            _ => format!("metal_{major}_{minor}"),
-        };
+            other => format!("{}_{major}_{minor}", TARGETS[other]),
+        }
+    }
+
+    fn atoms(&self) -> Option<Vec<Atom>> {
         let mut atoms = vec![*Atom::TARGETS.get(self.target)?];
-        atoms.extend(Atom::from_name(&version));
+        atoms.extend(Atom::from_name(&self.version_name()));
         for feature in self
             .features
             .iter()
@@ -250,7 +252,7 @@ impl Alternative {
     }
 
     pub fn spell(&self) -> String {
-        let version = (self.version > 0).then(|| format!("version {}", self.version));
+        let version = (self.version > 0).then(|| self.version_name());
         [TARGETS[self.target].to_string()]
             .into_iter()
             .chain(version)
