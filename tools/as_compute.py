@@ -67,6 +67,8 @@ class Rewriter:
     def parts(self, kind: str, key: str) -> list[tuple[str, str]]:
         """The type and the key of each part. A member of a block of built-ins has the key of a loose one."""
         op, *operands = self.defined[kind]
+        if op == "OpTypeStruct" and len(operands) == 1 and not self.decorations[f"{kind}.0"].get("BuiltIn"):
+            return [(operands[0], key)]  # slangc puts a struct around a matrix.
         if op == "OpTypeStruct":
             built_ins = [self.decorations[f"{kind}.{index}"].get("BuiltIn") for index in range(len(operands))]
             return [(part, f"{built_ins[at] or key}.{at}") for at, part in enumerate(operands)]

@@ -40,9 +40,13 @@ def without_groups(text: str, start: str, replace: Callable[[str], str]) -> str:
 
 
 def respelled(text: str) -> str:
-    """Drops what slangc adds to a variable that is the same to Vulkan: a struct around each array in a block, and the
-    type behind a pointer. The members' decorations are sorted, since some of them stood on that struct."""
+    """Drops what slangc adds to a variable that is the same to Vulkan: a struct around each array in a block and
+    around a varying's columns, the type behind a pointer, and a payload's location. The members' decorations are
+    sorted, since some of them stood on such a struct."""
     text = without_groups(text, r"Pointer\(PhysicalStorageBuffer", lambda _: "Pointer")
+    text = re.sub(r"Location=\d+ (?=RayPayload|CallableData)", "", text)
+    if re.search(r"\b(In|Out)put\b", text):
+        text = re.sub(r"Struct\((?:\w+=\d+ )*Array(\(Vector\(Float\(\d+\), \d\), \d\))\)", r"Matrix\1", text)
     around_array = r"Struct\((?=(\w+(=\d+)? )*ArrayStride=\d+ Array\()"
 
     def unwrapped(group: str) -> str:
@@ -118,7 +122,7 @@ def verdict(options: argparse.Namespace, line: str) -> str:
             theirs.write_bytes(b"")
         if not theirs.stat().st_size:
             return GOOD[2]
-        problem = compile_with([options.glisten.resolve(), compiler], ours) or interface_fault(ours, theirs)
+        problem = compile_with([options.glisten, compiler], ours) or interface_fault(ours, theirs)
         return problem or value_verdict(options.glisten, ours, theirs, folder)
 
 
@@ -130,6 +134,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keeps the reference's modules for the next run")
     parser.add_argument("-v", action="store_true", help="also names the shaders whose values are not compared")
     options = parser.parse_args()
+    options.glisten = options.glisten.resolve()
     sys.path.append(str(options.shared / "tools"))
     lines = [line for line in options.list.read_text().splitlines() if line]
     counts: Counter[str] = Counter()

@@ -36,7 +36,7 @@ def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
 
 
 def slots(module: Path) -> list[str]:
-    """Each slot, once for every element of its array."""
+    """Each slot but those of samplers, once for every element of its array."""
     text = call(PEERS / "bin/spirv-dis", "--raw-id", module).stdout
     sets = dict(re.findall(r"OpDecorate (%\d+) DescriptorSet (\d+)", text))
     defined = {result: words.split() for result, words in re.findall(r"(%\d+) = (.*)", text)}
@@ -44,6 +44,8 @@ def slots(module: Path) -> list[str]:
     for target, at in re.findall(r"OpDecorate (%\d+) Binding (\d+)", text):
         pointee = defined.get(defined[defined[target][1]][-1], [""])
         length = defined[pointee[-1]][-1] if pointee[0] == "OpTypeArray" else ""
+        if "OpTypeSampler" in (pointee[0], defined.get(pointee[1], [""])[0] if pointee[1:] else ""):
+            continue
         slot = f"{sets.get(target, 0)}.{at}"
         counts[slot] = max(counts[slot], int(length) if length.isdigit() else 1)
     return sorted(counts.elements())

@@ -24,6 +24,8 @@ pub struct Request {
     pub is_implicit: bool,
     /// It is a `ParameterBlock`, which takes the lowest set that nothing else is in.
     pub has_own_set: bool,
+    /// How many more such blocks its parameter has. They take the next sets.
+    pub sets_after: u32,
     pub span: Span,
 }
 
@@ -41,20 +43,31 @@ impl Request {
 }
 
 /// Gives a set to each request that needs its own. Gives the lowest set that is then free.
-pub fn assign_sets(requests: Vec<&mut Request>, options: &Bindings) -> u32 {
+pub fn assign_sets(requests: Vec<&mut Request>, reserved: Option<u32>, options: &Bindings) -> u32 {
     let set_of = |request: &&mut Request| {
         request
             .set
             .or((!request.has_own_set).then_some(options.default_space))
     };
-    let taken: BTreeSet<u32> = requests.iter().filter_map(set_of).collect();
-    let mut free = (0..).filter(|set| !taken.contains(set));
+    let mut taken: BTreeSet<u32> = requests.iter().filter_map(set_of).chain(reserved).collect();
+    let mut take = |count: u32| {
+        let mut rows = (0..).map(|first| first..first + count);
+        let row = rows
+            .find(|row| taken.range(row.clone()).next().is_none())
+            .unwrap_or_default();
+        taken.extend(row.clone());
+        row
+    };
+    let mut row = 0..0;
     for request in requests {
         if request.has_own_set && request.set.is_none() {
-            request.set = free.next();
+            if row.is_empty() {
+                row = take(1 + request.sets_after);
+            }
+            request.set = row.next();
         }
     }
-    free.next().unwrap_or(0)
+    take(1).start
 }
 
 pub fn assign(requests: &[Request], options: &Bindings) -> Result<Vec<Slot>, Box<Diagnostic>> {

@@ -49,6 +49,7 @@ impl Rules {
         .flatten()
     }
 
+    /// Slang's declared push constants have these rules too.
     pub fn for_texture_buffers(packing: Packing) -> Rules {
         if packing == Packing::Direct3d {
             Rules::Registers

@@ -261,7 +261,10 @@ impl Loader<'_, '_> {
         let Some(start) = word.strip_suffix('*') else {
             return self.names.get(word).is_some();
         };
-        self.tree.exprs.values().any(|expr| matches!(&expr.kind, crate::syntax::ExprKind::Path(path) if self.names[path.last.name.symbol].starts_with(start)))
+        self.tree
+            .exprs
+            .values()
+            .any(|expr| matches!(&expr.kind, crate::syntax::ExprKind::Path(path) if self.names[path.last.name.symbol].starts_with(start)))
     }
 
     fn prelude(&mut self) -> Option<()> {

@@ -459,7 +459,11 @@ impl<'a> Checker<'a> {
         let mut operands = Vec::new();
         for argument in arguments {
             let TemplateArgument::Type(ty) = *argument else {
-                return self.fail(Code::Argument, span, "the operands of a SPIR-V type are types, `vk::integral_constant` or `vk::Literal`");
+                return self.fail(
+                    Code::Argument,
+                    span,
+                    "the operands of a SPIR-V type are types, `vk::integral_constant` or `vk::Literal`",
+                );
             };
             operands.push(match self.types.as_object(ty) {
                 Some(literal) if literal.class.kind == ObjectKind::Literal => {
@@ -601,6 +605,16 @@ impl<'a> Checker<'a> {
             Major::Row
         } else {
             major
+        }
+    }
+
+    pub fn major_under(&self, modifiers: crate::syntax::Modifiers) -> Major {
+        if modifiers.has(Modifier::RowMajor) {
+            Major::Row
+        } else if modifiers.has(Modifier::ColumnMajor) {
+            Major::Column
+        } else {
+            self.default_major()
         }
     }
 

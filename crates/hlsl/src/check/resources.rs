@@ -20,6 +20,8 @@ use crate::{Checked, Slot};
 pub(crate) struct Resources {
     /// Each with the variables that take its bindings.
     pub requests: Vec<(Request, Vec<GlobalId>)>,
+    /// A set that no `ParameterBlock` takes, though nothing may be in it.
+    pub reserved_set: Option<u32>,
     /// The counters that nothing has needed yet, by their buffers. They take bindings in the order of their first use.
     idle_counters: HashMap<GlobalId, Request>,
     /// The variables of the resources in structs and in flattened arrays.
@@ -74,7 +76,10 @@ impl<'a> Checker<'a> {
                         .types
                         .holds(ty, &|leaf| self.types.as_resource(leaf).is_none()))
             {
-                return self.refuse(name.span, "a global struct that holds resources can hold nothing else, and an array of such needs a length");
+                return self.refuse(
+                    name.span,
+                    "a global struct that holds resources can hold nothing else, and an array of such needs a length",
+                );
             }
             if let Err(message) = limits::DESCRIPTORS.check(self.types.leaf_count(ty)) {
                 return self.fail(Code::TooLarge, name.span, message);
@@ -576,6 +581,7 @@ impl<'a> Checker<'a> {
         let heaps = std::mem::take(&mut self.resources.heap_variables);
         let free_set = bindings::assign_sets(
             requests.iter_mut().map(|pair| &mut pair.0).collect(),
+            self.resources.reserved_set,
             options,
         );
         let heap_slots = match &self.options.slang {

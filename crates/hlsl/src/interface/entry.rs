@@ -373,6 +373,7 @@ impl<'a> Checker<'a> {
                 let modifiers = syntax.result.modifiers;
                 let item = Item {
                     ty,
+                    major: self.major_under(modifiers),
                     semantic: syntax.semantic,
                     attributes: &syntax.attributes,
                     modifiers,
@@ -398,6 +399,7 @@ impl<'a> Checker<'a> {
         {
             let item = Item {
                 ty: parameter.ty,
+                major: self.major_under(declared.ty.modifiers),
                 semantic: declared.semantic,
                 attributes: &declared.attributes,
                 modifiers: declared.ty.modifiers,

@@ -68,6 +68,8 @@ enum Storage {
     /// The variable has the declared type, with `uint` for `bool`.
     AsDeclared,
     Converted(Numeric),
+    /// The variable has this type. slangc gives a location to each column of a column-major matrix.
+    Transposed(Ty),
     /// The scalars are elements of an array, from this one on.
     Elements(u32),
     /// The scalars of all vertices are in one array.
@@ -287,6 +289,11 @@ impl Checker<'_> {
         };
         let stored = match leaf.storage {
             Storage::AsDeclared => ty,
+            Storage::Transposed(_) => {
+                let pointer = self.b.access(Value::Global(leaf.global), vertex.as_slice());
+                let stored = self.b.load(pointer);
+                return Ok(self.transposed(stored, ty));
+            }
             Storage::Converted(numeric) => numeric.ty(),
             Storage::Elements(_) | Storage::Flat => {
                 let scalar = self.texel_base(self.types.without_arrays(ty)).scalar();
@@ -304,6 +311,18 @@ impl Checker<'_> {
             value = self.adjust(built_in, value);
         }
         self.convert(&Term::value(stored, value, span), ty, Cast::Explicit)
+    }
+
+    fn transposed(&mut self, value: Value, result: Ty) -> Value {
+        let lowered = self.lower(result);
+        let Some(array) = self.types.as_array(result) else {
+            return self.op(Op::Transpose, lowered, &[value]);
+        };
+        let mut parts = self.parts(value);
+        for part in &mut parts {
+            *part = self.transposed(*part, array.element);
+        }
+        self.construct(lowered, &parts)
     }
 
     fn adjust(&mut self, built_in: BuiltIn, value: Value) -> Value {
@@ -342,6 +361,13 @@ impl Checker<'_> {
         };
         let stored = match leaf.storage {
             Storage::AsDeclared => source.ty,
+            Storage::Transposed(stored) => {
+                let value = self.load(source)?;
+                let value = self.transposed(value, stored);
+                let pointer = self.b.access(Value::Global(leaf.global), vertex.as_slice());
+                self.b.store(pointer, value);
+                return Ok(());
+            }
             Storage::Converted(numeric) => numeric.ty(),
             Storage::Elements(_) | Storage::Flat => {
                 let value = self.load(source)?;

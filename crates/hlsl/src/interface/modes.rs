@@ -266,10 +266,22 @@ impl<'a> Checker<'a> {
         let [is_linear, is_quads] = ["DerivativeGroupLinear", "DerivativeGroupQuad"]
             .map(|name| self.attribute(attributes, name).is_some());
         match size.map(|side| module.default_number(side).map_or(1, |number| number.bits)) {
-[x, y, z] if is_linear && (x * y * z) % 4 == 0 => modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[]),
-            [x, 1, 1] if x % 4 == 0 && !is_quads => modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[]),
-            [x, y, _] if x % 2 == 0 && y % 2 == 0 => modes.add(ExecutionMode::DerivativeGroupQuadsKHR, &[]),
-            _ => return self.fail(Code::Unavailable, span, "derivatives need a thread group that is one row of a multiple of 4, or whose width and height are even"),
+            [x, y, z] if is_linear && (x * y * z) % 4 == 0 => {
+                modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[])
+            }
+            [x, 1, 1] if x % 4 == 0 && !is_quads => {
+                modes.add(ExecutionMode::DerivativeGroupLinearKHR, &[])
+            }
+            [x, y, _] if x % 2 == 0 && y % 2 == 0 => {
+                modes.add(ExecutionMode::DerivativeGroupQuadsKHR, &[])
+            }
+            _ => {
+                return self.fail(
+                    Code::Unavailable,
+                    span,
+                    "derivatives need a thread group that is one row of a multiple of 4, or whose width and height are even",
+                );
+            }
         }
         Ok(())
     }

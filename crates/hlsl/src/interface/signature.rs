@@ -4,12 +4,13 @@ use glisten_base::HashSet;
 
 use super::semantics::*;
 use super::*;
-use crate::syntax::{Attribute, Modifier, Modifiers, Name};
+use crate::syntax::{Attribute, Major, Modifier, Modifiers, Name};
 
 /// A parameter, a result or a member, with what it has from the struct that holds it.
 #[derive(Clone, Copy)]
 pub(super) struct Item<'a> {
     pub ty: Ty,
+    pub major: Major,
     pub semantic: Option<Name>,
     pub attributes: &'a [Attribute],
     pub modifiers: Modifiers,
@@ -29,7 +30,9 @@ struct Semantic<'a> {
 
 struct Found<'a> {
     id: VaryingId,
+    /// Its type is that of the variable.
     item: Item<'a>,
+    is_transposed: bool,
     /// As it was written, or made by counting.
     text: String,
     index: u32,
@@ -120,6 +123,7 @@ impl<'a> Checker<'a> {
                     .without(Modifier::InOut);
                 let inner = Item {
                     ty: member.ty,
+                    major: member.major,
                     semantic: member.semantic,
                     attributes: member.attributes,
                     modifiers,
@@ -193,9 +197,15 @@ impl<'a> Checker<'a> {
             );
         }
         let id = self.interface.varyings.push(Varying::Pending);
+        let is_by_columns = self.is_slang() && item.major == Major::Column && system.is_none();
+        let transposed = self.transposed_type(item.ty).filter(|_| is_by_columns);
         signature.found.push(Found {
             id,
-            item,
+            item: Item {
+                ty: transposed.unwrap_or(item.ty),
+                ..item
+            },
+            is_transposed: transposed.is_some(),
             text,
             index,
             span,
@@ -204,6 +214,17 @@ impl<'a> Checker<'a> {
             stream,
         });
         Ok(id)
+    }
+
+    /// For a matrix of floats, or an array of them.
+    fn transposed_type(&mut self, ty: Ty) -> Option<Ty> {
+        if let Some(Array { element, length }) = self.types.as_array(ty) {
+            let element = self.transposed_type(element)?;
+            return Some(self.types.array(element, length));
+        }
+        let numeric = self.types.numeric(ty).filter(|own| own.base.is_float())?;
+        let (rows, columns) = numeric.shape.as_grid()?;
+        Some(numeric.base.shaped(Shape::Matrix(columns, rows)).ty())
     }
 
     fn vulkan_built_in(&mut self, item: &Item<'a>) -> Checked<Option<&'static SystemValue>> {
@@ -506,7 +527,11 @@ impl<'a> Checker<'a> {
         }
         Ok(Leaf {
             global,
-            storage: Storage::AsDeclared,
+            storage: if found.is_transposed {
+                Storage::Transposed(item.ty)
+            } else {
+                Storage::AsDeclared
+            },
             adjusted: None,
         })
     }

@@ -640,10 +640,18 @@ impl<'a> Checker<'a> {
                 if label.all_stages() == Stages::ALL
                     && label.0.iter().any(|each| each.target != label.0[0].target)
                 {
-                    return self.fail(Code::Capability, self.span_of(id), "this names several targets, but a case is for one; give each its own label");
+                    return self.fail(
+                        Code::Capability,
+                        self.span_of(id),
+                        "this names several targets, but a case is for one; give each its own label",
+                    );
                 }
                 if !earlier.iter().all(|other| label.is_ordered_with(other)) {
-                    return self.fail(Code::Capability, self.span_of(id), "this case and an earlier one are for one target, but neither has all that the other has");
+                    return self.fail(
+                        Code::Capability,
+                        self.span_of(id),
+                        "this case and an earlier one are for one target, but neither has all that the other has",
+                    );
                 }
                 earlier.push(label);
             }

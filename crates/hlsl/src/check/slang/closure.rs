@@ -164,7 +164,10 @@ impl<'a> Checker<'a> {
                     .iter()
                     .any(|parameter| parameter.default.is_some())
             {
-                return self.refuse(term.span, "a method, or a generic with defaults, cannot be passed by its name; pass a lambda that calls it");
+                return self.refuse(
+                    term.span,
+                    "a method, or a generic with defaults, cannot be passed by its name; pass a lambda that calls it",
+                );
             }
             self.in_scope(self.types.structs[id].scope, |this| {
                 this.enter_name(name, decl)

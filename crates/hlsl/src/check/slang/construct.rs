@@ -94,8 +94,10 @@ impl<'a> Checker<'a> {
         let hits: Vec<Hit> = self
             .entered(self.types.structs[id].scope, symbol, 0)
             .collect();
-        hits.into_iter().any(|hit| self.slang.decls[hit.decl].item.generics.parameters.is_empty()
-&& matches!(self.meaning(hit.decl, &[], Span::NONE), Ok(Meaning::Function(function)) if self.callable(function).declared == [ty]))
+        hits.into_iter().any(|hit| {
+            self.slang.decls[hit.decl].item.generics.parameters.is_empty()
+                && matches!(self.meaning(hit.decl, &[], Span::NONE), Ok(Meaning::Function(function)) if self.callable(function).declared == [ty])
+        })
     }
 
     /// `Generic(arguments)`, whose constructors or fields tell its generic arguments.

@@ -162,9 +162,13 @@ impl<'a> Checker<'a> {
         };
         let mut pairs = parameters.iter().zip(arguments);
         match pairs.find(|(parameter, argument)| name_of(parameter) == name && erased(argument).is_some_and(|own| own != first)) {
-        Some((_, other)) => self.fail(Code::TypeMismatch, other.span, "this must have the type of the other value, but is known only to have its interface"),
-        None => Ok(()),
-    }
+            Some((_, other)) => self.fail(
+                Code::TypeMismatch,
+                other.span,
+                "this must have the type of the other value, but is known only to have its interface",
+            ),
+            None => Ok(()),
+        }
     }
 
     /// Reports the calls that switch on a tag where no type has one, or where the interface forbids that.

@@ -262,8 +262,10 @@ impl<'a> Checker<'a> {
         let mut arguments = self.flattened(arguments);
         let mut layout = 0;
         match (generic, &arguments[..]) {
-            (Generic::Matrix, [_, _, _, TemplateArgument::Value(1..)]) => return self.refuse(span, "a matrix cannot take its layout as an argument; write `row_major` or `column_major`"),
-(Generic::Matrix, [_, _, _, _]) => arguments.truncate(3),
+            (Generic::Matrix, [_, _, _, TemplateArgument::Value(1..)]) => {
+                return self.refuse(span, "a matrix cannot take its layout as an argument; write `row_major` or `column_major`");
+            }
+            (Generic::Matrix, [_, _, _, _]) => arguments.truncate(3),
             (Generic::Object(class), &[TemplateArgument::Type(pointee), ..])
                 if class.kind == Pointer =>
             {

@@ -513,20 +513,25 @@ impl<'a> Checker<'a> {
     ) -> Checked<()> {
         let source = Term::value(term.ty, value, term.span);
         match indirect {
-Indirect::Accessor(header, receiver, indices) => {
-let setter = self.accessor(*header, "set")?.expect("the place is writable");
-self.invoke(setter, receiver.as_ref(), &[&indices[..], &[source]].concat(), term.span).map(drop)
-}
-Indirect::Member(whole, index) => self.through_pointer(whole, |this, whole| {
-let member = this.struct_member(whole, *index)?;
-this.store(&member, value)
-}),
-Indirect::Gathered(places) => {
-for (place, part) in places.iter().zip(self.parts(value)) { self.store(place, part)?; }
-Ok(())
-}
-_ => self.refuse(term.span, "this parameter keeps the type of its argument, and so cannot be given another value; copy it to a variable"),
-}
+            Indirect::Accessor(header, receiver, indices) => {
+                let setter = self.accessor(*header, "set")?.expect("the place is writable");
+                self.invoke(setter, receiver.as_ref(), &[&indices[..], &[source]].concat(), term.span).map(drop)
+            }
+            Indirect::Member(whole, index) => self.through_pointer(whole, |this, whole| {
+                let member = this.struct_member(whole, *index)?;
+                this.store(&member, value)
+            }),
+            Indirect::Gathered(places) => {
+                for (place, part) in places.iter().zip(self.parts(value)) {
+                    self.store(place, part)?;
+                }
+                Ok(())
+            }
+            _ => self.refuse(
+                term.span,
+                "this parameter keeps the type of its argument, and so cannot be given another value; copy it to a variable",
+            ),
+        }
     }
 
     /// A member of a struct that has no pointer, unless that is only a value.

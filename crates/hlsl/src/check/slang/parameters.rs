@@ -92,6 +92,8 @@ impl<'a> Checker<'a> {
                 this.attribute_number(&item.attributes, "vk::constant_id")
             }) {
                 self.slang.parameters.constant_ids.push(id);
+                // slangc counts such an id as a binding in the first set.
+                self.resources.reserved_set = Some(0);
             }
         }
         let mut decls = self.slang.unchecked.clone();
@@ -105,12 +107,8 @@ impl<'a> Checker<'a> {
                 .meanings
                 .insert((decl, Vec::new()), Progress::Working);
             let placed = self.aside(context, |this| {
-if item.modifiers.has(Modifier::In) || item.modifiers.has(Modifier::Out) { return this.refuse(item.name.span, "an input or output cannot be a global; make it a parameter of the entry point"); }
-let declared = this.declared_variable(variables)?;
-let member = Member { major: declared.major, modifiers: declared.modifiers, attributes: declared.attributes, ..Member::plain(Some(declared.name), declared.ty) };
-let node = this.place_parameter(member, &declared.declarator.annotations, &mut loose)?;
-Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
-});
+                this.place_global(item, variables, &mut loose)
+            });
             self.slang.meanings.insert(
                 (decl, Vec::new()),
                 placed.map_or(Progress::Failed, Progress::Done),
@@ -120,6 +118,31 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
             self.request_globals_binding(global, Span::NONE);
             self.resources.requests.rotate_right(1);
         }
+    }
+
+    fn place_global(
+        &mut self,
+        item: &'a Item,
+        variables: &'a syntax::Variables,
+        loose: &mut Loose<'a>,
+    ) -> Checked<Meaning> {
+        if item.modifiers.has(Modifier::In) || item.modifiers.has(Modifier::Out) {
+            let message =
+                "an input or output cannot be a global; make it a parameter of the entry point";
+            return self.refuse(item.name.span, message);
+        }
+        let declared = self.declared_variable(variables)?;
+        let member = Member {
+            major: declared.major,
+            modifiers: declared.modifiers,
+            attributes: declared.attributes,
+            ..Member::plain(Some(declared.name), declared.ty)
+        };
+        let node = self.place_parameter(member, &declared.declarator.annotations, loose)?;
+        Ok(Meaning::Bound(
+            node,
+            self.types.without_buffers(declared.ty),
+        ))
     }
 
     pub(super) fn declare_slang_constant(&mut self, declared: &Declared<'a>) -> Checked<()> {
@@ -257,7 +280,7 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
         let first_request = self.resources.requests.len();
         let mut node = match class {
             Some(class) => {
-                let rules = Rules::for_storage(self.options.packing);
+                let rules = Rules::for_texture_buffers(self.options.packing);
                 let rules = self
                     .types
                     .as_object(parameter.ty)
@@ -283,17 +306,20 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
             });
             loose.nodes.push(node);
         }
+        let mut stated = None;
         if self.types.object_kind(parameter.ty) == Some(ObjectKind::ParameterBlock) {
-            let stated = self
+            stated = self
                 .attribute(attributes, "vk::binding")
                 .and_then(|attribute| attribute.arguments.get(1))
                 .map(|&set| self.evaluate_u32(set))
-                .transpose()?;
-            self.resources.requests[first_request].0.set = stated.or(annotations
-                .registers
-                .first()
-                .and_then(|register| register.space));
-        } else if let Some(&(_, class)) = placing.variables.first() {
+                .transpose()?
+                .or(annotations
+                    .registers
+                    .first()
+                    .and_then(|register| register.space));
+        }
+        self.line_up_sets(first_request, stated);
+        if let Some(&(_, class)) = placing.variables.first() {
             let class = annotations
                 .registers
                 .first()
@@ -317,6 +343,18 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
         Ok(node)
     }
 
+    /// The `ParameterBlock`s of one parameter take sets in a row. One that holds nothing but others takes none.
+    fn line_up_sets(&mut self, first_request: usize, stated: Option<u32>) {
+        let mut blocks = self.resources.requests.split_off(first_request);
+        blocks.retain(|(_, variables)| !variables.is_empty());
+        let count = blocks.len() as u32;
+        for (index, (request, _)) in (0..).zip(&mut blocks) {
+            request.set = stated.map(|first| first.saturating_add(index));
+            request.sets_after = count - 1 - index;
+        }
+        self.resources.requests.extend(blocks);
+    }
+
     /// Makes the block of some loose data, if there is any.
     pub(super) fn close_loose(
         &mut self,
@@ -330,10 +368,10 @@ Ok(Meaning::Bound(node, this.types.without_buffers(declared.ty)))
         let span = loose.members[0].name.map_or(Span::NONE, |name| name.span);
         let symbol = self.b.module.names.intern(name);
         let id = self.struct_with(Some(symbol), loose.members);
-        let rules = if class == StorageClass::Uniform {
-            Rules::for_constants(self.options.packing)
-        } else {
-            Rules::for_storage(self.options.packing)
+        let rules = match (class, self.options.packing) {
+            (StorageClass::Uniform, packing) => Rules::for_constants(packing),
+            (_, crate::Packing::Direct3d) => Rules::Std430,
+            (_, packing) => Rules::for_storage(packing),
         };
         let block = self.block_type(id, rules, class);
         let global = self.add_global(class, block, Some(symbol), span);

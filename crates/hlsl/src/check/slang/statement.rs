@@ -337,7 +337,11 @@ impl<'a> Checker<'a> {
     /// Goes to the handler of an error that is in its variable, or else to the caller.
     fn raise(&mut self, ty: Ty, span: Span) -> Checked<()> {
         let Some((_, target)) = self.error_target(ty).filter(|found| found.0 == ty) else {
-            return self.fail(Code::ControlFlow, span, format!("nothing catches this `{}`, and the function does not declare that it throws one", self.spell(ty)));
+            return self.fail(
+                Code::ControlFlow,
+                span,
+                format!("nothing catches this `{}`, and the function does not declare that it throws one", self.spell(ty)),
+            );
         };
         self.unwind(target, span)?;
         let flag = self.error_variable(None);

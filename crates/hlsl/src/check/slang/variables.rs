@@ -145,7 +145,10 @@ impl<'a> Checker<'a> {
             .is_some_and(|owner| self.is_kind(owner, Kind::Interface))
             && !self.slang.is_checking
         {
-            return self.refuse(declared.name.span, "a constant cannot be asked of a value whose type is known only at run time; require a method");
+            return self.refuse(
+                declared.name.span,
+                "a constant cannot be asked of a value whose type is known only at run time; require a method",
+            );
         }
         // Its value is left to the instances.
         Err(Reported)
