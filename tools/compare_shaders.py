@@ -44,7 +44,8 @@ def respelled(text: str) -> str:
     around a varying's columns, the type behind a pointer, and a payload's location. The members' decorations are
     sorted, since some of them stood on such a struct."""
     text = without_groups(text, r"Pointer\(PhysicalStorageBuffer", lambda _: "Pointer")
-    text = re.sub(r"Location=\d+ (?=RayPayload|CallableData)", "", text)
+    if re.search("RayPayload|CallableData", text):
+        text = re.sub(r"Location=\d+ ", "", text)
     if re.search(r"\b(In|Out)put\b", text):
         text = re.sub(r"Struct\((?:\w+=\d+ )*Array(\(Vector\(Float\(\d+\), \d\), \d\))\)", r"Matrix\1", text)
     around_array = r"Struct\((?=(\w+(=\d+)? )*ArrayStride=\d+ Array\()"
