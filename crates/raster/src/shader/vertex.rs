@@ -7,7 +7,7 @@ use glisten_grammar::BuiltIn;
 use glisten_ir::{Function, Scalar};
 
 use super::OpenShader;
-use super::code::{Code, Exchange};
+use super::code::{Code, Exchange, Word};
 use super::interface::{Key, Leaf, write_record};
 use crate::exchange::{self, LANES, Table, uniform};
 use crate::state::StaticState;
@@ -80,7 +80,7 @@ impl VertexKernel {
                 Key::BuiltIn(..) => return Err(leaf.refusal()),
                 Key::Located(word) | Key::SecondSource(word) => {
                     match find_attribute(attributes, leaf, word) {
-                        Some((index, component)) => decoded[&index][component],
+                        Some((index, component)) => as_input(decoded[&index][component], leaf),
                         None => code.index(0),
                     }
                 }
@@ -96,6 +96,16 @@ impl VertexKernel {
             outputs,
         })
     }
+}
+
+/// An input that is a float where its attribute is an integer, or the reverse, gets the bits as they are. Zink passes
+/// doubles so.
+fn as_input<'a, 'm>(component: Word<'a, 'm>, leaf: &Leaf) -> Word<'a, 'm> {
+    let scalar = component.scalar();
+    if scalar.is_float() != leaf.scalar.is_float() && scalar.bits() == leaf.scalar.bits() {
+        return component.bitcast(leaf.scalar);
+    }
+    component
 }
 
 /// The attribute that holds a word of the inputs, and which of its components that is.
