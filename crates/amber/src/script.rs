@@ -41,6 +41,7 @@ pub struct Shader {
 pub enum Code {
     Glsl(Text),
     Hlsl(Text),
+    Slang(Text),
     Assembly(Text),
     Binary(Vec<u8>),
     /// Copies the attribute at location 0 to the position.

@@ -98,6 +98,25 @@ fn the_other_commands_read_slang() {
 }
 
 #[test]
+fn an_amber_script_may_hold_slang() {
+    let script = "#!amber
+SHADER compute twice SLANG
+RWStructuredBuffer<int> data;
+T doubled<T : IArithmetic>(T x) { return x + x; }
+[numthreads(1, 1, 1)] void main() { data[0] = doubled(data[0]); }
+END
+BUFFER data DATA_TYPE int32 DATA 21 END
+PIPELINE compute pipeline
+  ATTACH twice
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN pipeline 1 1 1
+EXPECT data IDX 0 EQ 42
+";
+    Folder::with(&[("a.amber", script)]).ok("test a.amber");
+}
+
+#[test]
 fn files_may_be_as_windows_saves_them() {
     let folder = folder();
     let clean = folder.ok("slangc shade.slang -target spirv");

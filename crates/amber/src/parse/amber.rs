@@ -162,7 +162,8 @@ impl<'a> Parser<'a> {
         let name = self.shaders.read_new(&mut self.cursor)?;
         let language = self.cursor.next();
         match language {
-            "GLSL" | "HLSL" | "SPIRV-ASM" | "SPIRV-HEX" | "SPIRV-BIN" | "PASSTHROUGH" => {}
+            "GLSL" | "HLSL" | "SLANG" | "SPIRV-ASM" | "SPIRV-HEX" | "SPIRV-BIN" | "PASSTHROUGH" => {
+            }
             "OPENCL-C" => return Err(self.cursor.unsupported(language)),
             _ => return Err(self.cursor.expected("a shader language")),
         }
@@ -175,6 +176,7 @@ impl<'a> Parser<'a> {
         let code = match language {
             "GLSL" => Code::Glsl(self.shader_text()?),
             "HLSL" => Code::Hlsl(self.shader_text()?),
+            "SLANG" => Code::Slang(self.shader_text()?),
             "SPIRV-ASM" => Code::Assembly(self.shader_text()?),
             "SPIRV-BIN" => Code::Binary(
                 self.cursor

@@ -42,7 +42,7 @@ pub(super) fn compile(
     };
     let Target { vulkan, spirv } = shader.target.unwrap_or(default);
     let input = match &shader.code {
-        Code::Glsl(text) | Code::Hlsl(text) | Code::Assembly(text) => {
+        Code::Glsl(text) | Code::Hlsl(text) | Code::Slang(text) | Code::Assembly(text) => {
             input(&compilation.sources, text)
         }
         Code::Passthrough => Input {
@@ -73,6 +73,7 @@ pub(super) fn compile(
         (options.glsl.client, options.spirv_version) =
             (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
         options.reads_hlsl = matches!(shader.code, Code::Hlsl(_));
+        options.hlsl.slang = matches!(shader.code, Code::Slang(_)).then(Default::default);
         options.entry_name = Some(attachment.entry_point.clone());
         compilation.source_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))
     };
@@ -80,6 +81,7 @@ pub(super) fn compile(
     let sources = &mut compilation.sources;
     if let Code::Glsl(Text::Inline(span))
     | Code::Hlsl(Text::Inline(span))
+    | Code::Slang(Text::Inline(span))
     | Code::Assembly(Text::Inline(span)) = shader.code
         && file < sources.files.next_id()
         && !sources.files[file].text.contains("#line")
