@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use glisten_compiler::{Destination, Input, real_path, with_real_names};
 
 use crate::report::{Failure, Outcome};
+use crate::watch;
 
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     read_or_explain(path).map_err(Failure::Other)
@@ -28,8 +29,12 @@ pub fn as_source(name: &str, bytes: &[u8]) -> Outcome<Input> {
 pub fn read_or_explain(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let result = if path == Path::new("-") {
+        if watch::is_on() {
+            return Err("--watch needs files, since standard input can be read only once".into());
+        }
         std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     } else {
+        watch::note_read(path);
         std::fs::read(real_path(path))
     };
     result.map_err(|error| format!("cannot read {}: {error}", path.display()))
@@ -117,7 +122,8 @@ impl<'a> Output<'a> {
 
     fn try_write(&self, bytes: &[u8]) -> std::io::Result<()> {
         match &self.destination {
-            Some(file) if file.is_plain_file() => crate::signals::held_back(|| file.write(bytes)),
+            Some(file) if file.is_plain_file() => crate::signals::held_back(|| file.write(bytes))
+                .inspect(|()| watch::note_written(self.name)),
             Some(stream) => stream.write(bytes),
             None => {
                 let mut out = std::io::stdout().lock();

@@ -1,5 +1,6 @@
 //! The `glisten` command.
 
+mod animation;
 mod check;
 mod compile;
 mod dxc;
@@ -20,6 +21,7 @@ mod source_flags;
 mod spirv_opt;
 mod test;
 mod vulkan;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -127,7 +129,8 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
     }) {
         words = words.into_iter().map(source_flags::for_clap).collect();
     }
-    let command = match Cli::try_parse_from([program].into_iter().chain(words)) {
+    words.insert(0, program);
+    let command = match Cli::try_parse_from(&words) {
         Ok(cli) => cli.command,
         Err(error) if error.use_stderr() => error.exit(),
         // The help or the version. clap would exit with success even if that could not be written.
@@ -138,6 +141,25 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
             );
         }
     };
+    match command {
+        Command::Check(args) if args.watch => watch::repeat(|| execute_anew(&words)),
+        Command::Render(args) if args.watch => watch::repeat(|| execute_anew(&words)),
+        command => execute(command),
+    }
+}
+
+/// Some flags name files that are read with them.
+fn execute_anew(words: &[OsString]) -> ExitCode {
+    match Cli::try_parse_from(words) {
+        Ok(cli) => execute(cli.command),
+        Err(error) => {
+            report::print_error(&error.to_string());
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn execute(command: Command) -> ExitCode {
     match command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),

@@ -5,13 +5,16 @@ use std::str::FromStr;
 
 use glisten_base::Span;
 use glisten_caps::Client;
-use glisten_compiler::Compilation;
+use glisten_compiler::{Compilation, Input, name_of};
 use glisten_device::image::Format;
 use glisten_device::{Log, Options};
-use glisten_host::draw::{Frame, Mesh, Moment, Renderer, Scene, Source, Stages};
+use glisten_host::draw::{
+    BUFFERS, CUBE, Frame, Mesh, Moment, Renderer, Scene, Shaders, Source, Stages,
+};
 use glisten_host::parse_size;
 use indicatif::ProgressBar;
 
+use crate::animation::{self, Animation};
 use crate::files;
 use crate::report::{self, Failure, Outcome};
 use crate::run::{ExecutorFlags, ResourceFlags};
@@ -22,14 +25,20 @@ use crate::source_flags::SourceFlags;
     after_help = "Example:\n  glisten render examples/glisten.frag --size 1200x480 -o drops.png"
 )]
 pub struct Args {
-    /// A fragment shader in GLSL or SPIR-V, or a Shadertoy shader
+    /// A fragment shader in GLSL or SPIR-V, one for WebGL, or Shadertoy's Image tab
     input: PathBuf,
-    /// The picture: a .png file, or a .npy file of floats
+    /// The picture: a .png file, a .npy file of floats, or an .apng or .gif file with all frames
     #[arg(short, long, value_name = "FILE", required_unless_present_any = ["pixel", "sanitize"])]
     output: Option<PathBuf>,
     /// A vertex shader, in place of the one that covers the picture or places the mesh
     #[arg(long, value_name = "FILE")]
     vertex: Option<PathBuf>,
+    /// One of Shadertoy's buffers, A to D. A sampler reads it as in --bind iChannel0=A or --bind B.iChannel0=A
+    #[arg(long, value_name = "LETTER=FILE", value_parser = parse_buffer)]
+    buffer: Vec<(&'static str, PathBuf)>,
+    /// Shadertoy's Cube A tab, whose pass is called Cube
+    #[arg(long, value_name = "FILE")]
+    cube: Option<PathBuf>,
     /// Draw the faces of a Wavefront OBJ file, with a depth test, and bind them to an accelerationStructureEXT
     #[arg(long, value_name = "FILE")]
     mesh: Option<PathBuf>,
@@ -49,9 +58,12 @@ pub struct Args {
         allow_negative_numbers = true
     )]
     time: f64,
-    /// Draw this many frames, and add each one's number to the file's name
+    /// Draw this many frames, and add each one's number to the name of a .png or .npy file
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
+    /// Draw this many frames before the first that is saved, for a shader that reads earlier ones
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip: u32,
     /// Frames in a second
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     fps: u32,
@@ -70,6 +82,9 @@ pub struct Args {
     /// Print the inputs, outputs and debugPrintfEXT lines of this pixel, counted from the top left
     #[arg(long, value_name = "X,Y", value_parser = parse_list::<u32, 2>)]
     pixel: Option<[u32; 2]>,
+    /// Draw again whenever a file or an include changes
+    #[arg(long)]
+    pub watch: bool,
     #[command(flatten)]
     resources: ResourceFlags,
     #[command(flatten)]
@@ -83,6 +98,13 @@ fn parse_picture_size(text: &str) -> Result<[u32; 2], &'static str> {
         parse_size(&text.replace(',', "x")).and_then(|size| <[usize; 2]>::try_from(size).ok());
     size.map(|size| size.map(|length| length as u32))
         .ok_or("expected a width and a height, as in 800x450")
+}
+
+fn parse_buffer(text: &str) -> Result<(&'static str, PathBuf), &'static str> {
+    let expected = "expected a letter from A to D and a file, as in A=water.glsl";
+    let (letter, path) = text.split_once('=').ok_or(expected)?;
+    let name = BUFFERS.into_iter().find(|&name| name == letter);
+    Ok((name.ok_or(expected)?, path.into()))
 }
 
 fn parse_list<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
@@ -108,7 +130,8 @@ pub fn run(args: &Args) -> Outcome {
 
 fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let scene = scene(args)?;
-    let options = args.source.options(Client::Vulkan { minor: 3 });
+    let mut options = args.source.options(Client::Vulkan { minor: 3 });
+    options.common_tab = args.source.common_tab()?;
     let mut read = |path: &Path, flags: &SourceFlags| {
         let bytes = files::read(path)?;
         if !glisten_spirv::is_spirv(&bytes) {
@@ -125,10 +148,14 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         .as_deref()
         .map(|path| read(path, &SourceFlags::default()))
         .transpose()?;
-    let sources = (vertex, read(&args.input, &args.source)?);
+    let shaders = Shaders {
+        vertex,
+        fragment: read(&args.input, &args.source)?,
+        passes: args.passes()?,
+    };
     let stages = Stages::compile(
         compilation,
-        sources,
+        shaders,
         scene.mesh.is_some(),
         &options,
         &args.source.includer(),
@@ -142,7 +169,10 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let mut inputs = vec![args.input.as_path()];
     inputs.extend(args.vertex.iter().chain(&args.mesh).map(PathBuf::as_path));
     inputs.extend(compilation.sources.names().map(Path::new));
-    let first = args.output.as_ref().map(|path| args.frame_path(path, 0));
+    let first = args
+        .output
+        .as_ref()
+        .map(|path| args.frame_path(path, args.skip));
     args.resources.check_outputs(first.as_deref(), &inputs)?;
 
     let mut interface = stages.interface();
@@ -158,9 +188,19 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         .report(Renderer::compile(stages, scene, &mut resources, &options))
         .ok_or(Failure::Shader)?;
 
-    let progress = args
-        .frames
-        .map_or_else(ProgressBar::hidden, |count| ProgressBar::new(count.into()));
+    let saved = args.frames.unwrap_or(1);
+    let count = args.skip.saturating_add(saved);
+    let mut file = Vec::new();
+    let mut animation = match args.output.as_deref().and_then(animation::Kind::of) {
+        Some(kind) => Some(Animation::start(
+            kind, &mut file, args.size, saved, args.fps,
+        )?),
+        None => None,
+    };
+    let progress = match count {
+        1 => ProgressBar::hidden(),
+        _ => ProgressBar::new(count.into()),
+    };
     let draw_frame = |frame: u32| {
         let frames_per_second = f64::from(args.fps);
         let mut log = Log::default();
@@ -170,9 +210,12 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
             frames_per_second,
         };
         let drawn = renderer.frame(&mut resources, moment, &mut log);
-        progress.suspend(|| files::print(&log.printed))?;
+        let is_shown = frame >= args.skip;
         if args.pixel.is_some() && log.printed.is_empty() {
-            progress.suspend(|| files::print("no fragment is drawn there\n"))?;
+            log.printed += "no fragment is drawn there\n";
+        }
+        if is_shown {
+            progress.suspend(|| files::print(&log.printed))?;
         }
         let known: Vec<Span> = compilation
             .diagnostics
@@ -186,16 +229,22 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         );
         let drawn = drawn.map_err(|error| crate::run::failure(error, compilation))?;
         progress.inc(1);
-        if let Some(path) = &args.output {
-            save(&drawn, &args.frame_path(path, frame))?;
+        match (&mut animation, &args.output) {
+            (Some(animation), _) if is_shown => animation.add(drawn.picture().bytes),
+            (None, Some(path)) if is_shown => save(&drawn, &args.frame_path(path, frame)),
+            _ => Ok(()),
         }
-        Ok(())
     };
     let outcome = args
         .executor
-        .in_pool(|| (0..args.frames.unwrap_or(1)).try_for_each(draw_frame));
+        .in_pool(|| (0..count).try_for_each(draw_frame));
     progress.finish_and_clear();
-    outcome?.and_then(|()| args.resources.deliver(&resources))
+    outcome??;
+    let is_animated = animation.map(Animation::finish).transpose()?.is_some();
+    if is_animated && let Some(path) = &args.output {
+        files::write(path, &file)?;
+    }
+    args.resources.deliver(&resources)
 }
 
 fn scene(args: &Args) -> Outcome<Scene> {
@@ -205,11 +254,13 @@ fn scene(args: &Args) -> Outcome<Scene> {
     };
     let ending = args.output.as_deref().and_then(Path::extension);
     if ending.is_some_and(|ending| {
-        !["png", "npy"]
+        !["png", "npy", "apng", "gif"]
             .iter()
             .any(|known| ending.eq_ignore_ascii_case(known))
     }) {
-        return Err(Failure::other("a picture can be saved as .png or .npy"));
+        return Err(Failure::other(
+            "a picture can be saved as .png, .npy, .apng or .gif",
+        ));
     }
     let usual = Scene::new(args.size);
     let has_floats = args.output.as_deref().is_some_and(is_array);
@@ -238,9 +289,29 @@ fn is_array(path: &Path) -> bool {
 }
 
 impl Args {
+    /// Shadertoy's other tabs, in the order in which it draws them.
+    fn passes(&self) -> Outcome<Vec<(&'static str, Input)>> {
+        let mut tabs: Vec<_> = self
+            .buffer
+            .iter()
+            .map(|(name, path)| (*name, path))
+            .collect();
+        tabs.sort();
+        if let Some(pair) = tabs.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(Failure::other(format!(
+                "buffer {} is given twice",
+                pair[0].0
+            )));
+        }
+        tabs.extend(self.cube.as_ref().map(|path| (CUBE, path)));
+        tabs.into_iter()
+            .map(|(name, path)| Ok((name, files::read_source(&name_of(path))?)))
+            .collect()
+    }
+
     /// With `--frames`, `frame.png` becomes `frame-0007.png`.
     fn frame_path(&self, path: &Path, frame: u32) -> PathBuf {
-        if self.frames.is_none() || path == Path::new("-") {
+        if self.frames.is_none() || path == Path::new("-") || animation::Kind::of(path).is_some() {
             return path.into();
         }
         let mut name = path.file_stem().unwrap_or_default().to_owned();

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use glisten_caps::{Client, Stage};
-use glisten_compiler::{Compilation, FileIncluder, Input, Options, name_of};
-use glisten_glsl::Version;
+use glisten_compiler::{Compilation, FileIncluder, Input, Options, Sketch, name_of};
+use glisten_glsl::{Includer, Version};
 use glisten_ir::Module;
 
 use crate::report::{Failure, Outcome};
-use crate::{compile, files, flags};
+use crate::{compile, files, flags, watch};
 
 #[derive(clap::Args, Default)]
 pub struct SourceFlags {
@@ -47,6 +47,9 @@ pub struct SourceFlags {
     /// One more compilation unit of the same stage
     #[arg(long, value_name = "FILE")]
     link: Vec<String>,
+    /// Shadertoy's Common tab, which comes before each of its shaders
+    #[arg(long, value_name = "FILE")]
+    common: Option<OsString>,
     /// Number resources by bindings, compact, sdl, webgpu or argument-buffers, or by a JSON file
     #[arg(long, value_name = "SCHEME|FILE", value_parser = joined("--slots="))]
     slots: Vec<String>,
@@ -65,7 +68,15 @@ pub struct SourceFlags {
 struct Platforms(Vec<glisten_caps::Platform>);
 
 fn parse_profile(text: &str) -> Result<Platforms, String> {
-    glisten_compiler::platforms(text).map(Platforms)
+    platforms(text).map(Platforms)
+}
+
+/// Those that a value of `--profile` names.
+pub fn platforms(text: &str) -> Result<Vec<glisten_caps::Platform>, String> {
+    if let Some(file) = glisten_compiler::profile_file(text) {
+        watch::note_read(Path::new(file));
+    }
+    glisten_compiler::platforms(text)
 }
 
 /// Puts a flag of `compile` that clap's syntax cannot express into a form that it can.
@@ -171,15 +182,26 @@ impl SourceFlags {
         options: &Options,
     ) -> Outcome<(Stage, Options)> {
         let mut options = options.clone();
-        if unit.is_shadertoy(&options, &self.includer()) {
-            options.add_shadertoy();
-            return Ok((Stage::Fragment, options));
+        options.common_tab = self.common_tab()?;
+        if let Some(sketch) = unit.sketch(&options, &self.includer()) {
+            let warning = options.allow(sketch, unit, &self.includer());
+            compilation.diagnostics.extend(warning);
+            let stage = match (sketch, self.meaning().stage) {
+                (Sketch::WebGl(_), Some(given)) => given,
+                _ => sketch.stage(),
+            };
+            return Ok((stage, options));
         }
         let stage = self.stage(unit, &options)?;
         compilation
             .diagnostics
             .extend(options.allow_if_sketch(unit, stage));
         Ok((stage, options))
+    }
+
+    pub fn common_tab(&self) -> Outcome<Option<Input>> {
+        let read = |name| files::read_source(&name_of(name));
+        self.common.as_ref().map(read).transpose()
     }
 
     /// A file of source, and those that `--link` joins to it.
@@ -207,10 +229,12 @@ impl SourceFlags {
         options
     }
 
-    pub fn includer(&self) -> FileIncluder {
-        FileIncluder {
-            folders: self.meaning().include_folders.clone(),
-        }
+    pub fn includer(&self) -> impl Includer + '_ {
+        let folders = &self.meaning().include_folders;
+        let includer = FileIncluder {
+            folders: folders.clone(),
+        };
+        watch::includer(includer, folders)
     }
 
     /// Drops warnings, or makes them errors, if the flags say so.

@@ -238,3 +238,34 @@ fn a_loop_around_an_atomic_ends_in_a_partial_quad() {
         "n = 9\n"
     );
 }
+
+#[test]
+fn frames_make_one_animated_picture() {
+    let shader = "void mainImage(out vec4 c, vec2 p) { c = vec4(iFrame) / 255.0; }";
+    let folder = Folder::with(&[("a.glsl", shader)]);
+    let open = |name| std::io::BufReader::new(std::fs::File::open(folder.path(name)).unwrap());
+
+    folder.ok("render a.glsl --size 1x1 --skip 2 --frames 3 -o a.apng");
+    let mut apng = png::Decoder::new(open("a.apng")).read_info().unwrap();
+    assert_eq!(apng.info().animation_control.unwrap().num_frames, 3);
+    for frame in 2..5 {
+        let mut pixel = [0; 4];
+        apng.next_frame(&mut pixel).unwrap();
+        let control = apng.info().frame_control.unwrap();
+        assert_eq!(
+            (pixel[0], control.delay_num, control.delay_den),
+            (frame, 1, 30)
+        );
+    }
+
+    folder.ok("render a.glsl --size 1x1 --frames 3 -o a.gif");
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let frames = options.read_info(open("a.gif")).unwrap().into_iter();
+    let frames: Vec<_> = frames
+        .map(|frame| frame.map(|frame| (frame.buffer[0], frame.delay)).unwrap())
+        .collect();
+    assert_eq!(frames, [(0, 3), (1, 3), (2, 4)]);
+    folder.fails("render a.glsl --fps 60 -o b.gif", 2, "up to 50 frames");
+    assert!(!folder.path("b.gif").exists());
+}

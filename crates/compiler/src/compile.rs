@@ -16,6 +16,7 @@ use crate::Options;
 use crate::declared::declared_profile;
 use crate::fit::{Goal, check_promises};
 use crate::profiles::unknown_atoms;
+use crate::sketch::WithCommonTab;
 
 /// The text of one compilation unit.
 #[derive(Clone, Debug)]
@@ -98,8 +99,12 @@ impl Compilation {
         step: impl FnOnce(&mut Session, &[FileId]) -> T,
     ) -> Option<T> {
         let files = units.iter().map(|unit| {
-            self.sources
-                .add(unit.name.clone(), unit.text.clone(), Span::NONE)
+            let text = match options.epilogue {
+                // The unit's last line may end in a backslash.
+                Some(epilogue) => format!("{}\n\n{epilogue}", unit.text).into(),
+                None => unit.text.clone(),
+            };
+            self.sources.add(unit.name.clone(), text, Span::NONE)
         });
         let files = files
             .collect::<Option<Vec<_>>>()
@@ -113,7 +118,7 @@ impl Compilation {
         let result = step(
             &mut Session {
                 options: &options.glsl,
-                includer,
+                includer: &WithCommonTab::new(options, includer),
                 sources,
                 diagnostics,
             },

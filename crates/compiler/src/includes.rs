@@ -33,6 +33,31 @@ impl FileIncluder {
     }
 }
 
+/// Each path at which an include is looked for, in order.
+pub fn include_paths<'a>(
+    folders: &'a [PathBuf],
+    name: &str,
+    kind: IncludeKind,
+    from: &'a str,
+) -> impl Iterator<Item = PathBuf> + use<'a> {
+    let name = name.replace('\\', "/");
+    searched(folders, kind, from).map(move |folder| folder.join(&name))
+}
+
+fn searched<'a>(
+    folders: &'a [PathBuf],
+    kind: IncludeKind,
+    from: &'a str,
+) -> impl Iterator<Item = &'a Path> {
+    let beside = match kind {
+        IncludeKind::Quoted => Path::new(from).parent(),
+        IncludeKind::Angled => None,
+    };
+    beside
+        .into_iter()
+        .chain(folders.iter().map(PathBuf::as_path))
+}
+
 impl Includer for FileIncluder {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
         self.include_over(|_| None, name, kind, from)
@@ -118,25 +143,14 @@ fn search(
     from: &str,
     look_at: impl Fn(PathBuf) -> Found,
 ) -> Result<Include, String> {
-    let beside = match kind {
-        IncludeKind::Quoted => Path::new(from).parent(),
-        IncludeKind::Angled => None,
-    };
-    let name = name.replace('\\', "/");
-    let folders = beside
-        .into_iter()
-        .chain(folders.iter().map(PathBuf::as_path));
-    if let Some(found) = folders
-        .clone()
-        .find_map(|folder| look_at(folder.join(&name)).transpose())
+    if let Some(found) =
+        include_paths(folders, name, kind, from).find_map(|path| look_at(path).transpose())
     {
         return found;
     }
+    let name = name.replace('\\', "/");
     Err(
-        match folders
-            .clone()
-            .find_map(|folder| in_other_case(folder, &name))
-        {
+        match searched(folders, kind, from).find_map(|folder| in_other_case(folder, &name)) {
             Some(other) => format!(
                 "no such file, but {} differs from it only in letter case",
                 other.display()

@@ -55,6 +55,10 @@ pub struct Options {
     pub auto_non_uniform: bool,
     /// Modules of SPIR-V whose exports the shader imports.
     pub libraries: Vec<std::sync::Arc<[u32]>>,
+    /// Shadertoy's Common tab, which comes before each of its shaders.
+    pub common_tab: Option<crate::Input>,
+    /// Lines that are read as if they ended each unit of GLSL.
+    pub epilogue: Option<&'static str>,
     pub lints: crate::Lints,
     pub runner: glisten_ir::passes::Runner,
 }

@@ -29,6 +29,8 @@ pub struct State {
     pub depth_stencil_format: Option<Format>,
     /// Clamping takes the place of clipping at the near and far planes.
     pub depth: Depth,
+    /// Whether the near plane is at `z = -w`, as in OpenGL.
+    pub is_depth_signed: bool,
     /// For front and back faces.
     pub stencil: [Stencil; 2],
     pub colors: Vec<ColorTarget>,
@@ -56,6 +58,7 @@ impl Default for State {
                 compare_op: CompareOp::Always,
                 ..Depth::default()
             },
+            is_depth_signed: false,
             stencil: [Stencil {
                 compare_op: CompareOp::Always,
                 ..Stencil::default()
@@ -105,6 +108,7 @@ impl State {
             }),
             viewports: vec![(draw.viewport, draw.scissor.clone())],
             clips_depth: !self.depth.clamp,
+            is_depth_signed: self.is_depth_signed,
             polygon_mode: self.polygon_mode,
             cull_mode: self.cull_mode,
             front_face: self.front_face,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
 
-use crate::Options;
+use crate::{Options, WebGl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
@@ -256,6 +256,7 @@ pub struct Dialect {
     pub warned: Extensions,
     pub stage: Stage,
     pub client: Option<Client>,
+    pub webgl: Option<WebGl>,
 }
 
 impl Dialect {
@@ -269,6 +270,7 @@ impl Dialect {
             warned: none,
             stage,
             client: options.client,
+            webgl: options.webgl,
         }
     }
 
@@ -310,6 +312,19 @@ impl Dialect {
             .find(|&extension| !is_quiet && self.warned.contains(extension))
     }
 
+    pub fn is_lenient(&self) -> bool {
+        matches!(self.webgl, Some(WebGl::Lenient(_)))
+    }
+
+    /// The same in a version of ESSL.
+    pub fn as_essl(&self, number: u16) -> Dialect {
+        let profile = Profile::Es;
+        Dialect {
+            version: Version { number, profile },
+            ..*self
+        }
+    }
+
     pub fn is_vulkan(&self) -> bool {
         matches!(self.client, Some(Client::Vulkan { .. }))
     }
@@ -335,7 +350,7 @@ impl Dialect {
         match gate.apis {
             Apis::All => true,
             Apis::Vulkan => self.is_vulkan(),
-            Apis::NotVulkan => !self.is_vulkan(),
+            Apis::NotVulkan => !self.is_vulkan() || self.webgl.is_some(),
             Apis::Spirv => self.client.is_some(),
         }
     }

@@ -30,7 +30,7 @@ pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, drop_unread_varyings, link};
 pub use lower::{LowerOptions, Roots, lower, lower_last};
-pub use options::{Backing, Options, RelaxedVulkan};
+pub use options::{Backing, Options, RelaxedVulkan, WebGl};
 pub use preprocess::{Listing, list};
 pub use spelling::nearest;
 pub use tree::numeric_types::spell_numeric;

@@ -38,6 +38,9 @@ pub struct Options {
     pub relaxed_errors: bool,
     /// Lets OpenGL's default uniforms, atomic counters and `gl_VertexID` into Vulkan shaders.
     pub relaxed_vulkan: Option<RelaxedVulkan>,
+    /// The source is written for WebGL or OpenGL, although the client is Vulkan. It has their built-ins, and what
+    /// it leaves uninitialized is zero.
+    pub webgl: Option<WebGl>,
     pub numbering: Numbering,
 
     pub resource_limits: crate::Limits,
@@ -71,6 +74,7 @@ impl Default for Options {
             drops_unread_varyings: false,
             relaxed_errors: false,
             relaxed_vulkan: None,
+            webgl: None,
             numbering: Numbering::default(),
 
             resource_limits: crate::Limits::default(),
@@ -85,6 +89,15 @@ impl Options {
     pub fn entry_function(&self) -> &str {
         self.entry_function.as_deref().unwrap_or("main")
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WebGl {
+    /// By the rules of the unit's `#version`.
+    Versioned,
+    /// For source whose version is unknown, and which is read as the newest. It has the macros of this version of
+    /// ESSL, and may use as a name whatever ESSL 1.00 may.
+    Lenient(u16),
 }
 
 /// Where the declarations go that only relaxed Vulkan accepts. `None` takes the default.

@@ -125,9 +125,9 @@ impl Workspace {
             .or(Stage::from_file_name(document.uri.as_str()))
             .unwrap_or(self.settings.stage);
         let mut warning = None;
-        if unit.is_shadertoy(&options, self) {
-            options.add_shadertoy();
-            stage = Stage::Fragment;
+        if let Some(sketch) = unit.sketch(&options, self) {
+            warning = options.allow(sketch, &unit, self);
+            stage = sketch.stage();
         } else if !document.is_header() {
             warning = options.allow_if_sketch(&unit, stage);
         }

@@ -31,6 +31,9 @@ pub struct Args {
     /// Messages on standard error and a table, or all of it as JSON on standard output
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Check again whenever a file or an include changes
+    #[arg(long)]
+    pub watch: bool,
     #[command(flatten)]
     source: SourceFlags,
 }

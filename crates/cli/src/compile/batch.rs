@@ -79,11 +79,12 @@ fn read_line(common: &Args, line: &str) -> Result<Option<Args>, String> {
     }
     let mut args = Args {
         batch: None,
+        watches: false,
         ..common.clone()
     };
     args.read(words)?;
-    if args.batch.is_some() {
-        return Err("a batch cannot hold --batch".into());
+    if args.batch.is_some() || args.watches {
+        return Err("a batch cannot hold --batch or --watch".into());
     }
     args.finish();
     Ok(Some(args))

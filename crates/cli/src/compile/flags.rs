@@ -12,7 +12,7 @@ use crate::flags::{self, Applied, Flag, LongFlags, Words, no_effect, push, set};
 use crate::output::Format;
 use crate::pass_log::PassFlags;
 use crate::report::Warnings;
-use crate::source_flags::{parse_spirv_version, parse_version};
+use crate::source_flags::{parse_spirv_version, parse_version, platforms};
 
 #[derive(Clone, Default)]
 pub struct Args {
@@ -38,6 +38,7 @@ pub struct Args {
     pub dependency_target: Option<String>,
     pub warnings: Warnings,
     pub batch: Option<PathBuf>,
+    pub watches: bool,
     pub threads: Option<NonZeroUsize>,
     pub query: Option<Query>,
     pub passes: PassFlags,
@@ -203,6 +204,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--time-passes", "Print the time of each pass, to standard error", |a, _, _| set(&mut a.passes.prints_times, true)),
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),
     ("-j <threads> | -j<threads>", "Threads for --batch; by default one for each core", |a, v, _| set(&mut a.threads, Some(flags::number(v)?))),
+    ("--watch", "Compile again whenever a file or an include changes", |a, _, _| set(&mut a.watches, true)),
     ("--emit <language> | --emit=<language>", "spirv (the default), glsl, hlsl, msl or wgsl; for source, the input may be SPIR-V", |a, v, _| {
         let language = Language::ALL.into_iter().find(|language| language.name() == v).map(Language::atom);
         set(&mut a.options.language, Some(language.or((v == "spirv").then_some(Atom::spirv)).ok_or("expected spirv, glsl, hlsl, msl or wgsl")?))
@@ -213,7 +215,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         "minus-one-to-one" => DepthRange::MinusOneToOne,
         _ => return Err("expected zero-to-one or minus-one-to-one".into()),
     }))),
-    ("--profile <profile> | --profile=<profile>", "Select for and check against NAME[+atom...], such as vulkan1.2+float64, sm_6_0 or a JSON file", |a, v, _| set(&mut a.options.platform, glisten_compiler::platforms(v)?.into_iter().next())),
+    ("--profile <profile> | --profile=<profile>", "Select for and check against NAME[+atom...], such as vulkan1.2+float64, sm_6_0 or a JSON file", |a, v, _| set(&mut a.options.platform, platforms(v)?.into_iter().next())),
     ("--strict-profile", "What the profile lacks is an error, not a reason to raise it", |a, _, _| set(&mut a.options.strict, true)),
     ("--auto-nonuniform", "Decorate each descriptor access whose index can diverge", |a, _, _| set(&mut a.options.auto_non_uniform, true)),
     ("-W<lint>", "Turn on all lints, or one by name; -Wno-NAME turns one off", |a, v, _| a.options.lints.apply(v)),

@@ -18,9 +18,9 @@ use glisten_glsl::Includer;
 use glisten_ir::Module;
 use outputs::Outputs;
 
-use crate::files;
 use crate::output::{self, Format};
 use crate::report::{self, Failure, Outcome, Style, Warnings};
+use crate::{files, watch};
 
 /// The name that the program goes by.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,9 +55,25 @@ struct Context<'a> {
     origin: Option<(&'a str, &'a str)>,
 }
 
+impl Context<'_> {
+    fn includer<'a>(&'a self, args: &'a Args) -> impl Includer + 'a {
+        let folders = &args.include_folders;
+        watch::includer(self.includes.includer(folders), folders)
+    }
+}
+
 pub fn main(words: impl IntoIterator<Item = OsString>, identity: Identity) -> ExitCode {
+    let words: Vec<String> = words.into_iter().map(name_of).collect();
+    read_and_run(&words, identity)
+}
+
+fn read_and_run(words: &[String], identity: Identity) -> ExitCode {
     let mut args = Args::default();
-    let read = args.read(words.into_iter().map(name_of).collect());
+    let read = args.read(words.into());
+    if args.watches && read.is_ok() && !watch::is_on() {
+        // Some words name files that are read with them.
+        return watch::repeat(|| read_and_run(words, identity));
+    }
     args.finish();
     let context = Context {
         includes: &IncludeCache::default(),
@@ -190,7 +206,7 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
         units,
         bytes,
         stage,
-        includer: &context.includes.includer(&args.include_folders),
+        includer: &context.includer(args),
     };
     let product = job.product(&mut compilation)?;
     let reflection = match &args.reflection {

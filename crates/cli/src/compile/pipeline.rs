@@ -61,7 +61,7 @@ fn compile(
 ) -> Outcome<Option<Products>> {
     let options = &args.options;
     let reading = options.for_stage_of_pipeline();
-    let includer = context.includes.includer(&args.include_folders);
+    let includer = context.includer(args);
     let mut jobs = Vec::new();
     let mut modules = Vec::new();
     for (name, stage) in &args.inputs {

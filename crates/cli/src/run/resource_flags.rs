@@ -87,7 +87,11 @@ impl ResourceFlags {
                 resources.set_sampler(name, parse_sampler(words)?)?;
             }
             for (name, source) in &self.bind {
-                resources.bind(name, contents(source)?)?;
+                if resources.has_pass(source) {
+                    resources.bind_pass(name, source)?;
+                } else {
+                    resources.bind(name, contents(source)?)?;
+                }
             }
             // Setting a member may grow its block, which moves it to another address: so a second round.
             for (name, values) in self.set.iter().chain(&self.set) {

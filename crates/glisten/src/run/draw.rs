@@ -155,8 +155,8 @@ pub struct Frame {
     pub log: Log,
 }
 
-/// Draws with a fragment shader, or with Shadertoy's `mainImage`. Uniforms such as `resolution`, `time` and
-/// `mvp` get their values by name.
+/// Draws with a fragment shader, which may be WebGL's, or with Shadertoy's `mainImage`. Uniforms such as `resolution`,
+/// `time` and `mvp` get their values by name.
 ///
 /// ```
 /// use glisten::{Bindings, Options, Scene, Source};
@@ -182,10 +182,14 @@ pub fn draw(
             .as_ref()
             .map(|source| stage(session, source))
             .transpose()?;
-        let sources = (vertex, stage(session, fragment_shader)?);
+        let shaders = inner::Shaders {
+            vertex,
+            fragment: stage(session, fragment_shader)?,
+            passes: Vec::new(),
+        };
         let stages = Stages::compile(
             &mut session.compilation,
-            sources,
+            shaders,
             mesh.is_some(),
             &session.options,
             &session.includes,

@@ -5,7 +5,7 @@ use glisten_grammar::Op;
 
 use crate::gates::*;
 
-use crate::dialect::{Gate, NEVER, Version};
+use crate::dialect::{Dialect, Gate, NEVER, Version};
 use crate::tree::type_names::TypeName;
 use crate::tree::{Extent, Flag, ImageKind, Opaque, Precision, Storage, Template, Ty};
 
@@ -107,6 +107,22 @@ pub fn is_reserved(name: &str, word: Word, version: Version) -> bool {
                 }
                 _ => false,
             }
+        }
+        _ => false,
+    }
+}
+
+/// Whether source for WebGL has a name where Vulkan, or a later version, has a keyword.
+pub fn is_name_in_webgl(name: &str, word: Word, gate: &Gate, dialect: &Dialect) -> bool {
+    match word {
+        _ if dialect.webgl.is_none() => false,
+        Word::Type(Ty::Opaque(Opaque::Sampler { .. })) => true,
+        Word::Type(Ty::Opaque(Opaque::Image(image))) => {
+            matches!(image.kind, ImageKind::Texture | ImageKind::Subpass)
+        }
+        Word::Flag(_) | Word::Storage(_) | Word::Reserved if dialect.is_lenient() => {
+            let oldest = dialect.as_essl(100);
+            !oldest.allows(gate) && !is_reserved(name, word, oldest.version)
         }
         _ => false,
     }

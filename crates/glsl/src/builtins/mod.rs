@@ -11,5 +11,7 @@ mod variables;
 
 pub use constants::constant;
 pub use functions::{Slot, all_functions, derivatives_gate, overloads};
-pub use keywords::{CapabilityWord, Intrinsic, Keyword, Word, classify, is_reserved};
+pub use keywords::{
+    CapabilityWord, Intrinsic, Keyword, Word, classify, is_name_in_webgl, is_reserved,
+};
 pub use variables::{all_variables, block_instances, members, redeclaration_gate, variable};

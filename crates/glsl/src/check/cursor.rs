@@ -6,7 +6,7 @@ use glisten_grammar::Extension;
 
 use super::{Abort, Checker, Parsed};
 
-use crate::builtins::{Keyword, Word, classify};
+use crate::builtins::{Keyword, Word, classify, is_name_in_webgl};
 use crate::dialect::{Apis, Behavior, Gate, implied_extensions};
 use crate::preprocess::{Directive, Punct, Token, TokenKind};
 
@@ -208,7 +208,13 @@ impl Checker<'_> {
 
     /// What a name means in some version of the language, and where.
     pub(super) fn word_row(&self, name: Symbol) -> (Word, &'static Gate) {
-        classify(self.program.name(name)).unwrap_or((Word::Identifier, &Gate::OPEN))
+        let text = self.program.name(name);
+        match classify(text) {
+            Some((word, gate)) if !is_name_in_webgl(text, word, gate, &self.program.dialect) => {
+                (word, gate)
+            }
+            _ => (Word::Identifier, &Gate::OPEN),
+        }
     }
 
     #[inline(never)]

@@ -113,7 +113,7 @@ impl Checker<'_> {
                 }
             }
             // ESSL 1.00 alone lets a local hide a parameter.
-            if this.allows(&Gate::since(110, 300)) {
+            if this.allows(&Gate::since(110, 300)) && !this.program.dialect.is_lenient() {
                 this.braced()
             } else {
                 this.scoped(Self::braced)

@@ -14,9 +14,12 @@ use crate::tree::*;
 pub fn check_stages(programs: &[Program], options: &Options, diagnostics: &mut Vec<Diagnostic>) {
     let mut programs: Vec<&Program> = programs.iter().collect();
     programs.sort_by_key(|program| program.dialect.stage);
-    if programs
-        .iter()
-        .any(|program| program.dialect.version.is_es() != programs[0].dialect.version.is_es())
+    let versioned = || {
+        let dialects = programs.iter().map(|program| program.dialect);
+        dialects.filter(|dialect| !dialect.is_lenient())
+    };
+    if versioned().any(|dialect| dialect.version.is_es())
+        && versioned().any(|dialect| !dialect.version.is_es())
     {
         return diagnostics.push(Code::InterfaceMismatch.error(
             Span::NONE,

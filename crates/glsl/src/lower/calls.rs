@@ -38,6 +38,8 @@ impl Lowering<'_, '_> {
         if passing == Passing::InOut {
             let value = self.read(&place, ty);
             self.b.store(variable, value);
+        } else if let Some(zero) = self.shared.implied_value(self.b.module, ty) {
+            self.b.store(variable, zero.into());
         }
         CopyOut {
             place,

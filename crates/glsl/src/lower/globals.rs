@@ -29,12 +29,17 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
     {
         let class = storage_class(shared, var);
         let pointee = pointee(shared, module, var, var.ty, class);
-        let initializer = var
+        let mut initializer = var
             .initializer
             .and_then(|value| match program.exprs[value].kind {
                 ExprKind::Const(constant) => Some(constant),
                 _ => None,
             });
+        if matches!(class, StorageClass::Private | StorageClass::Output)
+            && !program.is_block(var.ty)
+        {
+            initializer = initializer.or_else(|| shared.implied_value(module, var.ty));
+        }
         let is_passed_on = program.passes_through(var);
         let mut decorations = variable_decorations(shared, var, class);
         for &(index, position, other) in &var.qualifiers.spirv().named_variables {

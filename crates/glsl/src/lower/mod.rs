@@ -186,6 +186,16 @@ struct Shared<'a> {
 }
 
 impl Shared<'_> {
+    /// The value of what a shader leaves uninitialized, if it has one. Browsers promise zeros.
+    fn implied_value(&self, module: &mut Module, ty: Ty) -> Option<ConstId> {
+        let types = &self.program.types;
+        if self.program.dialect.webgl.is_none() || types.has_opaque(ty) {
+            return None;
+        }
+        let plain = types.plain(module, ty);
+        Some(module.zero(plain))
+    }
+
     fn lay_out_block(
         &mut self,
         module: &mut Module,

@@ -47,8 +47,12 @@ pub(super) fn lower_function(
     }
     this.statements(source.body.as_deref().unwrap_or_default());
     // Falling off the end of a function that has a result gives an undefined one.
-    let fallback =
-        (result != Type::VOID && this.b.is_reachable()).then(|| this.b.module.undef(result).into());
+    let fallback = (result != Type::VOID && this.b.is_reachable()).then(|| {
+        let implied = this.shared.implied_value(this.b.module, source.result);
+        implied
+            .unwrap_or_else(|| this.b.module.undef(result))
+            .into()
+    });
     this.b.exit(Target::Return, fallback.as_slice());
     this.b.finish()
 }
@@ -114,7 +118,13 @@ impl Lowering<'_, '_> {
     fn declare(&mut self, id: VarId) {
         let var = &self.program.vars[id];
         if var.constant.is_none() {
-            let value = var.initializer.map(|value| self.value(value));
+            let value = match var.initializer {
+                Some(value) => Some(self.value(value)),
+                None => self
+                    .shared
+                    .implied_value(self.b.module, var.ty)
+                    .map(Value::from),
+            };
             self.b.span = var.span;
             if var.used || self.shared.options.debug {
                 self.bind(id, value);

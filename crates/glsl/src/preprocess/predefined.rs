@@ -2,8 +2,11 @@
 
 use glisten_caps::{Client, GlslExtension, Stage};
 
-use crate::Profile;
 use crate::dialect::{Dialect, Gate, NEVER};
+use crate::{Profile, WebGl};
+
+/// Only WebGL has this extension. It opens nothing here, since `gl_FragData` always has all its elements.
+pub(super) const WEBGL_DRAW_BUFFERS: &str = "GL_EXT_draw_buffers";
 
 pub(super) fn value(dialect: &Dialect, name: &str) -> Option<u32> {
     // Every name of a shader comes here, and few go further.
@@ -13,9 +16,15 @@ pub(super) fn value(dialect: &Dialect, name: &str) -> Option<u32> {
     ) {
         return None;
     }
+    let dialect = &match dialect.webgl {
+        Some(WebGl::Lenient(number)) => dialect.as_essl(number),
+        _ => *dialect,
+    };
     let version = dialect.version;
     match name {
         "__VERSION__" => Some(version.number.into()),
+        "VULKAN" if dialect.webgl.is_some() => None,
+        WEBGL_DRAW_BUFFERS => dialect.webgl.map(|_| 1),
         "VULKAN" => dialect.is_vulkan().then_some(100),
         "GL_SPIRV" => (dialect.client == Some(Client::OpenGl)).then_some(100),
         "GL_ES" => version.is_es().then_some(1),

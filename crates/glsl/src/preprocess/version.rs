@@ -5,6 +5,7 @@ use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
 
 use glisten_preprocess::{Construct, Dialect as _, Line, Position, Punct, Token};
 
+use super::predefined::WEBGL_DRAW_BUFFERS;
 use super::{Directive, Glsl};
 use crate::dialect::{Behavior, Gate, NEVER};
 use crate::{Profile, Version};
@@ -64,9 +65,10 @@ impl Glsl<'_> {
         };
         let oldest = if profile == Profile::Es { 310 } else { desktop };
         let gate = stage_gate(dialect.stage);
-        let problem = if dialect.client.is_some() && number < oldest {
+        let has_target = dialect.client.is_some() && dialect.webgl.is_none();
+        let problem = if has_target && number < oldest {
             format!("{target} needs at least `#version {desktop}` or `#version 310 es`")
-        } else if dialect.client.is_some() && profile == Profile::Compatibility {
+        } else if has_target && profile == Profile::Compatibility {
             format!("{target} has no compatibility profile")
         } else if !dialect.allows(&gate) {
             format!(
@@ -126,6 +128,7 @@ impl Glsl<'_> {
             }
             (None, _) if name == "all" => diagnostics
                 .push(Code::Extension.error(span, "`all` takes only `warn` or `disable`")),
+            (None, _) if name == WEBGL_DRAW_BUFFERS && self.dialect.webgl.is_some() => {}
             (None, _) => diagnostics.push(unknown_extension(&name, behavior, span)),
         }
         None

@@ -1,8 +1,8 @@
-//! The matrices that put a mesh in the picture. The world has y up; clip space is Vulkan's.
+//! The matrices that put a mesh in the picture. The world has y up.
 
 use glam::{DMat4, DVec3};
 
-use super::Scene;
+use super::{ClipSpace, Scene};
 
 /// From the top of the picture to its bottom, in degrees.
 const FIELD_OF_VIEW: f64 = 45.0;
@@ -15,7 +15,14 @@ pub struct Camera {
 }
 
 impl Camera {
-    pub fn new(scene: &Scene) -> Camera {
+    /// Leaves every position as it is.
+    pub const NONE: Camera = Camera {
+        model: DMat4::IDENTITY,
+        view: DMat4::IDENTITY,
+        projection: DMat4::IDENTITY,
+    };
+
+    pub fn new(scene: &Scene, clip_space: ClipSpace) -> Camera {
         let (centre, radius) = scene
             .mesh
             .as_ref()
@@ -27,17 +34,20 @@ impl Camera {
         } else {
             DVec3::Y
         };
-        let perspective = DMat4::perspective_rh(
-            FIELD_OF_VIEW.to_radians(),
-            aspect,
-            DEPTH_RANGE[0],
-            DEPTH_RANGE[1],
-        );
+        let angle = FIELD_OF_VIEW.to_radians();
+        let [near, far] = DEPTH_RANGE;
+        let projection = match clip_space {
+            ClipSpace::OpenGl => DMat4::perspective_rh_gl(angle, aspect, near, far),
+            ClipSpace::Vulkan => {
+                DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0))
+                    * DMat4::perspective_rh(angle, aspect, near, far)
+            }
+        };
         Camera {
             model: DMat4::from_scale(DVec3::splat(radius.recip()))
                 * DMat4::from_translation(-centre),
             view: DMat4::look_at_rh(eye, DVec3::ZERO, up),
-            projection: DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0)) * perspective,
+            projection,
         }
     }
 

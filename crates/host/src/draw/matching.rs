@@ -1,15 +1,19 @@
-//! Matches the two stages by name, as OpenGL does, wherever their source gives no binding or location.
+//! Matches the shaders of a picture by name, as OpenGL does, wherever their source gives no binding or location.
 //!
 //! The front end has numbered those variables within each stage alone.
 
 use glisten_base::Span;
+use glisten_compiler::LOOSE_SET;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::{GlobalId, Module};
 
 use super::mesh::usual_location;
+use super::uniforms::plain_name;
 
 /// The set of the resources that have no binding, which is beyond those that engines use.
 const NAMED_SET: u32 = 29;
+/// How many bindings each pass has in the set of its loose uniforms and channels.
+const PASS_BINDINGS: u32 = 8;
 /// From here on, no vertex shader has an output.
 const UNWRITTEN: u32 = 1 << 16;
 
@@ -30,7 +34,7 @@ fn replace(module: &mut Module, id: GlobalId, kind: Decoration, number: u32) {
 }
 
 /// `unnumbered` has the declarations that were numbered automatically.
-pub fn match_resources(mut modules: [&mut Module; 2], unnumbered: &[Span]) {
+pub fn match_resources(mut modules: Vec<&mut Module>, unnumbered: &[Span]) {
     let mut slots: Vec<(String, (u32, u32))> = Vec::new();
     for is_automatic in [false, true] {
         for module in &mut modules {
@@ -59,6 +63,49 @@ pub fn match_resources(mut modules: [&mut Module; 2], unnumbered: &[Span]) {
     }
 }
 
+/// Gives the pass with this index loose uniforms and channels of its own. Its `iChannel0` becomes `PASS.iChannel0`.
+pub fn set_apart(module: &mut Module, pass: &str, index: u32) {
+    for id in module.globals.ids() {
+        if let Some((LOOSE_SET, binding)) = module.globals[id].set_and_binding() {
+            let own = binding + PASS_BINDINGS * (index + 1);
+            replace(module, id, Decoration::Binding, own);
+        }
+        if module.global_name(id).starts_with("iChannel") {
+            let name = format!("{pass}.{}", module.global_name(id));
+            module.globals[id].name = Some(module.names.intern(&name));
+        }
+    }
+}
+
+/// For a fragment shader that follows `canvas.vert`.
+pub fn match_canvas(fragment: &mut Module, unnumbered: &[Span]) {
+    // The location there of each of a mesh's attributes.
+    const OF_ATTRIBUTE: [u32; 4] = [1, 2, 0, 3];
+    const SURFACE_POSITION: u32 = 4;
+    for (id, own) in located(fragment, StorageClass::Input) {
+        if unnumbered.contains(&fragment.globals[id].span) {
+            let name = name(fragment, id);
+            let location = match usual_location(name) {
+                _ if plain_name(name) == "surfaceposition" => SURFACE_POSITION,
+                Some(attribute) => OF_ATTRIBUTE[attribute as usize],
+                None if fragment.leaf_count(fragment.global_type(id)) == 2 => 0,
+                None => UNWRITTEN + own,
+            };
+            replace(fragment, id, Decoration::Location, location);
+        }
+    }
+}
+
+fn located(module: &Module, class: StorageClass) -> Vec<(GlobalId, u32)> {
+    let globals = module
+        .globals
+        .iter()
+        .filter(|(_, global)| global.class == class);
+    globals
+        .filter_map(|(id, global)| Some((id, global.decorations.literal(Decoration::Location)?)))
+        .collect()
+}
+
 /// With `has_attributes`, the vertex shader passes a mesh's attributes on at their usual locations.
 pub fn match_varyings(
     vertex: &Module,
@@ -66,17 +113,6 @@ pub fn match_varyings(
     unnumbered: &[Span],
     has_attributes: bool,
 ) {
-    let located = |module: &Module, class| -> Vec<(GlobalId, u32)> {
-        let globals = module
-            .globals
-            .iter()
-            .filter(|(_, global)| global.class == class);
-        globals
-            .filter_map(|(id, global)| {
-                Some((id, global.decorations.literal(Decoration::Location)?))
-            })
-            .collect()
-    };
     let outputs = located(vertex, StorageClass::Output);
     let goes_by_name = outputs
         .iter()

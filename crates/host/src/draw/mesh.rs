@@ -11,6 +11,7 @@ use glisten_device::{Device, Memory};
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::{Global, Module};
 
+use super::Row;
 use super::obj::{self, Corner};
 use super::uniforms::plain_name;
 use crate::Result;
@@ -80,6 +81,21 @@ impl Mesh {
         })
     }
 
+    /// What a web page draws for a shader that fills its canvas.
+    pub(super) fn square() -> Mesh {
+        let vertex = |[u, v]: [f32; 2]| {
+            let [x, y] = [2.0 * u - 1.0, 1.0 - 2.0 * v];
+            [x, y, 0.0, 0.0, 0.0, 1.0, u, v, 1.0, 1.0, 1.0]
+        };
+        Mesh {
+            vertices: [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]]
+                .map(vertex)
+                .into(),
+            indices: [0, 1, 2, 0, 2, 3].into(),
+            bounds: (DVec3::ZERO, std::f64::consts::SQRT_2),
+        }
+    }
+
     /// The top level, with one opaque instance that `model` places, and the bottom level.
     pub(super) fn structures(&self, device: &Device, model: DMat4) -> Result<[Memory; 2]> {
         let (_vertices, vertices) = device.upload(&self.vertices)?;
@@ -103,8 +119,14 @@ impl Mesh {
         Ok([device.build_top_level(&[instance])?, bottom])
     }
 
-    pub(super) fn vertex_bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.vertices)
+    pub(super) fn vertex_bytes(&self, first_row: Row) -> Vec<u8> {
+        let mut vertices = self.vertices.to_vec();
+        if first_row == Row::Bottom {
+            for [.., v, _, _, _] in &mut vertices {
+                *v = 1.0 - *v;
+            }
+        }
+        bytemuck::cast_slice(&vertices).into()
     }
 }
 

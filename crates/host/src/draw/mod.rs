@@ -1,23 +1,26 @@
 //! Draws a picture with a fragment shader: over all of it, or on a mesh.
+//!
+//! [`Stages`] compiles the shaders, and a [`Renderer`] draws frames with them. The spans of all their modules are in
+//! the sources of the one compilation that `Stages::compile` is given.
 
 mod camera;
 mod matching;
 mod mesh;
 mod obj;
+mod passes;
+mod renderer;
 mod stages;
 mod uniforms;
 
-use glisten_base::{Code, Diagnostic, Span, limits};
-use glisten_device::image::{CompareOp, Format, ImageInfo, ImageView};
-use glisten_device::state::{ColorTarget, Depth, State};
-use glisten_device::{
-    ClearValue, Device, DispatchError, Draw, Framebuffer, GraphicsPipeline, Indices, Log, MAX_SIZE,
-    Options, ResolvePipeline, Shader, Viewport,
-};
+use glisten_base::limits;
+use glisten_device::MAX_SIZE;
+use glisten_device::image::Format;
 pub use mesh::Mesh;
-pub use stages::{Source, Stages};
+pub use passes::{BUFFERS, CUBE};
+pub use renderer::Renderer;
+pub use stages::{Shaders, Source, Stages};
 
-use crate::{Array, Resources, pixels};
+use crate::{Array, pixels};
 
 /// All that stays the same from frame to frame.
 #[derive(Clone, Debug)]
@@ -53,23 +56,6 @@ impl Scene {
         }
     }
 
-    fn draw(&self, device: &Device, mesh: Option<&Mesh>, is_shadertoy: bool) -> Draw {
-        let mut draw = Draw::new(0..self.vertices, Viewport::whole(self.size));
-        let Some(mesh) = mesh else { return draw };
-        draw.vertices = 0..mesh.indices.len() as u32;
-        draw.vertex_buffers = vec![device.adopt(mesh.vertex_bytes().into())];
-        draw.indices = Some(Indices {
-            values: device.adopt(bytemuck::cast_slice(&mesh.indices).into()),
-            restart: None,
-            base_vertex: 0,
-        });
-        if is_shadertoy {
-            draw.viewport.corner[1] = draw.viewport.size[1];
-            draw.viewport.size[1] *= -1.0;
-        }
-        draw
-    }
-
     fn check(&self) -> Result<(), String> {
         let [width, height] = self.size;
         let texel = u64::from(self.format.bytes()) + 4;
@@ -97,7 +83,20 @@ impl Scene {
     }
 }
 
-const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+/// The row of a picture that is stored first. WebGL counts rows from the bottom, of the picture and of its textures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Row {
+    Top,
+    Bottom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum ClipSpace {
+    /// y points down, and the near plane is at `z = 0`.
+    Vulkan,
+    /// y points up, and the near plane is at `z = -w`.
+    OpenGl,
+}
 
 /// When a frame is.
 #[derive(Clone, Copy, Debug)]
@@ -105,160 +104,6 @@ pub struct Moment {
     pub seconds: f64,
     pub frame: u32,
     pub frames_per_second: f64,
-}
-
-pub struct Renderer {
-    scene: Scene,
-    pipeline: GraphicsPipeline,
-    draw: Draw,
-    framebuffer: Framebuffer,
-    /// If a pixel has several samples: how they are resolved, and where to.
-    resolve: Option<(ResolvePipeline, ImageView)>,
-    is_shadertoy: bool,
-    /// The structure that is bound knows it only by its address.
-    _bottom_level: Option<glisten_device::Memory>,
-}
-
-impl Renderer {
-    /// For these resources, which each frame is then given.
-    pub fn compile(
-        stages: Stages,
-        scene: Scene,
-        resources: &mut Resources,
-        options: &Options,
-    ) -> Result<Renderer, Diagnostic> {
-        let refusal = |problem| Code::Unsupported.refusal(Span::NONE, problem);
-        scene.check().map_err(refusal)?;
-        let mut bottom_level = None;
-        if let (Some(mesh), true) = (&scene.mesh, resources.takes_structure()) {
-            let model = camera::Camera::new(&scene).model;
-            let [top, bottom] = mesh
-                .structures(resources.device(), model)
-                .map_err(refusal)?;
-            resources.bind_structure(&top);
-            bottom_level = Some(bottom);
-        }
-        let options = resources.options(options).map_err(refusal)?;
-        let Stages {
-            vertex,
-            fragment,
-            is_shadertoy,
-            draws_mesh,
-        } = stages;
-        let mesh = if draws_mesh {
-            scene.mesh.as_ref()
-        } else {
-            None
-        };
-        let state = State {
-            attributes: if draws_mesh {
-                mesh::attributes(&vertex)
-            } else {
-                Vec::new()
-            },
-            samples: scene.samples,
-            depth_stencil_format: mesh.map(|_| DEPTH_FORMAT),
-            depth: Depth {
-                test: true,
-                write: true,
-                compare_op: CompareOp::LessOrEqual,
-                ..Depth::default()
-            },
-            colors: vec![ColorTarget::new(0, scene.format)],
-            probe: scene.probe.map(|[x, y]| {
-                [
-                    x,
-                    if is_shadertoy {
-                        scene.size[1] - 1 - y
-                    } else {
-                        y
-                    },
-                ]
-            }),
-            ..State::default()
-        };
-        let [vertex, fragment] = [vertex, fragment].map(|module| Shader {
-            module,
-            options: options.clone(),
-        });
-        let pipeline = GraphicsPipeline::compile(vertex, Some(fragment), state)?;
-        let device = resources.device();
-        let attachment = |format, samples| {
-            let info = ImageInfo {
-                samples,
-                ..ImageInfo::flat(format, scene.size)
-            };
-            device
-                .image(info)
-                .map(|image| image.whole())
-                .map_err(refusal)
-        };
-        let depth = mesh.map(|_| attachment(DEPTH_FORMAT, scene.samples));
-        let framebuffer = Framebuffer {
-            size: scene.size,
-            colors: vec![attachment(scene.format, scene.samples)?],
-            depth_stencil: depth.transpose()?,
-        };
-        let resolve = match scene.samples {
-            1 => None,
-            samples => Some((
-                ResolvePipeline::compile(scene.format, samples, &options)?,
-                attachment(scene.format, 1)?,
-            )),
-        };
-        Ok(Renderer {
-            draw: scene.draw(device, mesh, is_shadertoy),
-            _bottom_level: bottom_level,
-            scene,
-            pipeline,
-            framebuffer,
-            resolve,
-            is_shadertoy,
-        })
-    }
-
-    /// Gives uniforms their values and draws, on the current rayon thread pool. What the shaders print
-    /// and the sanitizer finds is added to `log`.
-    pub fn frame(
-        &self,
-        resources: &mut Resources,
-        moment: Moment,
-        log: &mut Log,
-    ) -> Result<Frame, DispatchError> {
-        let scene = &self.scene;
-        let failure = |problem| DispatchError::Bindings(vec![problem]);
-        uniforms::provide(resources, scene, moment).map_err(failure)?;
-        let mut commands = resources.begin(self.pipeline.resources())?;
-        let mut picture = &self.framebuffer.colors[0];
-        let depth = self
-            .framebuffer
-            .depth_stencil
-            .iter()
-            .map(|view| (view, ClearValue::DepthStencil(1.0, 0)));
-        for (view, value) in depth.chain([(picture, ClearValue::Color(scene.background))]) {
-            commands
-                .clear(view, value)
-                .map_err(|error| failure(error.message))?;
-        }
-        commands.set_framebuffer(&self.framebuffer);
-        commands.draw(&self.pipeline, self.draw.clone());
-        if let Some((pipeline, resolved)) = &self.resolve {
-            commands.resolve(pipeline, picture, resolved);
-            picture = resolved;
-        }
-        resources.run(&commands, log)?;
-        let drawn = picture.memory().read();
-        let texels = if self.is_shadertoy {
-            pixels::flipped(&drawn, scene.size[1] as usize)
-        } else {
-            drawn.to_vec()
-        };
-        Ok(Frame {
-            texels,
-            size: scene.size.map(|length| length as usize),
-            format: scene.format,
-        })
-    }
 }
 
 /// A picture, with its top row first.

@@ -1,5 +1,6 @@
 //! The buffers, images and samplers of a dispatch, which are given and read back by name.
 
+mod passes;
 mod read_back;
 mod running;
 mod uniforms;
@@ -73,6 +74,9 @@ pub struct Resources<'a> {
     pub(crate) flips_pictures: bool,
     /// For a sampled picture whose settings give none.
     pub(crate) default_levels: Option<u32>,
+    /// The names of the passes that are drawn before a picture, which samplers can read.
+    pub(crate) passes: Vec<String>,
+    readers: Vec<passes::Reader>,
 }
 
 fn chosen<T>(list: &[(Named, T)], (slot, element): Key) -> Option<&T> {
@@ -101,12 +105,19 @@ impl<'a> Resources<'a> {
             members_set: Vec::new(),
             flips_pictures: false,
             default_levels: None,
+            passes: Vec::new(),
+            readers: Vec::new(),
         }
     }
 
-    /// The size of the image that is bound to a name.
-    pub(crate) fn extent(&self, name: &str) -> Option<[u32; 3]> {
-        Some(self.get(name).ok()?.1.image.as_ref()?.extent)
+    /// The name and the size of each image that is bound.
+    pub(crate) fn extents(&self) -> Vec<(&'a str, [u32; 3])> {
+        let interface = self.interface;
+        let extent = |(slot, id)| {
+            let image = self.bound.get(&(slot, 0))?.image?;
+            Some((interface.0.global_name(id), image.extent))
+        };
+        interface.resources().filter_map(extent).collect()
     }
 
     /// Comes before the image is bound. For a buffer, the size and format are those of the picture in it.
@@ -170,6 +181,14 @@ impl<'a> Resources<'a> {
             .0
             .types
             .as_image(self.interface.element_type(named.global?))
+    }
+
+    /// The layers of an array, a volume or a cube keep their order, and a cube's faces have their own directions.
+    fn is_flipped(&self, named: Named) -> bool {
+        let is_flat = |image: glisten_ir::Image| {
+            image.dim == glisten_grammar::Dim::D2 && !image.arrayed && !image.storage
+        };
+        self.flips_pictures && self.declared_image(named).is_some_and(is_flat)
     }
 
     fn block(&self, named: Named) -> Result<Type> {
@@ -254,7 +273,7 @@ impl<'a> Resources<'a> {
             self.declared_image(named).map(|image| image.storage),
         ) {
             settings.levels = settings.levels.or(self.default_levels);
-            if self.flips_pictures {
+            if self.is_flipped(named) {
                 picture.bytes = pixels::flipped(&picture.bytes, picture.shape[0]);
             }
         }

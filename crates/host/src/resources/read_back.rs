@@ -51,7 +51,11 @@ impl Resources<'_> {
     pub fn png(&self, name: &str) -> Result<Vec<u8>> {
         let (texels, format, width) = self.texels(name)?;
         let texels = texels.read();
-        about(name, pixels::to_full_picture(&texels, &format, width))?.to_png()
+        let mut picture = about(name, pixels::to_full_picture(&texels, &format, width))?;
+        if self.is_flipped(self.interface.find(name)?) {
+            picture.bytes = pixels::flipped(&picture.bytes, picture.shape[0]);
+        }
+        picture.to_png()
     }
 
     /// Fails as [`Self::png`] would, whatever the values.
