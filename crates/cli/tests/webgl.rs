@@ -73,6 +73,12 @@ fn a_stated_version_keeps_its_rules() {
 }
 
 #[test]
+fn the_fixed_function_pipeline_is_refused_by_name() {
+    let folder = Folder::with(&[("a.frag", "void main() { gl_FragColor = gl_TexCoord[0]; }")]);
+    folder.fails("check a.frag", 1, "`gl_TexCoord` is not available");
+}
+
+#[test]
 fn later_keywords_and_built_ins_are_names() {
     let source = "uniform sampler2D texture, sampler;
         float round(float x) { float x = 3.0; return x; }
@@ -103,7 +109,7 @@ fn what_is_not_initialized_is_zero() {
 
 #[test]
 fn varyings_without_a_vertex_shader_go_by_their_names() {
-    let source = "varying vec4 v_position; varying vec2 surfacePosition, v_texcoord, st;
+    let source = "invariant varying vec4 v_position; varying vec2 surfacePosition, v_texcoord, st;
         void main() { gl_FragColor = vec4(v_position.x, surfacePosition.x, v_texcoord.x, st.x); }";
     let folder = Folder::with(&[("a.frag", source)]);
     assert_eq!(

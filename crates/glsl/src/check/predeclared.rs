@@ -94,7 +94,10 @@ impl Checker<'_> {
         let Some(row) = rows.min_by_key(|row| !row.gate.has_stage(stage)) else {
             return false;
         };
-        if self.require(row.gate, span, format_args!("`{}`", row.name)) {
+        let is_fixed_function = row.built_in.is_none() && self.program.dialect.webgl.is_some();
+        if is_fixed_function {
+            self.check_available(row, span);
+        } else if self.require(row.gate, span, format_args!("`{}`", row.name)) {
             self.error(
                 Code::Redeclared,
                 span,

@@ -173,8 +173,9 @@ impl Checker<'_> {
 
     pub(super) fn check_invariant(&mut self, storage: Storage, span: Span) {
         let version = self.program.dialect.version;
-        let takes_inputs = version.number < if version.is_es() { 300 } else { 420 }
-            && self.stage() != Stage::Vertex;
+        let is_old = version.number < if version.is_es() { 300 } else { 420 };
+        let takes_inputs =
+            (is_old || self.program.dialect.is_lenient()) && self.stage() != Stage::Vertex;
         self.forbid(
             Code::Qualifier,
             storage != Storage::Out && !(storage == Storage::In && takes_inputs),
