@@ -41,6 +41,12 @@ def batch_line(job: Job, output: Path) -> str:
 def race(source: Path, glisten: Path, most: int, scratch: Path) -> None:
     folder = source.parent
     jobs, processes, memory = [], [], []
+
+    def time_of(command: list[str]) -> float:
+        # Replacing a file would wait for the disk.
+        (scratch / "out.spv").unlink(missing_ok=True)
+        return wall_ms(command, folder)
+
     for job in spread([shlex.split(line) for line in source.read_text().splitlines() if line], most):
         whole = [*job, OUTPUT_FLAGS[job[0]], str(scratch / "out.spv")]
         sides = [f"{PEERS}-hlsl/bin/{job[0]}", *whole[1:]], [str(glisten), *whole]
@@ -48,7 +54,7 @@ def race(source: Path, glisten: Path, most: int, scratch: Path) -> None:
             memory.append(Pair(*(peak_mb(side, folder) for side in sides)))
         except subprocess.CalledProcessError:
             continue
-        processes.append(Pair(*(min(wall_ms(side, folder) for _ in range(ROUNDS)) for side in sides)))
+        processes.append(Pair(*(min(time_of(side) for _ in range(ROUNDS)) for side in sides)))
         jobs.append(job)
     mean = Pair(statistics.mean(one.theirs for one in processes), statistics.mean(one.ours for one in processes))
     print(f"{source.name}, {len(jobs)} compiles")

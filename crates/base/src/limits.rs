@@ -69,6 +69,10 @@ TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
     FRAME_SIDE "pixels along a side of a framebuffer" 1 << 14;
     FRAME_BYTES "bytes in the samples of a picture" 1 << 32;
 
+    DEBUGGER_MESSAGE_BYTES "bytes in a message of the debugger" 1 << 26;
+    /// It also bounds how deeply one nests.
+    WATCHED_BYTES "bytes in an expression for the debugger" 1024;
+
     SCRIPT_BUFFER_BYTES "bytes in a buffer of a script" 1 << 30;
     SCRIPT_STRUCT_NUMBERS "numbers in a struct of a script" 1 << 20;
     SCRIPT_REPEATS "nested repeats in a script" 64;

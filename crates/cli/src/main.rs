@@ -61,6 +61,9 @@ enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Serve an editor as a debugger, over the Debug Adapter Protocol on standard input and output
+    #[command(after_help = "Example:\n  glisten dap")]
+    Dap,
     /// Describe a shader's resources, inputs, outputs and requirements, as JSON
     Reflect(reflect::Args),
     /// Run a compute shader on the CPU
@@ -170,6 +173,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Lsp { .. } => {
             report::exit_code(glisten_lsp::serve_stdio().map_err(Failure::other))
         }
+        Command::Dap => report::exit_code(glisten_debug::serve_stdio().map_err(Failure::other)),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),
         Command::Render(args) => report::exit_code(render::run(&args)),

@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> ExitCode {
-    match run(args) {
+    match args.executor.observers.around(|| run(args)) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Ok(Verdict::NotRun) => ExitCode::from(2),

@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use glisten_device::Backend;
 
 use crate::report::{self, Failure, Outcome};
 use crate::run::executor_flags::{parse_backend, parse_seconds};
+use crate::run::observer_flags::check_tracefile;
 
 #[derive(clap::Args)]
 #[command(
@@ -35,6 +36,12 @@ pub struct Args {
     /// Report races, accesses out of bounds and missing NonUniform, and then fail; runs on the interpreter
     #[arg(long)]
     sanitize: bool,
+    /// Write the lines and branches of the shaders that ran, in lcov's format; runs on the interpreter
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
+    /// Wait for `glisten dap` to attach at this socket when a device is made; runs on the interpreter
+    #[arg(long, value_name = "SOCKET", conflicts_with = "coverage")]
+    debug: Option<PathBuf>,
     /// Shrink the device to a profile's features and limits: vulkan1.N, FILE.json or FILE.json#NAME
     #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
@@ -65,7 +72,15 @@ fn run(args: &Args) -> Outcome<ExitCode> {
         command.env(name, value);
     }
     let cannot_run = |error| Failure::other(format!("cannot run {}: {error}", program.display()));
-    if !args.sanitize && std::env::var_os("GLISTEN_SANITIZE").is_none_or(|value| value != "1") {
+    if let Some(socket) = &args.debug {
+        command.env(
+            "GLISTEN_DEBUG",
+            std::path::absolute(socket).map_err(Failure::other)?,
+        );
+    }
+    let is_sanitized =
+        args.sanitize || std::env::var_os("GLISTEN_SANITIZE").is_some_and(|value| value == "1");
+    if !is_sanitized && args.coverage.is_none() {
         // With nothing left to do afterwards, the program takes this one's place, and gets its signals.
         #[cfg(unix)]
         return Err(cannot_run(std::os::unix::process::CommandExt::exec(
@@ -74,10 +89,19 @@ fn run(args: &Args) -> Outcome<ExitCode> {
     }
 
     let findings = tempfile::NamedTempFile::new().map_err(Failure::other)?;
-    let status = command
-        .env("GLISTEN_FINDINGS", findings.path())
-        .status()
-        .map_err(cannot_run)?;
+    if is_sanitized {
+        command.env("GLISTEN_FINDINGS", findings.path());
+    }
+    let status = match &args.coverage {
+        None => command.status().map_err(cannot_run)?,
+        Some(path) => {
+            check_tracefile(path)?;
+            let folder = tempfile::tempdir().map_err(Failure::other)?;
+            let status = command.env("GLISTEN_COVERAGE", folder.path()).status();
+            crate::files::write(path, &joined(folder.path()).map_err(Failure::other)?)?;
+            status.map_err(cannot_run)?
+        }
+    };
     if status.success() {
         let has_findings = findings.as_file().metadata().map_err(Failure::other)?.len() > 0;
         return Ok(ExitCode::from(u8::from(has_findings)));
@@ -93,6 +117,18 @@ fn run(args: &Args) -> Outcome<ExitCode> {
             .and_then(|code| u8::try_from(code).ok())
             .unwrap_or(1),
     ))
+}
+
+/// The tracefiles of all processes. Whoever reads one adds up the records of a source.
+fn joined(folder: &Path) -> std::io::Result<Vec<u8>> {
+    let mut all = Vec::new();
+    for entry in std::fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|ending| ending == "info") {
+            all.extend(std::fs::read(path)?);
+        }
+    }
+    Ok(all)
 }
 
 /// The variables of the flags that are given. The others keep what the environment has.

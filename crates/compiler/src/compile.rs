@@ -252,7 +252,7 @@ impl Compilation {
     /// Reads a module, and checks it against the profile.
     pub fn spirv_to_ir(&mut self, words: &[u32], options: &Options) -> Option<Module> {
         let read = options.runner.time("read", || {
-            glisten_spirv::read_words(words, Some(&mut self.sources))
+            glisten_spirv::read_to_run(words, &mut self.sources, options.marks)
         });
         let mut module = self.report(read)?;
         options.runner.inspect("read", &module);
@@ -381,6 +381,7 @@ impl Compilation {
         let lowering = LowerOptions {
             entry_name: options.entry_name().into(),
             debug: options.is_debugging(),
+            marks: options.marks,
             roots: Roots::None,
         };
         let known = self.diagnostics.len();

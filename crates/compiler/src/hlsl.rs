@@ -144,6 +144,7 @@ impl Compilation {
             keeps_resources: true,
             keeps_varyings: true,
             debug: options.is_debugging(),
+            marks: options.marks,
             ..options.for_unit(unit)
         };
         own.bindings

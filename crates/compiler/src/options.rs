@@ -21,6 +21,8 @@ pub struct Options {
     pub entry_name: Option<String>,
     /// Keeps source text, lines and every local variable.
     pub debug: bool,
+    /// Adds [marks](glisten_ir::marks), for a module that is to be run under an observer and never written.
+    pub marks: bool,
     /// Describes functions, types and variables in `NonSemantic.Shader.DebugInfo.100`.
     pub debug_info: Option<DebugInfo>,
     /// Leaves out names and the source's language.
@@ -156,7 +158,7 @@ impl Options {
     }
 
     pub(crate) fn is_debugging(&self) -> bool {
-        self.debug || self.debug_info.is_some()
+        self.debug || self.debug_info.is_some() || self.marks
     }
 
     /// The options that change the result, spelled as glslang's flags so that a debugger can compile again.

@@ -7,10 +7,12 @@
 //! The index of a memory is a [`space`] and a position in it. Each space is an array of extents that exists anyway,
 //! so binding a descriptor set is no more than passing a pointer.
 
-use glisten_ir::{FuncId, Inst, Module, Op, Operand, Value, ops};
+use glisten_ir::layout::Placed;
+use glisten_ir::{FuncId, GlobalId, Inst, Module, Op, Operand, Value, ops};
 
 use crate::Resource;
 use crate::memory::Extent;
+use crate::observe::Variable;
 use crate::print::Message;
 use crate::routine::Request;
 
@@ -139,6 +141,10 @@ pub struct MemoryMap {
     /// What each `ROUTINE` instruction asks for.
     pub requests: Vec<Request>,
     pub uses_addresses: bool,
+    pub has_probes: bool,
+    /// For an observer: what the pointer of each `PROBE` that has one leads to, and where the globals are.
+    pub pointees: Vec<Placed>,
+    pub globals: Vec<(GlobalId, Variable)>,
 }
 
 /// A descriptor that the code names by a constant. Its record is copied to the context, where a read takes no check.
@@ -173,6 +179,9 @@ impl MemoryMap {
             messages: Vec::new(),
             requests: Vec::new(),
             uses_addresses: false,
+            has_probes: false,
+            pointees: Vec::new(),
+            globals: Vec::new(),
         };
         map.add_to_context((space::FIRST_SET + sets as u32) * EXTENT_BYTES, false);
         map

@@ -19,6 +19,7 @@ mod layout;
 mod lower;
 mod matrix;
 pub mod memory;
+pub mod observe;
 mod prepare;
 mod print;
 pub mod rays;
@@ -107,6 +108,8 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// Looks for faults, and adds them to the [`Log`]. This takes the interpreter, whatever `backend` says.
     pub sanitize: bool,
+    /// Watches the modules that it has adopted, which run on the interpreter.
+    pub observer: Option<Arc<dyn observe::Observer>>,
     /// Clamps each signed index to its array, where an access would otherwise read zero or be dropped.
     pub clamp_indices: bool,
     /// Where machine code is looked for before it is made, and kept afterwards.
@@ -127,10 +130,25 @@ impl Default for Options {
             inline_budget: 2000,
             timeout: None,
             sanitize: false,
+            observer: None,
             clamp_indices: false,
             cache: None,
             runner: Runner::default(),
         }
+    }
+}
+
+impl Options {
+    /// Shows the observer, if there is one, a module that has been read with marks.
+    pub fn adopt(&self, module: &mut glisten_ir::Module, sources: &glisten_base::Sources) {
+        if let Some(observer) = &self.observer {
+            observer.adopt(module, sources);
+        }
+    }
+
+    fn keeps_variables(&self) -> bool {
+        let observer = self.observer.as_ref();
+        observer.is_some_and(|observer| observer.reads_variables())
     }
 }
 

@@ -44,7 +44,9 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Prepared, Diagno
         for_each_function(module, passes::promote)
     });
     inline(&mut module, options)?;
-    runner.run("localize", &mut module, passes::localize);
+    if !options.keeps_variables() {
+        runner.run("localize", &mut module, passes::localize);
+    }
     runner.run("unroll", &mut module, |module| {
         for_each_function(module, unroll)
     });
@@ -194,8 +196,13 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
 }
 
 fn inline(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
+    // Each copy of a function would have memory of its own for every variable.
+    let budget = match options.keeps_variables() {
+        true => 0,
+        false => options.inline_budget,
+    };
     let inlined = options.runner.try_run("inline", module, |module| {
-        passes::inline(module, options.inline_budget, inlining)
+        passes::inline(module, budget, inlining)
     });
     inlined.map_err(|id| {
         Code::TooLarge.refusal(module.functions[id].span, limits::INLINED_INSTRUCTIONS)

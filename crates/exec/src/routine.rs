@@ -15,6 +15,7 @@ use crate::descriptor::{Descriptor, Record};
 use crate::kernel::{Memory, space};
 use crate::lower::{self, Operation};
 use crate::memory::Bytes;
+use crate::observe::Naming;
 use crate::rays::request::{RayRequest, Rows};
 use crate::sanitize::Sanitizer;
 use crate::variant::Variant;
@@ -127,6 +128,8 @@ pub struct Caller<'a> {
     calls: u64,
     /// Why a request could not be served.
     pub refusal: Option<Diagnostic>,
+    /// For an observer: how the host calls the invocations that are running, and the numbers of each.
+    pub names: Option<(Naming, Vec<Option<[u32; 2]>>)>,
 }
 
 impl<'a> Caller<'a> {
@@ -139,6 +142,7 @@ impl<'a> Caller<'a> {
             memory,
             calls: 0,
             refusal: None,
+            names: None,
         }
     }
 

@@ -217,7 +217,7 @@ pub(crate) struct Variant {
 impl Variant {
     pub fn compile(code: Code, options: &Options) -> Result<Variant, Diagnostic> {
         let machine_code = match options.backend.isa() {
-            Some(isa) if !options.sanitize => {
+            Some(isa) if !options.sanitize && !code.memory.has_probes => {
                 let isa = vectorize::fit_vectors(&code, isa, options);
                 let runner = &options.runner;
                 let (program, batches) =

@@ -8,6 +8,7 @@ use crate::descriptor::Record;
 use crate::kernel::{EXTENT_BYTES, Memory, MemoryMap, PAGE_TABLE, context, parameter, space};
 use crate::lane_op::decode_lanes;
 use crate::memory::{AddressSpace, Bytes, Extent};
+use crate::observe::Naming;
 use crate::rays::request::Queries;
 use crate::rays::trace::Tracer;
 use crate::routine::{Caller, RoutineCache, call_from_kernel};
@@ -426,6 +427,7 @@ impl<'a> Worker<'a> {
         self.scratch.bind(launch, self.environment);
         self.exchange = launch.variant.code.memory.exchange_range();
         self.caller.turn_to(launch);
+        self.caller.names = None;
         self.launch = launch;
     }
 
@@ -434,16 +436,16 @@ impl<'a> Worker<'a> {
         self.number
     }
 
-    /// Has the sanitizer call each invocation of the next run by a `name` for its `numbers`. One that has
+    /// Has the sanitizer and the observer call each invocation of the next run by a `name` for its `numbers`. One that has
     /// none is a helper, whose faults harm nothing.
-    pub fn name_invocations(
-        &mut self,
-        name: fn([u32; 2]) -> String,
-        numbers: impl Fn(usize) -> Option<[u32; 2]>,
-    ) {
+    pub fn name_invocations(&mut self, name: Naming, numbers: impl Fn(usize) -> Option<[u32; 2]>) {
+        let code = &self.launch.variant.code;
+        let all = || (0..code.invocations() as usize).map(&numbers);
         if let Some(sanitizer) = &mut self.sanitizer {
-            let count = self.launch.variant.code.invocations() as usize;
-            sanitizer.name_invocations(name, (0..count).map(numbers));
+            sanitizer.name_invocations(name, all());
+        }
+        if code.memory.has_probes {
+            self.caller.names = Some((name, all().collect()));
         }
     }
 

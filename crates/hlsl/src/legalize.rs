@@ -92,6 +92,12 @@ fn inline(module: &mut Module) -> Result<(), Diagnostic> {
     passes::for_each_function(module, |module, func| {
         if needs_inlining(func) {
             func.control = FunctionControl::None;
+            // An offset or an input is followed only through variables that are promoted.
+            let follows =
+                |inst: &Inst| inst.op == ops::INTERPOLANT || computed_offset(inst).is_some();
+            if func.insts.values().any(follows) {
+                marks::remove_marks(func, |mark| mark.op == ops::DECLARE);
+            }
             passes::tidy(module, func, 0);
             // An index that has become constant lets an array of handles be promoted too.
             let has_offsets = func.live_insts().any(|id| {

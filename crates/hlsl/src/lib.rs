@@ -107,6 +107,14 @@ fn lower(session: &mut Session, tree: &syntax::Tree, names: &Interner) -> Module
                 .diagnostics
                 .push(modules::outside_prelude(diagnostic, session.sources));
         }
+        if options.marks {
+            for func in module.functions.values_mut() {
+                if modules::is_in_prelude(func.span, session.sources) {
+                    glisten_ir::marks::remove_marks(func, |_| true);
+                }
+            }
+            glisten_ir::marks::mark_calls(&mut module);
+        }
         return module;
     }
     unreachable!("the last walk returns")

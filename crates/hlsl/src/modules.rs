@@ -57,16 +57,18 @@ pub(crate) fn load(session: &mut Session, names: &mut Interner, file: FileId) ->
     Some(loader.tree)
 }
 
+pub(crate) fn is_in_prelude(span: Span, sources: &glisten_base::Sources) -> bool {
+    sources
+        .locate(span)
+        .is_some_and(|place| place.name.starts_with(PRELUDE_FOLDER))
+}
+
 /// Moves a message about the standard library's text to the place that uses that.
 pub(crate) fn outside_prelude(
     mut diagnostic: Diagnostic,
     sources: &glisten_base::Sources,
 ) -> Diagnostic {
-    let is_own = |span: Span| {
-        sources
-            .locate(span)
-            .is_some_and(|place| place.name.starts_with(PRELUDE_FOLDER))
-    };
+    let is_own = |span| is_in_prelude(span, sources);
     diagnostic.notes.retain(|note| !is_own(note.span));
     if is_own(diagnostic.span) && !diagnostic.notes.is_empty() {
         diagnostic.span = diagnostic.notes.remove(0).span;

@@ -36,6 +36,8 @@ pub struct Options {
     pub reflects: bool,
     /// Locals keep their variables, and scopes are recorded.
     pub debug: bool,
+    /// Adds [marks](glisten_ir::marks) for statements and variables.
+    pub marks: bool,
     /// `SV_InstanceID` counts from 0 whatever the draw's first instance is.
     pub subtracts_base_instance: bool,
     /// `SV_VertexID` counts from 0 whatever the draw's first vertex is.

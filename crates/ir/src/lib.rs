@@ -18,6 +18,7 @@ mod function;
 pub mod interface;
 pub mod layout;
 mod link;
+pub mod marks;
 mod module;
 mod numbering;
 pub mod ops;

@@ -43,6 +43,15 @@ own_ops! {
     CHOSEN = 71 "Chosen";
     /// `index`: the place of a [`Remark`](crate::Remark).
     REMARK = 72 "Remark";
+    /// `depth`: a statement starts here. Like the next three, it is one of the [marks](crate::marks).
+    STATEMENT = 90 "Statement";
+    /// `pointer or value, depth, the name of its type if known`: the variable that the instruction names now exists.
+    DECLARE = 91 "Declare";
+    /// The function that the instruction names starts, or is about to return.
+    ENTER = 92 "Enter";
+    LEAVE = 93 "Leave";
+    /// `program, site, values`: shows an observer the values, or where the one pointer among them leads.
+    PROBE = 94 "Probe";
     /// The upper half of the double-width product of two unsigned integers.
     UMUL_HIGH = 1 "UMulHigh";
     SMUL_HIGH = 2 "SMulHigh";

@@ -12,7 +12,7 @@ mod write;
 pub use assembly::{assemble, disassemble};
 pub use binary::{is_spirv, words};
 pub use legalize::{Forms, check_version, legalize, use_storage_buffers};
-pub use read::{Debugging, read_words};
+pub use read::{Debugging, read_to_run, read_words};
 pub use write::{DebugInfo, WriteOptions, write};
 
 pub const MAGIC: u32 = 0x0723_0203;

@@ -76,6 +76,10 @@ pub fn create_device(
     }
 
     let settings = &physical.settings;
+    let options = crate::observer::options(settings).map_err(|reason| {
+        physical.messengers.error(&reason);
+        vk::Result::ERROR_INITIALIZATION_FAILED
+    })?;
     let core = glisten_device::Device::default();
     let sources = Arc::<Mutex<Sources>>::default();
     let mut reader = LogReader {
@@ -87,6 +91,7 @@ pub fn create_device(
     let noted_loss = loss.clone();
     let report = move |log, failure: Option<String>| {
         reader.read(log);
+        crate::observer::save_coverage();
         if failure.is_some() {
             *unpoisoned(noted_loss.lock()) = failure;
         }
@@ -111,7 +116,7 @@ pub fn create_device(
         }),
         converters: Converters::new(&core, &settings.options),
         core,
-        options: settings.options.clone(),
+        options,
         messengers: physical.messengers.clone(),
         sources,
         enabled,

@@ -23,6 +23,7 @@ mod instance;
 mod memory;
 mod newer;
 mod object;
+mod observer;
 mod physical;
 mod pipeline;
 mod query;

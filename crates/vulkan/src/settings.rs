@@ -14,6 +14,10 @@ pub struct Settings {
     pub profile: Option<String>,
     /// A file that each finding of the sanitizer is added to.
     pub findings: Option<PathBuf>,
+    /// The folder in which each process leaves its coverage.
+    pub coverage: Option<PathBuf>,
+    /// The debugger's socket.
+    pub debug: Option<PathBuf>,
     pub options: Options,
 }
 
@@ -31,6 +35,12 @@ fn variable<T>(
     parsed
         .map(Some)
         .ok_or_else(|| format!("{name} must be {expected}, not `{}`", value.display()))
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 const SIZES: [u32; 5] = [4, 8, 16, 32, 64];
@@ -73,7 +83,9 @@ impl Settings {
                 .unwrap_or(0),
             subgroup_size,
             profile,
-            findings: std::env::var_os("GLISTEN_FINDINGS").map(PathBuf::from),
+            findings: path("GLISTEN_FINDINGS"),
+            coverage: path("GLISTEN_COVERAGE"),
+            debug: path("GLISTEN_DEBUG"),
             options: Options {
                 subgroup_size: subgroup_size.unwrap_or(usual.subgroup_size),
                 backend: backend.unwrap_or_default(),

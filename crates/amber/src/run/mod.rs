@@ -198,12 +198,7 @@ impl<'a> Runner<'a> {
     }
 
     fn shader(&mut self, id: PipelineId, attachment: &Attachment) -> Option<Shader> {
-        let module = shader::compile(
-            self.compilation,
-            self.script,
-            attachment,
-            self.options.target,
-        )?;
+        let module = shader::compile(self.compilation, self.script, attachment, self.options)?;
         let pipeline = &self.script.pipelines[id];
         if !self.sets.contains_key(&id) {
             let sets = self.check(

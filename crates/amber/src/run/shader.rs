@@ -20,7 +20,20 @@ pub(super) fn compile(
     compilation: &mut Compilation,
     script: &Script,
     attachment: &Attachment,
+    options: &super::Options,
+) -> Option<Module> {
+    let marks = options.executor.observer.is_some();
+    let mut module = translate(compilation, script, attachment, options.target, marks)?;
+    options.executor.adopt(&mut module, &compilation.sources);
+    Some(module)
+}
+
+fn translate(
+    compilation: &mut Compilation,
+    script: &Script,
+    attachment: &Attachment,
     default: Target,
+    marks: bool,
 ) -> Option<Module> {
     let shader = &script.shaders[attachment.shader];
     // As in Amber, the stages of ray tracing get the first version that has them.
@@ -46,10 +59,12 @@ pub(super) fn compile(
             input(&compilation.sources, text)
         }
         Code::Passthrough => Input {
-            name: "passthrough".into(),
+            name: "<passthrough>".into(),
             text: PASSTHROUGH.into(),
         },
-        Code::Binary(bytes) => return read(compilation, glisten_spirv::words(bytes), shader.span),
+        Code::Binary(bytes) => {
+            return read(compilation, glisten_spirv::words(bytes), shader.span, marks);
+        }
     };
     let file = compilation.sources.files.next_id();
     let module = if let Code::Assembly(_) = shader.code {
@@ -67,13 +82,14 @@ pub(super) fn compile(
             span: moved(error.span),
             ..error
         });
-        read(compilation, words, shader.span)
+        read(compilation, words, shader.span, marks)
     } else {
         let mut options = glisten_compiler::Options::default();
         (options.glsl.client, options.spirv_version) =
             (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
         options.reads_hlsl = matches!(shader.code, Code::Hlsl(_));
         options.hlsl.slang = matches!(shader.code, Code::Slang(_)).then(Default::default);
+        options.marks = marks;
         options.entry_name = Some(attachment.entry_point.clone());
         compilation.source_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))
     };
@@ -109,9 +125,10 @@ fn read(
     compilation: &mut Compilation,
     words: Result<Vec<u32>, Diagnostic>,
     span: Span,
+    marks: bool,
 ) -> Option<Module> {
     let module =
-        words.and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
+        words.and_then(|words| glisten_spirv::read_to_run(&words, &mut compilation.sources, marks));
     compilation.report(module.map_err(|error| locate(error, span)))
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use glisten_device::{Backend, Options};
 
+use super::observer_flags::ObserverFlags;
 use crate::report::{Failure, Outcome};
 
 #[derive(clap::Args, Debug)]
@@ -24,6 +25,8 @@ pub struct ExecutorFlags {
     /// Report accesses out of bounds, races, uninitialized reads and divergent barriers; runs on the interpreter
     #[arg(long)]
     sanitize: bool,
+    #[command(flatten)]
+    pub observers: ObserverFlags,
 }
 
 pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
@@ -46,13 +49,23 @@ pub fn parse_backend(text: &str) -> Result<Backend, &'static str> {
 
 impl ExecutorFlags {
     pub fn options(&self) -> Options {
+        // Time passes at a breakpoint.
+        let is_debugged = self.observers.debugger().is_some();
         Options {
             subgroup_size: self.subgroup_size,
             backend: self.backend,
-            timeout: self.timeout,
-            sanitize: self.sanitize,
+            timeout: self.timeout.filter(|_| !is_debugged),
+            sanitize: self.sanitize || is_debugged,
+            observer: self.observers.observer(),
             ..Options::default()
         }
+    }
+
+    /// Has a shader read so that the sanitizer or the observer can see all of it.
+    pub fn adjust(&self, options: &mut glisten_compiler::Options) {
+        options.marks = self.observers.observer().is_some();
+        // The optimizer would fold away the reads of uninitialized variables.
+        options.optimize &= !self.sanitize && !options.marks;
     }
 
     /// Runs `work` on a pool of the chosen number of threads.

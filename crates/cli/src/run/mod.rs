@@ -1,6 +1,7 @@
 //! `glisten run`
 
 pub mod executor_flags;
+pub mod observer_flags;
 mod resource_flags;
 
 use std::path::{Path, PathBuf};
@@ -66,7 +67,10 @@ fn parse_groups(text: &str) -> Result<[u32; 3], &'static str> {
 
 pub fn run(args: &Args) -> Outcome {
     let mut compilation = Compilation::default();
-    let outcome = compile_and_run(args, &mut compilation);
+    let outcome = args
+        .executor
+        .observers
+        .around(|| compile_and_run(args, &mut compilation));
     report::diagnostics(
         &args.input.to_string_lossy(),
         &compilation.sources,
@@ -80,9 +84,8 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     let bytes = files::read(&args.input)?;
     let start = Instant::now();
     let mut options = args.source.options(Client::Vulkan { minor: 3 });
-    // The optimizer would fold away the reads of uninitialized variables.
-    options.optimize &= !args.executor.options().sanitize;
-    let module = args
+    args.executor.adjust(&mut options);
+    let mut module = args
         .source
         .to_ir(
             compilation,
@@ -107,6 +110,7 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
         ..args.executor.options()
     };
     let options = resources.options(&options).map_err(Failure::Other)?;
+    options.adopt(&mut module, &compilation.sources);
     let start = Instant::now();
     let pipeline = compilation
         .report(ComputePipeline::compile(module, &options))

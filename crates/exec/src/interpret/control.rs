@@ -153,6 +153,7 @@ impl<'a> Machine<'a, '_> {
                             }
                         }
                     }
+                    self.pass_on_findings();
                 }
             }
         }

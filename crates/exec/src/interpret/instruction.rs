@@ -27,6 +27,8 @@ impl Machine<'_, '_> {
             .collect();
         if inst.op == ops::ROUTINE {
             results = self.call_routine(inst, &args, active);
+        } else if inst.op == ops::PROBE {
+            self.probe(inst, &args, active);
         } else {
             self.compute(inst, &args, active, &mut results);
         }

@@ -1,13 +1,14 @@
 //! Runs a kernel plainly: all invocations of a workgroup in step, one instruction at a time.
 //!
 //! It makes no use of the uniformity or stride analyses, which makes it an oracle for the JIT. It tells
-//! the sanitizer, if there is one, of everything that may be a fault.
+//! the sanitizer, if there is one, of everything that may be a fault, and an observer of each probe.
 //!
 //! Invocations that run in step are a *strand*. A workgroup is one strand, unless its subgroups may wait for each
 //! other. Then each is a strand, and they take turns at barriers and in wait loops.
 
 mod control;
 mod instruction;
+mod watch;
 
 use control::{Pause, Strand};
 use glisten_base::SideTable;
@@ -15,6 +16,7 @@ use glisten_ir::*;
 
 use crate::Stop;
 use crate::kernel::Code;
+use crate::observe::Watcher;
 use crate::routine::Caller;
 use crate::sanitize::{Datum, Sanitizer};
 use crate::worker::Memories;
@@ -27,7 +29,12 @@ pub fn run_workgroup<'a>(
     sanitizer: Option<&mut Sanitizer<'a>>,
 ) {
     let count = code.invocations() as usize;
+    let observer = match &caller {
+        Some(caller) if code.memory.has_probes => caller.launch.options.observer.as_deref(),
+        _ => None,
+    };
     let mut machine = Machine {
+        watcher: observer.map(|observer| observer.watch()),
         code,
         memories,
         stop,
@@ -68,6 +75,7 @@ pub fn run_workgroup<'a>(
                     sanitizer.barrier(met[0].1, &active);
                 }
             }
+            machine.pass_on_findings();
             ready.extend(at_barriers.drain(..).map(|(strand, ..)| strand));
             ready.sort_by_key(Strand::first_invocation);
         }
@@ -86,6 +94,7 @@ struct Machine<'a, 'r> {
     stop: &'r Stop,
     caller: Option<&'r mut Caller<'a>>,
     sanitizer: Option<&'r mut Sanitizer<'a>>,
+    watcher: Option<Box<dyn Watcher + 'a>>,
     /// The own memory of each invocation.
     own: Vec<u8>,
     count: usize,

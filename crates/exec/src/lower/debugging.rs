@@ -1,4 +1,4 @@
-//! `debugPrintfEXT`, and the instructions that are there for the sanitizer.
+//! `debugPrintfEXT`, and the instructions that are there for the sanitizer and for observers.
 
 use glisten_base::Symbol;
 use glisten_ir::*;
@@ -103,6 +103,29 @@ impl<'a, 'm> Lowering<'a, 'm> {
         } else {
             held
         }
+    }
+
+    /// A kernel's probe has one more literal: the position of its pointee in the map, counted from 1.
+    pub(super) fn probe(&mut self, inst: &Inst) -> Lowered<Leaves> {
+        let mut pointee = 0;
+        let mut scalars = Leaves::new();
+        for value in inst.values() {
+            if self.s.module().types.is_handle(self.type_of(value)) {
+                let pointer = self.pointer(value)?;
+                self.variables.map.pointees.push(pointer.placed);
+                pointee = self.variables.map.pointees.len() as u32;
+            }
+            scalars.extend(self.leaves(value)?);
+        }
+        let mut operands: Operands = inst
+            .literals()
+            .chain([pointee])
+            .map(Operand::Literal)
+            .collect();
+        operands.extend(scalars.into_iter().map(Operand::from));
+        self.s.inst(ops::PROBE, Type::VOID, operands);
+        self.variables.map.has_probes = true;
+        Ok(Leaves::new())
     }
 
     /// An event whose values are indices.

@@ -91,6 +91,7 @@ impl Lowering<'_, '_> {
                 self.invocation.subgroup_op(inst, &operands?)?
             }
             Op::DebugPrintf => self.print(inst)?,
+            ops::PROBE => self.probe(inst)?,
             ops::OBSERVE => self.event(inst)?,
             ops::UNINITIALIZED => self.uninitialized(inst)?,
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => self.leaves(inst.value(0))?,

@@ -39,7 +39,7 @@ use glisten_base::{Diagnostic, HashMap, SideTable};
 use glisten_ir::*;
 pub use image::{Operation, routine};
 use pointer::Pointer;
-pub use pointer::own_size;
+pub use pointer::{own_size, part_of};
 pub use rays::is_ray_built_in;
 use scalars::{Scalars, Word};
 use variables::Variables;

@@ -58,6 +58,36 @@ pub fn own_size(module: &Module, ty: Type) -> u64 {
     }
 }
 
+/// Part `index` of a composite, and its offset.
+pub fn part_of(
+    module: &Module,
+    whole: Placed,
+    is_in_words: bool,
+    index: u32,
+) -> Option<(Placed, u64)> {
+    if !is_in_words {
+        return whole.part(module, index);
+    }
+    let (part, offset) = match module.types.as_struct(whole.ty) {
+        Some(definition) => {
+            let before = definition.members.get(..index as usize)?.iter();
+            let sizes = before.map(|member| own_size(module, member.ty));
+            (
+                module.types.part(whole.ty, index)?,
+                sizes.fold(0, u64::saturating_add),
+            )
+        }
+        None => {
+            let element = module.types.part(whole.ty, 0)?;
+            (
+                element,
+                own_size(module, element).saturating_mul(index.into()),
+            )
+        }
+    };
+    Some((Placed::new(part), offset))
+}
+
 impl Pointer {
     pub fn new(s: &Scalars, space: Space, memory: u32, ty: Type) -> Pointer {
         Pointer {
@@ -143,24 +173,7 @@ impl Pointer {
 
     /// A pointer to part `index`.
     pub fn part(&self, module: &Module, index: u32) -> Option<Pointer> {
-        let ty = self.placed.ty;
-        let (placed, offset) = match module.types.as_struct(ty) {
-            _ if !self.is_in_words() => self.placed.part(module, index)?,
-            Some(definition) => {
-                let before = definition
-                    .members
-                    .get(..index as usize)?
-                    .iter()
-                    .map(|member| own_size(module, member.ty));
-                (
-                    Placed::new(module.types.part(ty, index)?),
-                    before.fold(0, u64::saturating_add),
-                )
-            }
-            None => self
-                .elements(module)
-                .map(|(element, stride)| (element, stride.saturating_mul(index.into())))?,
-        };
+        let (placed, offset) = part_of(module, self.placed, self.is_in_words(), index)?;
         Some(Pointer {
             placed,
             offset: self.offset.saturating_add(offset),

@@ -9,6 +9,7 @@ use super::pointer::{Pointer, Space, own_size};
 use super::scalars::Scalars;
 use super::{Lowered, slot_of};
 use crate::kernel::{MemoryMap, NOWHERE};
+use crate::observe::{Home, Variable};
 use crate::{PipelineLayout, Resource, ResourceType};
 
 pub struct Variables {
@@ -249,10 +250,41 @@ impl Variables {
         })?;
         let memory = match self.globals.get(&id) {
             Some(&memory) => memory,
-            None => self.allot(s, id, space, ty)?,
+            None => {
+                let memory = self.allot(s, id, space, ty)?;
+                self.globals.insert(id, memory);
+                self.show(id, space, memory, ty);
+                memory
+            }
         };
-        self.globals.insert(id, memory);
         Ok(Pointer::new(s, space, memory, ty))
+    }
+
+    /// Notes where an observer finds a global.
+    fn show(&mut self, id: GlobalId, space: Space, memory: u32, ty: Type) {
+        let (home, offset) = match space {
+            Space::Own => (Home::Own, self.map.range(memory).start as u64),
+            Space::Table => (Home::Table(memory), 0),
+            Space::Fixed => (Home::Fixed(memory), 0),
+            Space::Shared if self.map.exchange != Some(memory) => (Home::Shared(memory), 0),
+            Space::Descriptors { count, .. } => (
+                Home::Descriptors {
+                    first: memory,
+                    count,
+                },
+                0,
+            ),
+            _ => return,
+        };
+        let placed = Placed::new(ty);
+        self.map.globals.push((
+            id,
+            Variable {
+                placed,
+                home,
+                offset,
+            },
+        ));
     }
 
     fn allot(&mut self, s: &Scalars, id: GlobalId, space: Space, ty: Type) -> Lowered<u32> {

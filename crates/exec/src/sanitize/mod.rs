@@ -14,10 +14,11 @@ use glisten_ir::{Inst, Op, Scalar, ops};
 pub use instrument::instrument;
 use order::{Order, Who};
 use races::{Kind, Shadow};
-pub use taint::Datum;
+pub use taint::{Cells, Datum};
 use taint::{Origin, Taints};
 
 use crate::kernel::{Code, EXCHANGE, Memory, NOWHERE, update_of};
+use crate::observe::{Identity, Naming};
 use crate::rays::Tracing;
 use crate::rays::trace::FAULTS;
 use crate::{PipelineLayout, Resource};
@@ -96,14 +97,16 @@ pub struct Sanitizer<'a> {
     /// The id of each workgroup so far.
     workgroups: Vec<[u32; 3]>,
     /// If the host names invocations: how, and the numbers of each so far.
-    naming: Option<fn([u32; 2]) -> String>,
+    naming: Option<Naming>,
     numbers: Vec<Option<[u32; 2]>>,
     order: Order,
     buffers: Shadow,
     workgroup_memory: Shadow,
-    taints: Taints,
+    pub taints: Taints,
     reported: HashSet<(Fault, [Span; 2], Option<Symbol>)>,
     pub findings: Vec<Diagnostic>,
+    /// For each of the latest findings, until an observer is told of them: the invocation at fault.
+    pub culprits: Vec<usize>,
 }
 
 impl<'a> Sanitizer<'a> {
@@ -125,13 +128,14 @@ impl<'a> Sanitizer<'a> {
             taints: Taints::default(),
             reported: HashSet::default(),
             findings: Vec::new(),
+            culprits: Vec::new(),
         }
     }
 
     /// Comes before the start of every workgroup, or of none.
     pub fn name_invocations(
         &mut self,
-        name: fn([u32; 2]) -> String,
+        name: Naming,
         numbers: impl Iterator<Item = Option<[u32; 2]>>,
     ) {
         self.naming = Some(name);
@@ -388,8 +392,10 @@ impl<'a> Sanitizer<'a> {
                 "data race on {name}: this {kind} by {who} conflicts with another invocation's {}",
                 earlier.kind.noun()
             );
-            self.findings
-                .push(finding(inst.span, message).note(earlier.span, note));
+            self.add(
+                finding(inst.span, message).note(earlier.span, note),
+                *invocation,
+            );
         }
     }
 
@@ -442,11 +448,12 @@ impl<'a> Sanitizer<'a> {
                 span,
                 format!("{name} is read while it is uninitialized, in {who}"),
             );
-            self.findings.push(if span == used_at {
+            let report = if span == used_at {
                 report
             } else {
                 report.note(used_at, "the value takes effect here")
-            });
+            };
+            self.add(report, invocation);
         }
     }
 
@@ -460,8 +467,13 @@ impl<'a> Sanitizer<'a> {
     ) {
         if self.reported.insert((fault, [inst.span; 2], inst.name)) {
             let message = message(self.name(inst.name), self.who(self.order.who(invocation)));
-            self.findings.push(finding(inst.span, message));
+            self.add(finding(inst.span, message), invocation);
         }
+    }
+
+    fn add(&mut self, finding: Diagnostic, invocation: usize) {
+        self.findings.push(finding);
+        self.culprits.push(invocation);
     }
 
     fn name(&self, symbol: Option<Symbol>) -> String {
@@ -485,40 +497,32 @@ impl<'a> Sanitizer<'a> {
         }
     }
 
-    fn local(&self, invocation: usize) -> String {
-        let index = invocation as u32;
-        let [width, height, _] = self.code.workgroup_size;
-        format!(
-            "invocation ({}, {}, {})",
-            index % width,
-            index / width % height,
-            index / width / height
-        )
-    }
-
     /// An invocation of the workgroup that is running.
     fn neighbour(&self, invocation: usize) -> String {
         if self.naming.is_some() || self.tracing.is_some() {
             self.who(self.order.who(invocation))
         } else {
-            self.local(invocation)
+            let [x, y, z] = Identity::local_id(invocation as u32, self.code.workgroup_size);
+            format!("invocation ({x}, {y}, {z})")
         }
     }
 
     fn who(&self, Who(serial): Who) -> String {
-        if let Some(name) = self.naming {
-            return self.numbers[serial as usize].map_or("a helper invocation".into(), name);
-        }
         let count = self.code.invocations();
-        let id @ [x, y, z] = self.workgroups[(serial / count) as usize];
-        if let Some(tracing) = self.tracing {
-            let [x, y, z] = tracing.launch_id(id, (serial % count) as usize);
-            return format!("the invocation with the launch id ({x}, {y}, {z})");
-        }
-        format!(
-            "{} of workgroup ({x}, {y}, {z})",
-            self.local((serial % count) as usize)
-        )
+        let workgroup = self.workgroups[(serial / count) as usize];
+        let identity = match (self.naming, self.tracing) {
+            (Some(name), _) => self.numbers[serial as usize].map_or(Identity::Helper, |numbers| {
+                Identity::Numbered(numbers, name)
+            }),
+            (None, Some(tracing)) => {
+                Identity::Launched(tracing.launch_id(workgroup, (serial % count) as usize))
+            }
+            (None, None) => Identity::InWorkgroup {
+                workgroup,
+                local: Identity::local_id(serial % count, self.code.workgroup_size),
+            },
+        };
+        identity.to_string()
     }
 }
 

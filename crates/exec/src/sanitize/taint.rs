@@ -79,6 +79,13 @@ pub struct Origin {
     pub read_at: Span,
 }
 
+/// A scalar in memory.
+pub enum Cells {
+    /// Its offset in the own memory of all invocations.
+    Own(usize),
+    Context(std::ops::Range<usize>),
+}
+
 #[derive(Default)]
 pub struct Taints {
     origins: Vec<Origin>,
@@ -101,6 +108,25 @@ impl Taints {
             .resize(map.context.len(), Cell::unwritten(u8::MAX.into()));
         for &memory in &map.zeroed {
             self.shared[map.range(memory)].fill(Cell::unwritten(0));
+        }
+    }
+
+    /// Whether none of a scalar's bits is defined. Those above a narrow one always are.
+    pub fn is_undefined(&self, cells: Cells) -> bool {
+        let first = match cells {
+            Cells::Own(offset) => self.own.get(offset / 4),
+            Cells::Context(bytes) => self.shared.get(bytes.start),
+        };
+        first.is_some_and(|cell| {
+            cell.undefined & 1 != 0 && (cell.undefined as u64 + 1).is_power_of_two()
+        })
+    }
+
+    /// The scalar has been written from outside the shader.
+    pub fn define(&mut self, cells: Cells) {
+        match cells {
+            Cells::Own(offset) => self.own[offset / 4].undefined = 0,
+            Cells::Context(bytes) => self.shared[bytes].fill(Cell::unwritten(0)),
         }
     }
 

@@ -107,7 +107,9 @@ impl Checker<'_> {
             }
             Some(Word::Keyword(keyword @ (Keyword::For | Keyword::While | Keyword::Do))) => {
                 let control = attributes.repeat();
-                return self.inner_scope(|this| this.repeat(keyword, control, out));
+                let mut scope = Vec::new();
+                self.inner_scope(|this| this.repeat(keyword, control, &mut scope))?;
+                Stmt::Block(scope)
             }
             Some(Word::Keyword(
                 keyword @ (Keyword::Break
@@ -375,12 +377,12 @@ impl Checker<'_> {
     fn jump(&mut self, keyword: Keyword, span: Span) -> Parsed<Stmt> {
         let (statement, problem) = match keyword {
             Keyword::Break => (
-                Stmt::Break,
+                Stmt::Break(span),
                 (!self.body.in_loop && !self.body.in_switch)
                     .then_some("`break` must be in a loop or a switch"),
             ),
             Keyword::Continue => (
-                Stmt::Continue,
+                Stmt::Continue(span),
                 (!self.body.in_loop).then_some("`continue` must be in a loop"),
             ),
             Keyword::Discard | Keyword::Demote | Keyword::Terminate(_) => {

@@ -15,7 +15,7 @@ mod heap_layout;
 mod heaps;
 mod intrinsic;
 mod linkage;
-
+mod marks;
 mod memory_model;
 mod operation;
 mod place;
@@ -48,6 +48,8 @@ pub struct LowerOptions {
     pub entry_name: String,
     /// Gives every local a variable, so that a debugger can show it.
     pub debug: bool,
+    /// Adds [marks](ir::marks) for statements and variables. It needs `debug`.
+    pub marks: bool,
 }
 
 /// Lowers a program that was linked without errors.
@@ -137,6 +139,9 @@ fn lower_onto(
     }
     if entry.is_none() || program.has_imports {
         shared.declare_linkage(&mut module);
+    }
+    if options.marks {
+        ir::marks::mark_calls(&mut module);
     }
     if shared.needs_inlining && !has_errors(shared.diagnostics) {
         handles::inline_takers(&mut module, shared.diagnostics);
@@ -230,6 +235,8 @@ pub struct Lowering<'a, 's> {
     pub b: Builder<'a>,
     break_to: Target,
     continue_to: Target,
+    /// How many scopes are open.
+    depth: u32,
     /// How many expressions are being evaluated.
     operand_depth: u32,
     /// Arguments that are evaluated once for all the definitions of a function.

@@ -28,6 +28,7 @@ pub(super) fn lower_function(
         b,
         break_to: Target::Unreachable,
         continue_to: Target::Unreachable,
+        depth: ir::marks::PARAMETER_DEPTH,
         operand_depth: 0,
         evaluated: Vec::new(),
     };
@@ -42,7 +43,11 @@ pub(super) fn lower_function(
                 .flatten(),
         );
     }
+    for &param in &source.params {
+        this.mark_variable(param);
+    }
     if program.entry == Some(id) {
+        this.mark_global_constants();
         this.initialize_globals();
     }
     this.statements(source.body.as_deref().unwrap_or_default());
@@ -118,6 +123,9 @@ impl Lowering<'_, '_> {
     fn declare(&mut self, id: VarId) {
         let var = &self.program.vars[id];
         if var.constant.is_none() {
+            if var.initializer.is_some() {
+                self.mark_statement(var.span);
+            }
             let value = match var.initializer {
                 Some(value) => Some(self.value(value)),
                 None => self
@@ -130,6 +138,7 @@ impl Lowering<'_, '_> {
                 self.bind(id, value);
             }
         }
+        self.mark_variable(id);
     }
 
     fn initialize_globals(&mut self) {
@@ -150,14 +159,19 @@ impl Lowering<'_, '_> {
     /// Code after an exit is lowered too, though the builder drops it: later cases of a switch may
     /// use what it declares.
     pub(super) fn statements(&mut self, statements: &[Stmt]) {
+        self.depth += 1;
         for statement in statements {
             self.statement(statement);
         }
+        self.depth -= 1;
     }
 
     fn statement(&mut self, statement: &Stmt) {
         match statement {
-            Stmt::Expr(id) => self.discard_value(*id),
+            Stmt::Expr(id) => {
+                self.mark_expression(*id);
+                self.discard_value(*id);
+            }
             Stmt::Declare(id) => self.declare(*id),
             Stmt::Block(statements) => self.statements(statements),
             Stmt::If {
@@ -172,14 +186,22 @@ impl Lowering<'_, '_> {
             } => self.switch(*selector, cases, control),
             Stmt::Choice { id, cases, span } => self.choice(*id, cases, *span),
             Stmt::Limit(limit) => self.stage_limit(limit),
-            Stmt::Break => self.b.exit(self.break_to, &[]),
-            Stmt::Continue => self.b.exit(self.continue_to, &[]),
+            Stmt::Break(span) => {
+                self.mark_statement(*span);
+                self.b.exit(self.break_to, &[]);
+            }
+            Stmt::Continue(span) => {
+                self.mark_statement(*span);
+                self.b.exit(self.continue_to, &[]);
+            }
             Stmt::Return(value, span) => {
+                self.mark_statement(*span);
                 self.b.span = *span;
                 let value = value.map(|value| self.value(value));
                 self.b.exit(Target::Return, value.as_slice());
             }
             &Stmt::Leave(op, span) => {
+                self.mark_statement(span);
                 self.b.span = span;
                 self.b.op(op, Type::VOID, &[]);
                 if !matches!(op, Op::DemoteToHelperInvocation | ir::ops::DISCARD) {
@@ -198,6 +220,7 @@ impl Lowering<'_, '_> {
     fn branches(&mut self, branches: &[Branch], otherwise: &[Stmt]) {
         let mut open = ir::SmallVec::<[_; 4]>::new();
         for branch in branches {
+            self.mark_expression(branch.condition);
             let condition = self.value(branch.condition);
             let id = self.open(ConstructKind::If(condition), &branch.control);
             self.b.enter(0);
@@ -226,6 +249,7 @@ impl Lowering<'_, '_> {
                 if let Some(var) = repeat.declared {
                     this.declare(var);
                 }
+                this.mark_expression(condition);
                 let condition = this.value(condition);
                 this.b.exit_if(condition, false, Target::After(id), &[]);
             }
@@ -236,6 +260,7 @@ impl Lowering<'_, '_> {
         self.b.exit(self.continue_to, &[]);
         self.b.enter(1);
         if let Some(step) = repeat.step {
+            self.mark_expression(step);
             self.discard_value(step);
         }
         test(self, repeat.tests_last);
@@ -245,6 +270,7 @@ impl Lowering<'_, '_> {
     }
 
     fn switch(&mut self, selector: ExprId, cases: &[SwitchCase], control: &Control) {
+        self.mark_expression(selector);
         let selector = self.value(selector);
         let mut labels: Vec<Case> = cases.iter().map(|case| case.labels.clone()).collect();
         if !labels.iter().any(|labels| labels.is_default) {

@@ -329,8 +329,8 @@ pub enum Stmt {
     },
     /// Stands before the statement that has the mention.
     Limit(Box<StageLimit>),
-    Break,
-    Continue,
+    Break(Span),
+    Continue(Span),
     Return(Option<ExprId>, Span),
     /// `discard`, `demote` and their like, with the instruction.
     Leave(Op, Span),

@@ -137,6 +137,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn declare_variable(&mut self, name: Name, term: Term) -> Checked<VariableId> {
+        self.mark_variable(name.symbol, &term);
         let id = self.variables.push(term);
         // As in C++, a variable may hide a struct of its own scope. The struct moves to a scope that is imported.
         let scope = self.at.scope;

@@ -94,6 +94,8 @@ pub(crate) struct Frame {
     pub has_hidden_exits: bool,
     /// A constant condition of Slang's rules this code out.
     pub is_dead: bool,
+    /// How many scopes are open.
+    pub depth: u32,
     first_variable: usize,
 }
 
@@ -106,6 +108,7 @@ impl Default for Frame {
             continue_to: None,
             has_hidden_exits: false,
             is_dead: false,
+            depth: ir::marks::PARAMETER_DEPTH,
             first_variable: 0,
         }
     }
@@ -462,6 +465,7 @@ impl<'a> Checker<'a> {
                     this.declare_variable(name, term)?;
                 }
             }
+            this.mark_this();
             this.statements(&body.statements);
             this.b.span = Span {
                 start: body.span.end.saturating_sub(1).max(body.span.start),

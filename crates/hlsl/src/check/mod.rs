@@ -15,6 +15,7 @@ mod function;
 mod globals;
 mod initializer;
 mod lookup;
+mod marks;
 mod operators;
 mod overload;
 mod resources;

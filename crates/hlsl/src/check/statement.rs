@@ -22,8 +22,10 @@ impl<'a> Checker<'a> {
     pub(super) fn in_new_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let scope = self.scopes.open_block(self.at.scope);
         let deferred = self.deferred_count();
+        self.frame.depth += 1;
         let result = self.in_scope(scope, check);
         self.run_deferred(deferred);
+        self.frame.depth -= 1;
         result
     }
 
@@ -34,6 +36,7 @@ impl<'a> Checker<'a> {
     fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
         let span = statement.span;
         self.b.span = span;
+        self.mark_statement(statement);
         match &statement.kind {
             StatementKind::Declaration(declaration) => {
                 self.declaration(declaration, Self::declare_local)
@@ -50,11 +53,12 @@ impl<'a> Checker<'a> {
             }
             StatementKind::Loop(repeat) => {
                 let scope = self.scopes.open_block(self.at.scope);
+                let is_scoped = self.options.edition >= Edition::Hlsl2021;
+                self.frame.depth += u32::from(is_scoped);
                 self.in_scope(scope, |this| this.repeat(repeat, &statement.attributes));
+                self.frame.depth -= u32::from(is_scoped);
                 // Before HLSL 2021 a loop's variable lives on after it, until another takes its name.
-                if self.options.edition < Edition::Hlsl2021
-                    && !self.scopes.0[scope].entries.is_empty()
-                {
+                if !is_scoped && !self.scopes.0[scope].entries.is_empty() {
                     self.at.scope = self.scopes.open_block(scope);
                 }
             }
@@ -133,6 +137,7 @@ impl<'a> Checker<'a> {
     }
 
     fn tested(&mut self, condition: &'a Condition) -> Checked<super::Term> {
+        self.mark_step(self.tree.exprs[condition.value].span);
         if let Some(declaration) = &condition.declaration {
             self.declaration(declaration, Self::declare_local);
         }
@@ -242,6 +247,7 @@ impl<'a> Checker<'a> {
 
         self.b.enter(1);
         if let Some(step) = repeat.step {
+            self.mark_step(self.tree.exprs[step].span);
             _ = self.expression(step);
         }
         if repeat.tests_last {

@@ -82,7 +82,7 @@ fn has_effect(module: &Module, func: &Function, inst: &Inst) -> bool {
     match inst.op {
         Op::ImageWrite | Op::DebugPrintf => true,
         Op::Store | Op::CopyMemory => is_shared(inst.value(0)),
-        Op::FunctionCall | Op::AtomicLoad => false,
+        Op::FunctionCall | Op::AtomicLoad | ops::PROBE => false,
         op => ops::row(op).effect == Effect::Writes && inst.values().any(is_shared),
     }
 }

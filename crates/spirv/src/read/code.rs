@@ -3,6 +3,7 @@
 //! Each phi, and each value that is used outside its region, goes through a temporary variable, which
 //! SSA promotion then turns into parameters.
 
+mod marks;
 mod structure;
 
 use glisten_base::{HashMap, SideTable, Span};
@@ -56,12 +57,15 @@ pub(super) fn read_function(
         exits: SideTable::default(),
         visited: SideTable::default(),
         depth: 0,
+        marking: Default::default(),
     };
     for inst in &head[1..] {
         code.located(inst, |code| match inst.op {
             Op::FunctionParameter => {
                 let param = code.out.param(reader.data_type(inst.ty)?);
-                code.define(inst.result, param)
+                code.define(inst.result, param)?;
+                code.mark_by_name(param);
+                Ok(())
             }
             Op::Line | Op::NoLine | Op::ExtInst => code.inst(inst),
             _ => Err(invalid("this instruction must be in a block")),
@@ -108,6 +112,7 @@ struct Code<'a> {
     exits: SideTable<BlockId, Option<Target>>,
     visited: SideTable<BlockId, bool>,
     depth: u32,
+    marking: marks::Marking,
 }
 
 impl Code<'_> {
@@ -151,6 +156,7 @@ impl Code<'_> {
         for inst in block.body {
             self.located(inst, |code| code.inst(inst))?;
         }
+        self.mark_end_of_block();
         for (variable, input) in std::mem::take(&mut self.phi_inputs[id]) {
             let value = self.located(block.terminator, |code| code.value(input))?;
             self.out.store(variable, value);
@@ -163,6 +169,7 @@ impl Code<'_> {
         let mut op = inst.op;
         let mut words = inst.words;
         let mut set = None;
+        self.note_debug_information(inst);
         match op {
             Op::Line | Op::NoLine => {
                 self.out.span = reader.lines.span(inst).unwrap_or_default();
@@ -221,12 +228,13 @@ impl Code<'_> {
             op = Op::CompositeConstruct;
             args = smallvec![args[0]; count];
         }
+        self.mark_before(&args);
         let id = self.out.push(Inst::new(op, ty, args, self.out.span));
-        if inst.result == 0 {
-            Ok(())
-        } else {
-            self.define(inst.result, id)
+        if inst.result != 0 {
+            self.define(inst.result, id)?;
+            self.mark_by_name(id);
         }
+        Ok(())
     }
 
     fn variable(&mut self, inst: &Instruction) -> Result<()> {

@@ -37,16 +37,16 @@ impl Debugging {
 
 /// What any revision of `NonSemantic.Shader.DebugInfo` says of files. A file goes by the id of its name.
 #[derive(Default)]
-struct Described {
+pub(super) struct Described {
     set: Option<u32>,
-    numbers: HashMap<u32, u32>,
+    pub numbers: HashMap<u32, u32>,
     /// For each `DebugSource`, its file.
     files: HashMap<u32, u32>,
     texts: HashMap<u32, String>,
 }
 
 impl Described {
-    fn collect(instructions: &[Instruction]) -> Described {
+    pub fn collect(instructions: &[Instruction]) -> Described {
         let is_import = |inst: &&Instruction| {
             inst.op == Op::ExtInstImport
                 && binary::text(inst.words).starts_with("NonSemantic.Shader.DebugInfo.")
@@ -84,7 +84,7 @@ impl Described {
         described
     }
 
-    fn operands<'a>(&self, inst: &Instruction<'a>, what: Debug) -> Option<&'a [u32]> {
+    pub fn operands<'a>(&self, inst: &Instruction<'a>, what: Debug) -> Option<&'a [u32]> {
         match (inst.op, inst.words) {
             (Op::ExtInst, [set, number, rest @ ..])
                 if Some(*set) == self.set && *number == what as u32 =>

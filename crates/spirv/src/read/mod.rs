@@ -8,6 +8,7 @@ mod code;
 mod declarations;
 mod flow;
 mod lines;
+mod scopes;
 
 use glisten_base::{Code, Diagnostic, HashMap, Sources, Span, Symbol};
 use glisten_caps::{Atom, Stage};
@@ -21,9 +22,19 @@ use crate::binary::{self, Binary, Instruction, Result, invalid};
 use annotations::Annotations;
 pub use lines::Debugging;
 use lines::Lines;
+use scopes::Scopes;
 
 /// Reads a module. With `sources`, the files that it names are added there, and `OpLine` gives spans.
 pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module> {
+    read(words, sources, false)
+}
+
+/// The same. With `marks`, the module's debug information becomes [marks](glisten_ir::marks).
+pub fn read_to_run(words: &[u32], sources: &mut Sources, marks: bool) -> Result<Module> {
+    read(words, Some(sources), marks)
+}
+
+fn read(words: &[u32], sources: Option<&mut Sources>, marks: bool) -> Result<Module> {
     let Binary {
         bound,
         instructions,
@@ -36,6 +47,7 @@ pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module
         lines: sources
             .map(|sources| Lines::collect(&instructions, sources))
             .unwrap_or_default(),
+        scopes: marks.then(|| Scopes::collect(&instructions)),
         pointees: HashMap::default(),
         forward_structs: HashMap::default(),
         workgroup_size: None,
@@ -90,6 +102,9 @@ pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module
             code::promote_temporaries(module, func, made)
         });
     }
+    if marks {
+        marks::mark_calls(&mut module);
+    }
     Ok(module)
 }
 
@@ -118,6 +133,8 @@ struct Reader<'a> {
     ids: Vec<Entity>,
     annotations: Annotations<'a>,
     lines: Lines,
+    /// Only if the module is to get marks.
+    scopes: Option<Scopes>,
     /// For each pointer type, what it points to.
     pointees: HashMap<u32, u32>,
     /// Structs that a forward pointer has named, and that are still to be filled in.

@@ -27,6 +27,7 @@ pub(crate) enum Debug {
     Function = 20,
     LexicalBlock = 21,
     Scope = 23,
+    InlinedAt = 25,
     LocalVariable = 26,
     Declare = 28,
     Value = 29,

@@ -131,11 +131,12 @@ pub fn compile<T: Send>(
     let work = || {
         let mut shaders = Vec::new();
         for stage in stages {
+            let mut sources = unpoisoned(sources.lock());
+            let marks = stage.options.observer.is_some();
+            let mut module = glisten_spirv::read_to_run(&stage.words, &mut sources, marks)?;
+            stage.options.adopt(&mut module, &sources);
             shaders.push(Shader {
-                module: glisten_spirv::read_words(
-                    &stage.words,
-                    Some(&mut *unpoisoned(sources.lock())),
-                )?,
+                module,
                 options: stage.options.clone(),
             });
         }

@@ -302,7 +302,10 @@ impl<'a> Checker<'a> {
             let made = named_result.insert(self.local(result, None)).clone();
             self.declare_variable(Name { symbol, ..name }, made)?;
         }
-        self.in_new_scope(|this| this.statements(&body.statements));
+        self.in_new_scope(|this| {
+            this.mark_this();
+            this.statements(&body.statements);
+        });
         self.b.span = Span {
             start: body.span.end.saturating_sub(1).max(body.span.start),
             end: body.span.end,
