@@ -28,7 +28,7 @@ pub struct Args {
     /// A fragment shader in GLSL or SPIR-V, one for WebGL, or Shadertoy's Image tab
     input: PathBuf,
     /// The picture: a .png file, a .npy file of floats, or an .apng or .gif file with all frames
-    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["pixel", "sanitize"])]
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["pixel", "sanitize", "coverage", "socket"])]
     output: Option<PathBuf>,
     /// A vertex shader, in place of the one that covers the picture or places the mesh
     #[arg(long, value_name = "FILE")]
@@ -83,7 +83,7 @@ pub struct Args {
     #[arg(long, value_name = "X,Y", value_parser = parse_list::<u32, 2>)]
     pixel: Option<[u32; 2]>,
     /// Draw again whenever a file or an include changes
-    #[arg(long)]
+    #[arg(long, conflicts_with = "socket")]
     pub watch: bool,
     #[command(flatten)]
     resources: ResourceFlags,
@@ -119,7 +119,10 @@ fn parse_list<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> 
 
 pub fn run(args: &Args) -> Outcome {
     let mut compilation = Compilation::default();
-    let outcome = compile_and_draw(args, &mut compilation);
+    let outcome = args
+        .executor
+        .observers
+        .around(|| compile_and_draw(args, &mut compilation));
     report::diagnostics(
         &args.input.to_string_lossy(),
         &compilation.sources,
@@ -131,6 +134,7 @@ pub fn run(args: &Args) -> Outcome {
 fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let scene = scene(args)?;
     let mut options = args.source.options(Client::Vulkan { minor: 3 });
+    args.executor.adjust(&mut options);
     options.common_tab = args.source.common_tab()?;
     let mut read = |path: &Path, flags: &SourceFlags| {
         let bytes = files::read(path)?;
@@ -164,7 +168,7 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     if glisten_base::has_errors(&compilation.diagnostics) {
         return Err(Failure::Shader);
     }
-    let stages = stages.ok_or(Failure::Shader)?;
+    let mut stages = stages.ok_or(Failure::Shader)?;
 
     let mut inputs = vec![args.input.as_path()];
     inputs.extend(args.vertex.iter().chain(&args.mesh).map(PathBuf::as_path));
@@ -184,6 +188,9 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         runner: options.runner.clone(),
         ..args.executor.options()
     };
+    for module in stages.modules() {
+        options.adopt(module, &compilation.sources);
+    }
     let renderer = compilation
         .report(Renderer::compile(stages, scene, &mut resources, &options))
         .ok_or(Failure::Shader)?;
@@ -269,6 +276,8 @@ fn scene(args: &Args) -> Outcome<Scene> {
     } else {
         args.srgb.then_some("R8G8B8A8_SRGB")
     };
+    let debugger = args.executor.observers.debugger();
+    let chosen = debugger.and_then(|debugger| debugger.pixel());
     Ok(Scene {
         samples: args.samples,
         format: format.and_then(Format::from_name).unwrap_or(usual.format),
@@ -279,6 +288,8 @@ fn scene(args: &Args) -> Outcome<Scene> {
         // Shadertoy has the place where the button went down after the place where the mouse is.
         mouse: args.mouse.map_or(usual.mouse, |[x, y]| [x, y, x, y]),
         probe: args.pixel,
+        // The interpreter would take minutes for a picture that nobody has asked for.
+        only_fragment: chosen.filter(|_| args.output.is_none()),
         size: args.size,
     })
 }

@@ -101,12 +101,13 @@ impl<'a> View<'_, '_, 'a, '_> {
         globals
     }
 
-    /// A structured buffer is a block around one array that has no name.
+    /// A structured buffer is a block around one array, which has no name or the compiler's own.
     fn unwrapped(&mut self, variable: Variable) -> Variable {
         let module = self.module();
+        let is_unnamed = |name: &str| name.is_empty() || name.starts_with("__");
         let block = module.types.as_struct(variable.ty());
         match block.map(|block| &block.members[..]) {
-            Some([only]) if only.name.is_none_or(|name| module.names[name].is_empty()) => {
+            Some([only]) if only.name.is_none_or(|name| is_unnamed(&module.names[name])) => {
                 self.workgroup.part(variable, 0).unwrap_or(variable)
             }
             _ => variable,

@@ -279,3 +279,21 @@ fn only_its_user_can_attach_and_the_shader_runs_on_afterwards() {
         assert_eq!(run.join().unwrap(), "data = [0.0, 3.0, 6.0, 9.0]\n");
     });
 }
+
+/// As docs/debugger.md tells it.
+#[test]
+fn the_dark_rim_of_the_example_is_a_nan() {
+    let folder = Folder::with(&[("orb.frag", include_str!("../../../../examples/orb.frag"))]);
+    let configuration =
+        json!({ "program": "orb.frag", "args": ["--size", "240x240"], "pixel": [170, 60] });
+    let mut client = Client::launch(&folder.path(""), configuration, "orb.frag", json!([]));
+    assert_eq!(client.stopped(), "highlight:5 mainImage:16");
+    assert_eq!(client.stop["text"], "Pow(-0.7128778, 12.5) gives NaN");
+    assert_eq!(
+        client.watch("mirrored"),
+        "(0.43982103, -0.54622585, -0.7128778)"
+    );
+    assert_eq!(client.watch("pow(max(mirrored.z, 0.0), shininess)"), "0.0");
+    client.resume("continue");
+    assert_eq!(client.exit_code(), 0);
+}

@@ -37,6 +37,8 @@ pub struct Scene {
     pub mouse: [f64; 4],
     /// The pixel to print, counted from the top left of the picture.
     pub probe: Option<[u32; 2]>,
+    /// The one pixel that matters, as `gl_FragCoord` counts it. Others may be left out.
+    pub only_fragment: Option<[u32; 2]>,
 }
 
 impl Scene {
@@ -53,6 +55,7 @@ impl Scene {
             eye: [1.2, 0.9, 2.3],
             mouse: [0.0; 4],
             probe: None,
+            only_fragment: None,
         }
     }
 

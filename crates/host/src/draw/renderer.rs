@@ -57,7 +57,13 @@ impl Renderer {
 
         let options = resources.options(options).map_err(refusal)?;
         let state = state(&stages, &scene);
-        let draw = draw(&stages, &scene, mesh.as_ref(), resources.device());
+        let mut draw = draw(&stages, &scene, mesh.as_ref(), resources.device());
+        // A frame that the next one reads must be whole.
+        if let (Some(pixel), None) = (scene.only_fragment, &backbuffer) {
+            draw.scissor = pixel
+                .map(|at| at.min(glisten_device::MAX_SIZE - 1))
+                .map(|at| at..at + 1);
+        }
         let mut passes = Vec::new();
         for (pass, target) in stages.passes.into_iter().zip(targets) {
             passes.push(Pass::compile(pass, target, state.probe, &options)?);

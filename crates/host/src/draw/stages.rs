@@ -137,6 +137,12 @@ impl Stages {
         })
     }
 
+    /// All but the vertex shaders of the passes, which are glisten's own.
+    pub fn modules(&mut self) -> impl Iterator<Item = &mut Module> {
+        let passes = self.passes.iter_mut().map(|pass| &mut pass.fragment);
+        passes.chain([&mut self.vertex, &mut self.fragment])
+    }
+
     pub fn interface(&self) -> Interface {
         let mut interface = Interface::of(&self.fragment);
         interface.add(&self.vertex);

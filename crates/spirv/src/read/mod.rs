@@ -102,7 +102,9 @@ fn read(words: &[u32], sources: Option<&mut Sources>, marks: bool) -> Result<Mod
             code::promote_temporaries(module, func, made)
         });
     }
-    if marks {
+    if let Some(scopes) = &reader.scopes {
+        let described = scopes.language.map(|language| (language, 0));
+        module.header.language = module.header.language.or(described);
         marks::mark_calls(&mut module);
     }
     Ok(module)

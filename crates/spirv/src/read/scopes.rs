@@ -1,6 +1,7 @@
 //! What `NonSemantic.Shader.DebugInfo` says of scopes and variables.
 
 use glisten_base::HashMap;
+use glisten_grammar::SourceLanguage;
 use glisten_ir::Op;
 use glisten_ir::marks::PARAMETER_DEPTH;
 
@@ -11,6 +12,7 @@ use crate::write::Debug;
 #[derive(Default)]
 pub(super) struct Scopes {
     pub described: Described,
+    pub language: Option<SourceLanguage>,
     /// Of each function and lexical block. For a place where a call was inlined, that of the call.
     depths: HashMap<u32, u32>,
     /// Of functions, variables and members.
@@ -33,6 +35,8 @@ impl Scopes {
             let mut name = None;
             if inst.op == Op::String {
                 strings.insert(id, inst.words);
+            } else if let Some([_, _, _, language]) = operands(Debug::CompilationUnit) {
+                scopes.language = described.numbers.get(language).copied().map(SourceLanguage);
             } else if let Some([text, ..]) = operands(Debug::Function) {
                 name = Some(text);
                 scopes.depths.insert(id, PARAMETER_DEPTH);
