@@ -9,6 +9,7 @@ mod files;
 mod flags;
 mod glslang;
 mod install;
+mod lsp;
 mod output;
 mod pass_log;
 mod reflect;
@@ -170,9 +171,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Slangc(args) => slangc::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),
         Command::Explain(args) => report::exit_code(explain::run(&args)),
-        Command::Lsp { .. } => {
-            report::exit_code(glisten_lsp::serve_stdio().map_err(Failure::other))
-        }
+        Command::Lsp { .. } => report::exit_code(lsp::run()),
         Command::Dap => report::exit_code(glisten_debug::serve_stdio().map_err(Failure::other)),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),

@@ -5,6 +5,7 @@ use glisten_caps::{Atom, Profile, Stage};
 use glisten_glsl::Includer;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_hlsl::{self as hlsl, Session, Shift};
+use glisten_index::Index;
 use glisten_ir::{Module, ResourceClass, TypeKind};
 use glisten_targets::uses::{Ask, Detail, scan};
 
@@ -30,7 +31,7 @@ impl Options {
     }
 
     /// The front end's options for a unit, with Slang's defaults if its name alone says that it is Slang.
-    fn for_unit(&self, unit: &Input) -> hlsl::Options {
+    pub(crate) fn for_unit(&self, unit: &Input) -> hlsl::Options {
         let mut own = self.hlsl.clone();
         own.entry = own
             .entry
@@ -47,6 +48,40 @@ impl Options {
         }
         own
     }
+
+    /// The same for one stage, with the options that HLSL shares with GLSL.
+    pub(crate) fn for_stage(&self, unit: &Input, stage: Stage) -> hlsl::Options {
+        let mut own = hlsl::Options {
+            stage: Some(stage),
+            entry_name: self.entry_name.clone(),
+            keeps_resources: true,
+            keeps_varyings: true,
+            debug: self.is_debugging(),
+            marks: self.marks,
+            ..self.for_unit(unit)
+        };
+        own.bindings
+            .moved
+            .retain(|moved| moved.stage.is_none_or(|only| only == stage));
+        own.bindings.default_space = self.glsl.numbering.default_set(stage);
+        for shift in &self.glsl.numbering.shifts {
+            let class = match shift.class {
+                ResourceClass::UniformBuffer => 'b',
+                ResourceClass::Sampler => 's',
+                ResourceClass::Texture => 't',
+                ResourceClass::Uav => 'u',
+                _ => continue,
+            };
+            if shift.stage.is_none_or(|only| only == stage) {
+                own.bindings.shifts.push(Shift {
+                    class,
+                    space: shift.set,
+                    amount: shift.amount,
+                });
+            }
+        }
+        own
+    }
 }
 
 pub(crate) fn stated_stage(
@@ -59,17 +94,19 @@ pub(crate) fn stated_stage(
         &options.for_unit(unit),
         options,
         includer,
+        None,
         hlsl::stated_stage,
     )
 }
 
 impl Compilation {
-    fn in_hlsl_session<T>(
+    pub(crate) fn in_hlsl_session<T>(
         &mut self,
         unit: &Input,
         own: &hlsl::Options,
         options: &Options,
         includer: &dyn Includer,
+        index: Option<&mut Index>,
         step: impl FnOnce(&mut Session, FileId) -> Option<T>,
     ) -> Option<T> {
         let file = self
@@ -90,6 +127,7 @@ impl Compilation {
             runner: &options.runner,
             sources,
             diagnostics,
+            index,
         };
         let result = step(&mut session, file);
         // Bodies are checked in the order in which they are called.
@@ -109,6 +147,7 @@ impl Compilation {
             &options.for_unit(unit),
             options,
             includer,
+            None,
             |session, file| Some(hlsl::list(session, file)),
         )?;
         self.unless_failed(text)
@@ -121,7 +160,7 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Module> {
-        self.in_hlsl_session(unit, &options.hlsl, options, includer, hlsl::compile)
+        self.in_hlsl_session(unit, &options.hlsl, options, includer, None, hlsl::compile)
     }
 
     /// The same for one stage, under the options that HLSL shares with GLSL too.
@@ -138,36 +177,8 @@ impl Compilation {
                 "HLSL and Slang cannot be linked with other units; use `#include` or `import`",
             )));
         };
-        let mut own = hlsl::Options {
-            stage: Some(stage),
-            entry_name: options.entry_name.clone(),
-            keeps_resources: true,
-            keeps_varyings: true,
-            debug: options.is_debugging(),
-            marks: options.marks,
-            ..options.for_unit(unit)
-        };
-        own.bindings
-            .moved
-            .retain(|moved| moved.stage.is_none_or(|only| only == stage));
-        own.bindings.default_space = options.glsl.numbering.default_set(stage);
-        for shift in &options.glsl.numbering.shifts {
-            let class = match shift.class {
-                ResourceClass::UniformBuffer => 'b',
-                ResourceClass::Sampler => 's',
-                ResourceClass::Texture => 't',
-                ResourceClass::Uav => 'u',
-                _ => continue,
-            };
-            if shift.stage.is_none_or(|only| only == stage) {
-                own.bindings.shifts.push(Shift {
-                    class,
-                    space: shift.set,
-                    amount: shift.amount,
-                });
-            }
-        }
-        self.in_hlsl_session(unit, &own, options, includer, hlsl::compile)
+        let own = options.for_stage(unit, stage);
+        self.in_hlsl_session(unit, &own, options, includer, None, hlsl::compile)
     }
 
     /// DXC and slangc keep the older spelling of storage buffers for one version longer than glslang, and never give it

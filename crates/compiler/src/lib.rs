@@ -28,7 +28,7 @@ mod warnings;
 
 pub use check::{Least, Origin, Shader, least};
 pub use compile::{Compilation, Input, named_stage, stage_of, version_of};
-pub use editing::Draft;
+pub use editing::{Depth, Draft, Reading};
 pub use glisten_emit::{DepthRange, Language, Pin, Resource, Scheme, SlotApi, SlotMap};
 pub use glisten_spirv::DebugInfo;
 pub use includes::{FileIncluder, IncludeCache, include_paths};

@@ -1,8 +1,9 @@
 //! The lints: their names, which are on where, and their messages.
 
-use glisten_base::{Code, Diagnostic, HashMap, HashSet, Note, Sources, Span};
+use glisten_base::{Code, Diagnostic, Edit, HashMap, HashSet, Note, Sources, Span};
 use glisten_caps::{Client, Stage};
 use glisten_glsl::{LintPragma, nearest};
+use glisten_grammar::SourceLanguage;
 use glisten_ir::analysis::uniformity::{
     Cause, Divergence, Fault, Finding, State, Step, divergence,
 };
@@ -164,9 +165,88 @@ fn warnings(
                 continue;
             }
         }
-        found.push(warning(module, finding, lint, &message, sources));
+        let mut warning = warning(module, finding, lint, &message, sources);
+        if let Fault::Undecorated(handle) = finding.fault {
+            warning.edit =
+                marked_index(module, finding, handle, &non_uniform, sources).map(Box::new);
+        }
+        found.push(warning);
     }
     found
+}
+
+/// The values that a divergent handle is made of, from itself back to its variable.
+fn makers(
+    module: &Module,
+    function: FuncId,
+    handle: InstId,
+    non_uniform: &HashSet<(FuncId, InstId)>,
+) -> Vec<Value> {
+    let diverges = |part: &Value| {
+        part.as_inst()
+            .is_some_and(|id| non_uniform.contains(&(function, id)))
+    };
+    let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
+        let maker = &module.functions[function].insts[value.as_inst()?];
+        let first = maker.values().next();
+        match maker.op {
+            Op::SampledImage => maker.values().find(diverges).or(first),
+            _ => first,
+        }
+    });
+    makers.collect()
+}
+
+/// The edit that marks the index of a divergent descriptor, if the source shows that in brackets after the array's name.
+fn marked_index(
+    module: &Module,
+    finding: &Finding,
+    handle: InstId,
+    non_uniform: &HashSet<(FuncId, InstId)>,
+    sources: &Sources,
+) -> Option<Edit> {
+    let makers = makers(module, finding.function, handle, non_uniform);
+    let &Value::Global(array) = makers.last()? else {
+        return None;
+    };
+    let name = &module.names[module.globals[array].name?];
+    let mark = match module.header.language {
+        Some((SourceLanguage::HLSL | SourceLanguage::Slang, _)) => "NonUniformResourceIndex",
+        _ => "nonuniformEXT",
+    };
+    let func = &module.functions[finding.function];
+    let spans = makers
+        .iter()
+        .rev()
+        .filter_map(|value| Some(func.insts[value.as_inst()?].span));
+    let brackets = spans
+        .chain([finding.span])
+        .find_map(|span| brackets_after(name, span, sources))?;
+    let text = sources.text(brackets);
+    let index = text[1..text.len() - 1].trim();
+    (!index.starts_with(mark)).then(|| Edit {
+        span: brackets,
+        replacement: format!("[{mark}({index})]"),
+    })
+}
+
+/// The brackets of the first `name[...]` in a span.
+fn brackets_after(name: &str, span: Span, sources: &Sources) -> Option<Span> {
+    let text = sources.text(span);
+    let open = text.match_indices(name).find_map(|(at, _)| {
+        let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        let rest = text[at + name.len()..].trim_start();
+        (is_whole && rest.starts_with('[')).then_some(text.len() - rest.len())
+    })?;
+    let mut depth = 0;
+    let length = text[open..].bytes().position(|byte| {
+        depth += i32::from(byte == b'[') - i32::from(byte == b']');
+        depth == 0
+    })?;
+    Some(Span {
+        start: span.start + open as u32,
+        end: span.start + (open + length + 1) as u32,
+    })
 }
 
 fn describe(
@@ -182,19 +262,8 @@ fn describe(
     match finding.fault {
         Fault::Undecorated(handle) => {
             let func = &module.functions[finding.function];
-            let diverges = |part: &Value| {
-                part.as_inst()
-                    .is_some_and(|id| non_uniform.contains(&(finding.function, id)))
-            };
-            let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
-                let maker = &func.insts[value.as_inst()?];
-                let first = maker.values().next();
-                match maker.op {
-                    Op::SampledImage => maker.values().find(diverges).or(first),
-                    _ => first,
-                }
-            });
-            let array = makers.last().map_or(String::new(), |root| match root {
+            let makers = makers(module, finding.function, handle, non_uniform);
+            let array = makers.last().map_or(String::new(), |&root| match root {
                 Value::Global(id)
                     if matches!(
                         module.types.kind(module.global_type(id)),

@@ -25,7 +25,6 @@ use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
 pub use glisten_ir::{Numbering, ResourceClass, Shift};
 pub use glisten_preprocess::{Include, IncludeKind, Includer, TokenCache};
-pub use index::{Item, ItemKind, Signature};
 pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, drop_unread_varyings, link};
@@ -48,7 +47,8 @@ pub struct Session<'a> {
 pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
     let mut program = Program::new(stage, session.options);
     for &file in units {
-        let unit = preprocess::preprocess(session, &mut program.module.names, stage, file);
+        let index = program.index.as_mut().map(|record| &mut record.macros);
+        let unit = preprocess::preprocess(session, &mut program.module.names, index, stage, file);
         program.units.push(tree::UnitFacts {
             version: unit.version,
             first_struct: program.types.structs.len(),

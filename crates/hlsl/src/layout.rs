@@ -1,6 +1,6 @@
 //! Where values lie in buffers, under each of DXC's sets of rules.
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, Span};
 use glisten_grammar::Decoration;
 use glisten_ir::layout::round_up;
 use glisten_ir::{self as ir, Module, Scalar};
@@ -296,6 +296,8 @@ pub struct Layouts {
     pub follows_slang: bool,
     /// The types that are being laid out behind a pointer, one within another.
     open_pointees: Vec<Ty>,
+    /// For an editor: the name and the offset of each member that has been placed.
+    pub offsets: Option<Vec<(Span, u64)>>,
 }
 
 impl Layouts {
@@ -381,15 +383,22 @@ impl Layouts {
         let mut members = Vec::new();
         for member in types.structs[id].members.clone() {
             let mut lowered = self.member(types, module, &member, rules);
-            lowered
-                .decorations
-                .add(Decoration::Offset, &[cursor.place(types, &member) as u32]);
+            self.set_offset(&member, &mut lowered, cursor.place(types, &member));
             members.push(lowered);
         }
         ir::Struct {
             name: types.structs[id].name,
             members,
             ..Default::default()
+        }
+    }
+
+    pub fn set_offset(&mut self, member: &Member, lowered: &mut ir::Member, offset: u64) {
+        lowered
+            .decorations
+            .add(Decoration::Offset, &[offset as u32]);
+        if let (Some(offsets), Some(name)) = (&mut self.offsets, member.name) {
+            offsets.push((name.span, offset));
         }
     }
 

@@ -1,7 +1,7 @@
 //! The front end for HLSL and Slang. Internal to glisten: not a stable API.
 //!
-//! [`compile`] takes a file to IR, and [`list`] to preprocessed text. The crate knows no version of SPIR-V and no
-//! other front end.
+//! [`compile`] takes a file to IR, [`draft`] does so for an editor, and [`list`] takes it to preprocessed text. The crate
+//! knows no version of SPIR-V and no other front end.
 //!
 //! The parser makes a syntax tree that holds no types. The checker declares everything in it, and then visits the body
 //! of each function, checking it and writing its IR in one walk. A template is instantiated by visiting its syntax
@@ -10,6 +10,7 @@
 
 mod bindings;
 mod check;
+mod editing;
 mod interface;
 mod intrinsics;
 mod layout;
@@ -24,7 +25,9 @@ mod syntax;
 mod types;
 
 pub use check::{is_capability, platform_atoms};
+pub use editing::Places;
 use glisten_base::{Code, Diagnostic, FileId, Interner, Sources, has_errors};
+use glisten_index::Index;
 use glisten_ir::Module;
 use glisten_ir::passes::Runner;
 use glisten_preprocess::Includer;
@@ -40,6 +43,8 @@ pub struct Session<'a> {
     pub runner: &'a Runner,
     pub sources: &'a mut Sources,
     pub diagnostics: &'a mut Vec<Diagnostic>,
+    /// For [`draft`]. With one, errors stop nothing that an editor needs.
+    pub index: Option<&'a mut Index>,
 }
 
 /// The module of a file, unless an error was reported.
@@ -47,7 +52,53 @@ pub fn compile(session: &mut Session, file: FileId) -> Option<Module> {
     let runner = session.runner;
     let mut names = Interner::default();
     let tree = runner.time("parse", || read(session, &mut names, file))?;
-    let mut module = runner.time("lower", || lower(session, &tree, &names));
+    let options = session.options.clone();
+    let (module, _) = runner.time("lower", || lower(session, options, &tree, &names));
+    finish(session, module)
+}
+
+/// The same for an editor: fills the session's index, whatever the errors. Where the options name no entry point, the
+/// file's only one is taken, and a file with none or several is a library.
+pub fn draft(session: &mut Session, file: FileId) -> (Option<Module>, Places) {
+    let mut names = Interner::default();
+    let Some(tree) = read(session, &mut names, file) else {
+        return (None, Places::default());
+    };
+    let mut options = session.options.clone();
+    if options.slang.is_none() && options.entry.is_none() && !options.is_library {
+        guess_entry(&mut options, &tree, &names);
+    }
+    let known = session.diagnostics.len();
+    let (module, places) = lower(session, options, &tree, &names);
+    // What the checker says of a tree that the parser has patched would mislead.
+    if let Some(fault) = tree.notes.and_then(|notes| notes.fault) {
+        session.diagnostics.truncate(known);
+        session.diagnostics.push(fault);
+    }
+    (finish(session, module), places)
+}
+
+fn guess_entry(options: &mut Options, tree: &syntax::Tree, names: &Interner) {
+    let mut entries = Vec::new();
+    for declaration in &tree.declarations {
+        if let syntax::Declaration::Function(function) = declaration {
+            let name = &names[function.path.last.name.symbol];
+            let is_staged = interface::stated_stage(function, tree, names).is_some();
+            if name == "main" && (is_staged || options.stage.is_some()) {
+                return;
+            }
+            entries.extend(is_staged.then_some(name));
+        }
+    }
+    options.stage = None;
+    match entries[..] {
+        [only] => options.entry = Some(only.into()),
+        _ => options.is_library = true,
+    }
+}
+
+fn finish(session: &mut Session, mut module: Module) -> Option<Module> {
+    let runner = session.runner;
     if has_errors(session.diagnostics) {
         return None;
     }
@@ -71,7 +122,7 @@ fn read(session: &mut Session, names: &mut Interner, file: FileId) -> Option<syn
         return modules::load(session, names, file);
     }
     let unit = preprocess::preprocess(session, names, file)?;
-    parse::parse(&unit, names)
+    parse::parse(&unit, names, syntax::Tree::new(session.index.is_some()))
         .map_err(|error| session.diagnostics.push(*error))
         .ok()
 }
@@ -79,20 +130,32 @@ fn read(session: &mut Session, names: &mut Interner, file: FileId) -> Option<syn
 /// A value of one interface may hold one of another, so each walk may find that more need room.
 const MOST_WALKS: usize = 16;
 
-fn lower(session: &mut Session, tree: &syntax::Tree, names: &Interner) -> Module {
+fn lower(
+    session: &mut Session,
+    mut options: Options,
+    tree: &syntax::Tree,
+    names: &Interner,
+) -> (Module, Places) {
     // Slang's layouts are strict unless a flag chooses others.
-    let mut options = session.options.clone();
     if options.slang.is_some() && options.packing == Packing::Relaxed {
         options.packing = Packing::OpenGl;
     }
     options.raw_matrices_are_row_major |= options.slang.is_some() && options.is_row_major;
     let mut capacities = check::Capacities::default();
+    let mut places = Places::default();
     for walk in 1.. {
         let mut module = Module {
             names: names.clone(),
             ..Module::default()
         };
-        let mut outcome = check::check(tree, names, &options, &mut module, &mut capacities);
+        // Later walks meet the same names.
+        let index = session.index.as_deref_mut().filter(|_| walk == 1);
+        let editor = index.map(|index| check::Editor {
+            index,
+            places: &mut places,
+            sources: session.sources,
+        });
+        let mut outcome = check::check(tree, names, &options, &mut module, &mut capacities, editor);
         match outcome.outgrown {
             Some(_) if has_errors(&outcome.diagnostics) => {}
             Some(_) if walk < MOST_WALKS => continue,
@@ -115,7 +178,7 @@ fn lower(session: &mut Session, tree: &syntax::Tree, names: &Interner) -> Module
             }
             glisten_ir::marks::mark_calls(&mut module);
         }
-        return module;
+        return (module, places);
     }
     unreachable!("the last walk returns")
 }

@@ -36,9 +36,9 @@ pub(crate) static PRELUDE: &[(&str, &str)] = parts![
 
 pub(crate) fn load(session: &mut Session, names: &mut Interner, file: FileId) -> Option<Tree> {
     let mut loader = Loader {
+        tree: Tree::new(session.index.is_some()),
         session,
         names,
-        tree: Tree::default(),
         known: HashMap::default(),
         open: Vec::new(),
     };
@@ -91,6 +91,11 @@ impl Loader<'_, '_> {
         result
             .map_err(|error| self.session.diagnostics.push(error))
             .ok()
+    }
+
+    /// After a file that is missing.
+    fn go_on_for_editor(&self) -> Option<()> {
+        self.session.index.is_some().then_some(())
     }
 
     fn add_file(&mut self, name: Arc<str>, text: Arc<str>, at: Span) -> Option<FileId> {
@@ -182,14 +187,20 @@ impl Loader<'_, '_> {
                     }
                     Link::Implementing => {}
                     Link::Import => {
-                        let found = self.find(path, &from, span)?;
+                        let Some(found) = self.find(path, &from, span) else {
+                            self.go_on_for_editor()?;
+                            continue;
+                        };
                         module.imports.push(Import {
                             module: self.import(found, span)?,
                             is_exported: item.modifiers.has(Modifier::Exported),
                         });
                     }
                     Link::Include => {
-                        let found = self.find(path, &from, span)?;
+                        let Some(found) = self.find(path, &from, span) else {
+                            self.go_on_for_editor()?;
+                            continue;
+                        };
                         if found.name != self.session.sources.files[file].name
                             && self.known.insert(found.identity, index).is_none()
                         {
@@ -280,17 +291,19 @@ impl Loader<'_, '_> {
             self.names.intern("Tuple");
         }
         for (name, text) in PRELUDE {
-            let headers = text.lines().map_while(|line| line.strip_prefix("// For:"));
-            if headers
-                .flat_map(str::split_whitespace)
-                .any(|word| self.is_mentioned(word))
-            {
+            if triggers(text).any(|word| self.is_mentioned(word)) {
                 let items = self.parse_own(name, text)?;
                 self.tree.program.prelude.extend(items);
             }
         }
         Some(())
     }
+}
+
+/// The words that have a part of the standard library read.
+pub(crate) fn triggers(text: &str) -> impl Iterator<Item = &str> {
+    let headers = text.lines().map_while(|line| line.strip_prefix("// For:"));
+    headers.flat_map(str::split_whitespace)
 }
 
 /// What `module` and `implementing` must agree on.

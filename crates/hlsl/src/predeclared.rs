@@ -414,6 +414,26 @@ pub fn numeric(name: &str, has_16_bit_types: bool) -> Option<Numeric> {
     Some(base.shaped(shape))
 }
 
+/// The names of the types that need no qualifier, without the rarer spellings.
+pub fn type_names(is_slang: bool, has_16_bit_types: bool) -> Vec<String> {
+    let mut names = ["void", "vector", "matrix", "RayDesc"]
+        .map(String::from)
+        .to_vec();
+    for &(scalar, meaning, _) in SCALARS {
+        if meaning.is_none() && !has_16_bit_types && !is_slang {
+            continue;
+        }
+        names.push(scalar.into());
+        for rows in 2..=4 {
+            names.push(format!("{scalar}{rows}"));
+            names.extend((2..=4).map(|columns| format!("{scalar}{rows}x{columns}")));
+        }
+    }
+    let own = if is_slang { SLANG_OBJECTS } else { &[] };
+    names.extend(OBJECTS.iter().chain(own).map(|object| object.name.into()));
+    names
+}
+
 /// The members of a predeclared struct.
 pub fn structure(name: &str) -> Option<&'static [(&'static str, u8)]> {
     match name {
@@ -428,23 +448,30 @@ pub fn is_flag_type(name: &str) -> bool {
     matches!(name, "RAY_FLAG" | "COMMITTED_STATUS" | "CANDIDATE_TYPE")
 }
 
+pub static CONSTANTS: &[(&str, u32)] = &[
+    ("RAY_FLAG_NONE", 0),
+    ("RAY_FLAG_FORCE_OPAQUE", 1),
+    ("RAY_FLAG_FORCE_NON_OPAQUE", 2),
+    ("RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH", 0x4),
+    ("RAY_FLAG_SKIP_CLOSEST_HIT_SHADER", 0x8),
+    ("RAY_FLAG_CULL_BACK_FACING_TRIANGLES", 0x10),
+    ("RAY_FLAG_CULL_FRONT_FACING_TRIANGLES", 0x20),
+    ("RAY_FLAG_CULL_OPAQUE", 0x40),
+    ("RAY_FLAG_CULL_NON_OPAQUE", 0x80),
+    ("RAY_FLAG_SKIP_TRIANGLES", 0x100),
+    ("RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES", 0x200),
+    ("COMMITTED_NOTHING", 0),
+    ("COMMITTED_TRIANGLE_HIT", 1),
+    ("COMMITTED_PROCEDURAL_PRIMITIVE_HIT", 2),
+    ("CANDIDATE_NON_OPAQUE_TRIANGLE", 0),
+    ("CANDIDATE_PROCEDURAL_PRIMITIVE", 1),
+    ("HIT_KIND_TRIANGLE_FRONT_FACE", 0xfe),
+    ("HIT_KIND_TRIANGLE_BACK_FACE", 0xff),
+];
+
 pub fn constant(name: &str) -> Option<u32> {
-    Some(match name {
-        "RAY_FLAG_NONE" | "COMMITTED_NOTHING" | "CANDIDATE_NON_OPAQUE_TRIANGLE" => 0,
-        "RAY_FLAG_FORCE_OPAQUE" | "COMMITTED_TRIANGLE_HIT" | "CANDIDATE_PROCEDURAL_PRIMITIVE" => 1,
-        "RAY_FLAG_FORCE_NON_OPAQUE" | "COMMITTED_PROCEDURAL_PRIMITIVE_HIT" => 2,
-        "RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH" => 0x4,
-        "RAY_FLAG_SKIP_CLOSEST_HIT_SHADER" => 0x8,
-        "RAY_FLAG_CULL_BACK_FACING_TRIANGLES" => 0x10,
-        "RAY_FLAG_CULL_FRONT_FACING_TRIANGLES" => 0x20,
-        "RAY_FLAG_CULL_OPAQUE" => 0x40,
-        "RAY_FLAG_CULL_NON_OPAQUE" => 0x80,
-        "RAY_FLAG_SKIP_TRIANGLES" => 0x100,
-        "RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES" => 0x200,
-        "HIT_KIND_TRIANGLE_FRONT_FACE" => 0xfe,
-        "HIT_KIND_TRIANGLE_BACK_FACE" => 0xff,
-        _ => return None,
-    })
+    let entry = CONSTANTS.iter().find(|entry| entry.0 == name)?;
+    Some(entry.1)
 }
 
 /// The same for the namespace `vk`.

@@ -26,11 +26,13 @@ pub(crate) fn preprocess(
     file: FileId,
 ) -> Option<Unit> {
     let mut dialect = Hlsl::new(session.options);
-    let mut tokens =
-        glisten_preprocess::preprocess(context(session, &mut dialect, names), file).tokens;
-    if has_errors(session.diagnostics) {
+    let output = glisten_preprocess::preprocess(context(session, &mut dialect, names), file);
+    // An editor still needs the names and the other errors of a shader that lacks an include.
+    let goes_on = session.index.is_some() && !output.passed_limit;
+    if has_errors(session.diagnostics) && !goes_on {
         return None;
     }
+    let mut tokens = output.tokens;
     join_letters(&mut tokens, names);
     let mut pragmas = Vec::new();
     let operator = names.get("_Pragma");
@@ -165,6 +167,7 @@ fn context<'a>(
         names,
         sources: session.sources,
         diagnostics: session.diagnostics,
+        index: session.index.as_deref_mut(),
     }
 }
 

@@ -29,7 +29,7 @@ pub enum Callee {
 
 pub type Overloads = SmallVec<[(Callee, Position); 2]>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Entity {
     /// With the order that an alias gives its matrices.
     Type(Ty, Option<Major>),
@@ -134,6 +134,31 @@ impl Scopes {
             overloads.retain(|overload| overload.1 <= horizon);
         }
         Some(entity)
+    }
+
+    /// The place of the declaration through which a name has a meaning in a scope; none if it is predeclared.
+    pub fn declaration_of(&self, scope: ScopeId, name: Symbol, entity: &Entity) -> Span {
+        let scopes = self
+            .enclosing(scope)
+            .flat_map(|scope| self.with_imports(scope));
+        let mut entries = scopes.filter_map(|scope| self.0[scope].entries.get(&name));
+        let entry = entries.find(|entry| entry.entity == *entity);
+        entry.map_or(Span::NONE, |entry| entry.span)
+    }
+
+    /// A scope, and all that it imports directly or not.
+    pub fn with_imports(&self, scope: ScopeId) -> Vec<ScopeId> {
+        let mut scopes = vec![scope];
+        let mut next = 0;
+        while let Some(&scope) = scopes.get(next) {
+            next += 1;
+            for &import in &self.0[scope].imports {
+                if !scopes.contains(&import) {
+                    scopes.push(import);
+                }
+            }
+        }
+        scopes
     }
 
     pub fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {

@@ -168,6 +168,7 @@ fn result(input: &str, words: &str) -> String {
         runner: &Default::default(),
         sources: &mut sources,
         diagnostics: &mut diagnostics,
+        index: None,
     };
     let module = glisten_hlsl::compile(&mut session, file);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);

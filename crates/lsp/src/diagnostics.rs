@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use glisten_base::{Diagnostic, FileId, HashMap, HashSet, Severity, Sources, Span};
-use glisten_compiler::Compilation;
+use glisten_base::{Code, Diagnostic, HashSet, Severity, Span};
 use lsp_types::{self as lsp, Location, TextEdit, Uri};
 
-use crate::position::range;
+use crate::checked::Checked;
+use crate::files::Files;
 
 /// The diagnostics of each file.
 #[derive(Default)]
@@ -19,33 +19,20 @@ pub struct Reports {
 
 impl Reports {
     /// An open document is sent its list even if that is empty.
-    pub fn for_documents<'a>(uris: impl Iterator<Item = &'a Uri>) -> Reports {
+    pub fn for_documents(uris: impl Iterator<Item = Uri>) -> Reports {
         Reports {
             files: uris
-                .map(|uri| (uri.to_string(), (uri.clone(), Vec::new())))
+                .map(|uri| (uri.to_string(), (uri, Vec::new())))
                 .collect(),
             seen: HashSet::default(),
         }
     }
 
     /// Puts each diagnostic at its place and, if that is in a header, at the shader's `#include` as well.
-    pub fn add(&mut self, compilation: &Compilation, uri_of: impl Fn(&str) -> Uri) {
-        let sources = &compilation.sources;
-        let mut by_name = HashMap::default();
-        let uris = sources.files.iter().map(|(id, file)| {
-            (
-                id,
-                by_name
-                    .entry(&file.name)
-                    .or_insert_with(|| uri_of(&file.name))
-                    .clone(),
-            )
-        });
-        let places = Places {
-            sources,
-            uris: uris.collect(),
-        };
-        for diagnostic in &compilation.diagnostics {
+    pub fn add(&mut self, checked: &Checked, files: &Files) {
+        let sources = checked.sources();
+        let places = Places { checked, files };
+        for diagnostic in &checked.draft.compilation.diagnostics {
             self.insert(places.convert(diagnostic));
             if let Some(include) = sources.includes_of(diagnostic.span).last() {
                 let message = format!("in this file: {}", diagnostic.message);
@@ -55,6 +42,11 @@ impl Reports {
                 self.insert(places.convert(&summary.note(diagnostic.span, "here")));
             }
         }
+    }
+
+    pub fn add_crash(&mut self, uri: Uri) {
+        let error = Code::Internal.error(Span::NONE, crate::CRASH);
+        self.insert(Some((uri, without_notes(&error, lsp::Range::default()))));
     }
 
     fn insert(&mut self, converted: Option<(Uri, lsp::Diagnostic)>) {
@@ -103,15 +95,16 @@ impl Reports {
 }
 
 struct Places<'a> {
-    sources: &'a Sources,
-    uris: HashMap<FileId, Uri>,
+    checked: &'a Checked,
+    files: &'a Files,
 }
 
 impl Places<'_> {
+    /// What is in no file is put at the top of the shader.
     fn locate(&self, span: Span) -> Option<Location> {
         const TOP: Span = Span { start: 1, end: 1 };
-        let (file, range) = range(self.sources, if span.is_none() { TOP } else { span })?;
-        Some(Location::new(self.uris[&file].clone(), range))
+        let locate = |span| self.checked.location(span, self.files);
+        locate(span).or_else(|| locate(TOP))
     }
 
     fn convert(&self, diagnostic: &Diagnostic) -> Option<(Uri, lsp::Diagnostic)> {
@@ -122,50 +115,80 @@ impl Places<'_> {
                 message: note.message.clone(),
             })
         });
-        let edit = diagnostic.applicable_edit(self.sources).and_then(|edit| {
-            let place = self.locate(edit.span).filter(|place| place.uri == uri)?;
-            serde_json::to_value(TextEdit::new(place.range, edit.replacement.clone())).ok()
-        });
         let converted = lsp::Diagnostic {
-            range,
-            severity: Some(match diagnostic.severity {
-                Severity::Warning => lsp::DiagnosticSeverity::WARNING,
-                Severity::Error | Severity::Unsupported => lsp::DiagnosticSeverity::ERROR,
-            }),
-            code: Some(lsp::NumberOrString::String(diagnostic.code.name().into())),
-            source: Some("glisten".into()),
-            message: diagnostic.message.clone(),
             related_information: Some(notes.collect()),
-            data: edit,
-            ..lsp::Diagnostic::default()
+            data: self
+                .fix(diagnostic)
+                .and_then(|fix| serde_json::to_value(fix).ok()),
+            ..without_notes(diagnostic, range)
         };
         Some((uri, converted))
     }
+
+    /// A header's diagnostic may be fixed by a line in the shader that includes it.
+    fn fix(&self, diagnostic: &Diagnostic) -> Option<Fix> {
+        let edits = self.checked.draft.fix(diagnostic);
+        let first = edits.first()?;
+        let text = first.replacement.trim();
+        let title = if first.span.start == first.span.end {
+            format!("Insert `{text}`")
+        } else {
+            format!("Change to `{text}`")
+        };
+        let mut located = Vec::new();
+        for edit in edits {
+            let Location { uri, range } = self.checked.location(edit.span, self.files)?;
+            located.push((uri, TextEdit::new(range, edit.replacement)));
+        }
+        Some(Fix {
+            title,
+            edits: located,
+        })
+    }
 }
 
-/// The client hands back the diagnostics at its cursor, each with the edit that it was sent.
+fn without_notes(diagnostic: &Diagnostic, range: lsp::Range) -> lsp::Diagnostic {
+    lsp::Diagnostic {
+        range,
+        severity: Some(match diagnostic.severity {
+            Severity::Warning => lsp::DiagnosticSeverity::WARNING,
+            Severity::Error | Severity::Unsupported => lsp::DiagnosticSeverity::ERROR,
+        }),
+        code: Some(lsp::NumberOrString::String(diagnostic.code.name().into())),
+        source: Some("glisten".into()),
+        message: diagnostic.message.clone(),
+        ..lsp::Diagnostic::default()
+    }
+}
+
+/// What a diagnostic carries as its data.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Fix {
+    title: String,
+    edits: Vec<(Uri, TextEdit)>,
+}
+
+/// The client hands back the diagnostics at its cursor, each with the fix that it was sent.
 pub fn quick_fixes(params: lsp::CodeActionParams) -> lsp::CodeActionResponse {
-    let fix = |diagnostic: lsp::Diagnostic| {
-        let edit: TextEdit = serde_json::from_value(diagnostic.data.clone()?).ok()?;
-        let verb = if edit.range.start == edit.range.end {
-            "Insert"
-        } else {
-            "Change to"
-        };
+    let action = |diagnostic: lsp::Diagnostic| {
+        let fix: Fix = serde_json::from_value(diagnostic.data.clone()?).ok()?;
+        let mut edit = lsp::WorkspaceEdit::default();
+        for (uri, change) in fix.edits {
+            edit.changes
+                .get_or_insert_default()
+                .entry(uri)
+                .or_default()
+                .push(change);
+        }
         Some(lsp::CodeActionOrCommand::CodeAction(lsp::CodeAction {
-            title: format!("{verb} `{}`", edit.new_text.trim()),
+            title: fix.title,
             kind: Some(lsp::CodeActionKind::QUICKFIX),
             diagnostics: Some(vec![diagnostic]),
-            edit: Some(lsp::WorkspaceEdit::new(
-                [(params.text_document.uri.clone(), vec![edit])].into(),
-            )),
+            edit: Some(edit),
+            is_preferred: Some(true),
             ..lsp::CodeAction::default()
         }))
     };
-    params
-        .context
-        .diagnostics
-        .into_iter()
-        .filter_map(fix)
-        .collect()
+    let diagnostics = params.context.diagnostics;
+    diagnostics.into_iter().filter_map(action).collect()
 }

@@ -3,6 +3,7 @@
 //! A position is a physical line, whatever `#line` says, and a count of UTF-16 code units.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glisten_base::{File, FileId, Sources, Span};
 use lsp_types::{Position, Range, Uri};
@@ -43,6 +44,21 @@ pub fn range(sources: &Sources, span: Span) -> Option<(FileId, Range)> {
         end: position(file, span.end.max(span.start)),
     };
     Some((id, range))
+}
+
+/// The ranges of words of one length in a text.
+pub fn word_ranges(
+    text: &Arc<str>,
+    offsets: &[usize],
+    length: usize,
+) -> impl Iterator<Item = Range> {
+    let mut sources = Sources::default();
+    let file = sources.add("".into(), text.clone(), Span::NONE);
+    offsets.iter().filter_map(move |&offset| {
+        let start = sources.files[file?].start + offset as u32;
+        let end = start + length as u32;
+        Some(range(&sources, Span { start, end })?.1)
+    })
 }
 
 /// What is no `file:` URI, such as that of an unsaved buffer, is its own path.

@@ -3,18 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Platform, Stage};
-use glisten_compiler::Options;
+use glisten_compiler::{Lints, Options};
 use serde_json::Value;
 
+#[derive(Default)]
 pub struct Settings {
-    pub options: Options,
     pub platforms: Vec<Platform>,
     pub include_folders: Vec<PathBuf>,
     /// For a file that names no stage.
-    pub stage: Stage,
+    pub stage: Option<Stage>,
+    /// The databases and lists to read, in place of those that the search finds.
+    pub commands: Option<Vec<PathBuf>>,
+    macros: Vec<(String, Option<String>)>,
+    lints: Vec<String>,
+    client: Option<Client>,
+    numbers_automatically: bool,
 }
 
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
     "profiles",
     "includeFolders",
     "defines",
@@ -22,22 +28,8 @@ const KEYS: [&str; 7] = [
     "targetEnv",
     "stage",
     "autoNumbering",
+    "commands",
 ];
-
-impl Default for Settings {
-    fn default() -> Settings {
-        let options = Options {
-            lints: glisten_compiler::Lints::default().on_by_default(),
-            ..Options::default()
-        };
-        Settings {
-            options,
-            platforms: Vec::new(),
-            include_folders: Vec::new(),
-            stage: Stage::Fragment,
-        }
-    }
-}
 
 impl Settings {
     /// The keys may stand alone or under `glisten`. `None` if the value is about something else.
@@ -53,15 +45,16 @@ impl Settings {
                 // VS Code's client keeps a setting of its own here.
                 _ if value.is_null() || key == "trace" => continue,
                 &Value::Bool(is_on) if key == "autoNumbering" => {
-                    let numbering = &mut settings.options.glsl.numbering;
-                    numbering.auto_bindings = is_on;
-                    numbering.auto_locations = is_on;
+                    settings.numbers_automatically = is_on;
                     continue;
                 }
                 Value::Array(items) => items.iter().map(Value::as_str).collect(),
                 _ => value.as_str().map(|word| vec![word]),
             };
             let words = words.ok_or_else(|| format!("the setting `{key}` takes strings"))?;
+            if key == "commands" {
+                settings.commands = Some(Vec::new());
+            }
             for word in words {
                 settings
                     .apply(key, word, root)
@@ -71,8 +64,25 @@ impl Settings {
         Ok(Some(settings))
     }
 
+    /// The settings come after a command's own flags.
+    pub fn add_to(&self, options: &mut Options) {
+        options.glsl.macros.extend_from_slice(&self.macros);
+        for lint in &self.lints {
+            options
+                .lints
+                .apply(lint)
+                .expect("the name was tried when it was read");
+        }
+        options.lints = options.lints.on_by_default();
+        if let Some(client) = self.client {
+            options.glsl.client = Some(client);
+            options.spirv_version = Some(client.spirv_version());
+        }
+        options.glsl.numbering.auto_bindings |= self.numbers_automatically;
+        options.glsl.numbering.auto_locations |= self.numbers_automatically;
+    }
+
     fn apply(&mut self, key: &str, word: &str, root: &Path) -> Result<(), String> {
-        let glsl = &mut self.options.glsl;
         match key {
             "profiles" if glisten_compiler::profile_file(word).is_some() => self.platforms.extend(
                 glisten_compiler::platforms(&root.join(word).to_string_lossy())?,
@@ -81,18 +91,18 @@ impl Settings {
             "includeFolders" => self.include_folders.push(root.join(word)),
             "defines" => {
                 let (name, value) = word.split_once('=').unwrap_or((word, ""));
-                glsl.macros.push((name.into(), Some(value.into())));
+                self.macros.push((name.into(), Some(value.into())));
             }
-            "lints" => self.options.lints.apply(word)?,
-            "targetEnv" => {
-                let client = Client::from_name(word)?;
-                glsl.client = Some(client);
-                self.options.spirv_version = Some(client.spirv_version());
+            "lints" => {
+                Lints::default().apply(word)?;
+                self.lints.push(word.into());
             }
+            "targetEnv" => self.client = Some(Client::from_name(word)?),
             "stage" => {
-                self.stage =
-                    Stage::from_word(word).ok_or_else(|| format!("there is no stage `{word}`"))?
+                let stage = Stage::from_word(word);
+                self.stage = Some(stage.ok_or_else(|| format!("there is no stage `{word}`"))?);
             }
+            "commands" => self.commands.get_or_insert_default().push(root.join(word)),
             "autoNumbering" => return Err("it is true or false".into()),
             _ => {
                 return Err(format!(

@@ -1,65 +1,49 @@
-//! The open documents, the shaders that they belong to, and the diagnostics that the client has been sent.
+//! The open documents, the shaders through which they are read, and the diagnostics that the client has been sent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use glisten_base::{FileId, has_errors};
-use glisten_caps::Stage;
-use glisten_compiler::{Draft, FileIncluder, Input};
-use glisten_glsl::{Include, IncludeKind, Includer, Profile, Version};
+use glisten_compiler::Depth;
 use lsp_types::{PublishDiagnosticsParams, Uri};
 use serde_json::Value;
 
+use crate::checked::Checked;
 use crate::diagnostics::Reports;
-use crate::position::{path_of, uri_of};
+use crate::files::{Files, identity};
+use crate::graph::Graph;
+use crate::position::path_of;
+use crate::project::{Job, Project};
+use crate::requests::SymbolCache;
 use crate::settings::Settings;
 
+/// So many ways to compile a header's includers are tried, since `#if` may leave the header out.
+const MOST_HOSTS: usize = 256;
+
 pub struct Workspace {
-    root: PathBuf,
-    settings: Settings,
-    /// By [`identity`].
-    documents: BTreeMap<PathBuf, Document>,
-    /// Of the documents that have been read since the last change.
-    drafts: BTreeMap<PathBuf, Draft>,
+    pub project: Project,
+    pub files: Files,
+    pub symbols: SymbolCache,
+    /// The folders have not been searched since they may have changed.
+    needs_search: bool,
+    /// It is kept while the user types, since few keystrokes change it.
+    graph: Option<Graph>,
+    /// The job that was found for each header that no open shader includes.
+    hosts: BTreeMap<PathBuf, Job>,
+    /// Those that have been read since their files last changed. `None` after a crash.
+    drafts: BTreeMap<Job, Option<Checked>>,
     published: Reports,
     is_published: bool,
 }
 
-struct Document {
-    uri: Uri,
-    text: Arc<str>,
-}
-
-impl Document {
-    /// A header means little without the shader that includes it.
-    fn is_header(&self) -> bool {
-        !self.input().has_version()
-            && !self.text.contains("mainImage")
-            && Stage::from_file_name(self.uri.as_str()).is_none()
-    }
-
-    fn input(&self) -> Input {
-        Input {
-            name: path_of(&self.uri).to_string_lossy().into(),
-            text: self.text.clone(),
-        }
-    }
-}
-
-/// The same for every way to name a file, if it exists.
-fn identity(path: impl AsRef<Path>) -> PathBuf {
-    path.as_ref()
-        .canonicalize()
-        .unwrap_or_else(|_| path.as_ref().into())
-}
-
 impl Workspace {
-    pub fn new(root: Option<&Uri>) -> Workspace {
+    pub fn new(project: Project) -> Workspace {
         Workspace {
-            root: root.map(path_of).unwrap_or_default(),
-            settings: Settings::default(),
-            documents: BTreeMap::new(),
+            project,
+            files: Files::default(),
+            symbols: SymbolCache::default(),
+            needs_search: true,
+            graph: None,
+            hosts: BTreeMap::new(),
             drafts: BTreeMap::new(),
             published: Reports::default(),
             is_published: true,
@@ -68,118 +52,147 @@ impl Workspace {
 
     /// Settings that are at fault leave the earlier ones in force.
     pub fn configure(&mut self, value: &Value) -> Result<(), String> {
-        if let Some(settings) = Settings::read(value, &self.root)? {
-            self.settings = settings;
-            self.forget();
+        if let Some(settings) = Settings::read(value, self.project.root())? {
+            self.project.settings = settings;
+            self.forget_all();
         }
         Ok(())
     }
 
-    pub fn set(&mut self, uri: &Uri, text: &str) {
-        self.documents.insert(
-            identity(path_of(uri)),
-            Document {
-                uri: uri.clone(),
-                text: glisten_base::decode(text.as_bytes()),
-            },
-        );
-        self.drop_drafts_of(uri);
+    pub fn open(&mut self, uri: &Uri, language_id: &str, text: &str) {
+        self.files.open(uri, language_id, text);
+        let path = identity(path_of(uri));
+        if self.project.cover(&path) {
+            self.forget_all();
+        }
+        self.forget_includes();
+        self.forget_readers_of(&path);
+    }
+
+    pub fn change(&mut self, uri: &Uri, text: &str) {
+        let path = identity(path_of(uri));
+        if self.files.is_open(&path) {
+            self.files.change(&path, text);
+            self.forget_readers_of(&path);
+        }
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        self.documents.retain(|_, document| document.uri != *uri);
-        self.drop_drafts_of(uri);
+        self.files.close(uri);
+        self.forget_includes();
+        self.forget_readers_of(&identity(path_of(uri)));
     }
 
-    /// After a change that may touch any shader.
-    pub fn forget(&mut self) {
+    /// Not every client watches files, so a save is also the time to see what else has changed.
+    pub fn save(&mut self, uri: &Uri) {
+        self.project.listing.add(&identity(path_of(uri)));
+        self.project.read_commands();
+        self.forget_drafts();
+    }
+
+    /// After a change that may touch any file.
+    pub fn forget_all(&mut self) {
+        self.needs_search = true;
+        self.forget_drafts();
+    }
+
+    fn forget_drafts(&mut self) {
+        self.forget_includes();
         self.drafts.clear();
+        self.symbols = SymbolCache::default();
         self.is_published = false;
     }
 
-    fn drop_drafts_of(&mut self, uri: &Uri) {
-        let path = identity(path_of(uri));
-        // A shader with errors may have been looking for this file.
-        self.drafts.retain(|_, draft| {
-            file_in(draft, &path).is_none() && !has_errors(&draft.compilation.diagnostics)
+    fn forget_includes(&mut self) {
+        self.graph = None;
+        self.hosts.clear();
+    }
+
+    fn forget_readers_of(&mut self, path: &Path) {
+        self.drafts.retain(|_, checked| {
+            checked
+                .as_ref()
+                .is_some_and(|checked| !checked.reads(path) && !checked.lacks_file())
         });
+        self.symbols.forget(path);
         self.is_published = false;
     }
 
-    fn read(&mut self, path: &Path) {
-        if self.drafts.contains_key(path) {
-            return;
+    pub fn search_if_needed(&mut self) {
+        if std::mem::take(&mut self.needs_search) {
+            self.project.search();
         }
-        let Some(document) = self.documents.get(path) else {
-            return;
-        };
-        let unit = document.input();
-        let mut options = self.settings.options.clone();
-        if document.is_header() {
-            options.glsl.default_version = Version {
-                number: 460,
-                profile: Profile::Core,
-            };
+    }
+
+    fn read(&mut self, job: &Job) -> Option<&mut Checked> {
+        let read = || self.project.read(job, &self.files, Depth::Diagnostics);
+        self.drafts.entry(job.clone()).or_insert_with(read).as_mut()
+    }
+
+    fn reads(&mut self, job: &Job, path: &Path) -> bool {
+        self.read(job).is_some_and(|checked| checked.reads(path))
+    }
+
+    fn own_job(&self, path: &Path) -> Job {
+        self.project.jobs(path).swap_remove(0)
+    }
+
+    /// The compile in which to look at a document: its own or, for a header, that of a shader that includes it.
+    pub fn job_for(&mut self, path: &Path) -> Job {
+        self.search_if_needed();
+        if !self.project.may_be_header(path, &self.files) {
+            return self.own_job(path);
         }
-        let mut stage = glisten_compiler::named_stage(&unit, &options, self)
-            .or(Stage::from_file_name(document.uri.as_str()))
-            .unwrap_or(self.settings.stage);
-        let mut warning = None;
-        if let Some(sketch) = unit.sketch(&options, self) {
-            warning = options.allow(sketch, &unit, self);
-            stage = sketch.stage();
-        } else if !document.is_header() {
-            warning = options.allow_if_sketch(&unit, stage);
+        let open: Vec<_> = self.files.open_paths().cloned().collect();
+        for shader in open {
+            let job = self.own_job(&shader);
+            if !self.project.may_be_header(&shader, &self.files) && self.reads(&job, path) {
+                return job;
+            }
         }
-        if let Some(mut draft) = Draft::new(&unit, stage, &options, &self.settings.platforms, self)
+        if let Some(job) = self.hosts.get(path).cloned()
+            && self.reads(&job, path)
         {
-            draft.compilation.diagnostics.extend(warning);
-            self.drafts.insert(path.into(), draft);
+            return job;
         }
+        let job = self.find_host(path).unwrap_or_else(|| self.own_job(path));
+        self.hosts.insert(path.into(), job.clone());
+        job
     }
 
-    /// Reads each open document that is no header, and gives their paths.
-    fn shaders(&mut self) -> Vec<PathBuf> {
-        let paths: Vec<_> = self
-            .documents
-            .iter()
-            .filter(|(_, document)| !document.is_header())
-            .map(|(path, _)| path.clone())
-            .collect();
-        for path in &paths {
-            self.read(path);
+    fn find_host(&mut self, header: &Path) -> Option<Job> {
+        let graph = self
+            .graph
+            .get_or_insert_with(|| Graph::new(&self.project, &self.files));
+        if graph.shaders.contains_key(header) {
+            return None;
         }
-        paths
+        let mut jobs = Vec::new();
+        for shader in graph.readers(header) {
+            let is_closed = !self.files.is_open(shader);
+            if !self.project.is_fragmentary(shader, &self.files) {
+                let numbered = self.project.jobs(shader).into_iter().enumerate();
+                jobs.extend(numbered.map(|(number, job)| (is_closed, number, job)));
+            }
+        }
+        jobs.sort();
+        jobs.into_iter()
+            .take(MOST_HOSTS)
+            .map(|ranked| ranked.2)
+            .find(|job| {
+                let checked = self.project.read(job, &self.files, Depth::Names);
+                checked.is_some_and(|checked| checked.reads(header))
+            })
     }
 
-    /// The shader in which to look at a document: itself or, for a header, an open one that includes it.
-    pub fn context(&mut self, uri: &Uri) -> Option<(&mut Draft, FileId)> {
-        let path = identity(path_of(uri));
-        let includers = if self.documents.get(&path)?.is_header() {
-            self.shaders()
-        } else {
-            Vec::new()
-        };
-        let includes = |shader: &PathBuf| {
-            self.drafts
-                .get(shader)
-                .is_some_and(|draft| file_in(draft, &path).is_some())
-        };
-        let shader = includers
-            .into_iter()
-            .find(includes)
-            .unwrap_or_else(|| path.clone());
-        self.read(&shader);
-        let draft = self.drafts.get_mut(&shader)?;
-        file_in(draft, &path).map(|file| (draft, file))
-    }
-
-    /// The URI that the client knows a file by.
-    pub fn uri(&self, name: &str) -> Uri {
-        let path = identity(name);
-        self.documents
-            .get(&path)
-            .map_or_else(|| uri_of(&path), |document| document.uri.clone())
+    /// The draft in which to look at an open document.
+    pub fn context(&mut self, path: &Path) -> Option<(&mut Checked, &Files)> {
+        if !self.files.is_open(path) {
+            return None;
+        }
+        let job = self.job_for(path);
+        self.read(&job);
+        Some((self.drafts.get_mut(&job)?.as_mut()?, &self.files))
     }
 
     /// The parameters of `publishDiagnostics` for each file whose diagnostics the client does not have.
@@ -187,41 +200,22 @@ impl Workspace {
         if std::mem::replace(&mut self.is_published, true) {
             return Vec::new();
         }
-        let mut current =
-            Reports::for_documents(self.documents.values().map(|document| &document.uri));
-        for shader in self.shaders() {
-            if let Some(draft) = self.drafts.get(&shader) {
-                current.add(&draft.compilation, |name| self.uri(name));
+        let open: Vec<_> = self.files.open_paths().cloned().collect();
+        let jobs: BTreeSet<_> = open.iter().map(|path| self.job_for(path)).collect();
+        let mut current = Reports::for_documents(open.iter().map(|path| self.files.uri(path)));
+        for job in &jobs {
+            if self.project.is_fragmentary(&job.shader, &self.files) {
+                continue;
+            }
+            self.read(job);
+            match &self.drafts[job] {
+                Some(checked) => current.add(checked, &self.files),
+                None => current.add_crash(self.files.uri(&job.shader)),
             }
         }
+        self.drafts.retain(|job, _| jobs.contains(job));
         let changes = current.changes_since(&self.published);
         self.published = current;
         changes
-    }
-}
-
-fn file_in(draft: &Draft, path: &Path) -> Option<FileId> {
-    let mut files = draft.compilation.sources.files.iter();
-    files
-        .find(|(_, file)| identity(&*file.name) == path)
-        .map(|(id, _)| id)
-}
-
-/// An open file's text is the editor's, saved or not.
-impl Includer for Workspace {
-    fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        let open = |path: &Path| {
-            let (identity, document) = self.documents.get_key_value(&identity(path))?;
-            let [name, identity] = [path, identity].map(|path| path.to_string_lossy().into());
-            Some(Include {
-                name,
-                identity,
-                text: document.text.clone(),
-            })
-        };
-        FileIncluder {
-            folders: self.settings.include_folders.clone(),
-        }
-        .include_over(open, name, kind, from)
     }
 }

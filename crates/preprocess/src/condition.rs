@@ -101,6 +101,9 @@ impl Preprocessor<'_> {
             last = self.next_raw();
         }
         let name = last.word();
+        if let Some(name) = name {
+            self.record_mention(name, last.span);
+        }
         if parenthesized && name.is_some() {
             last = self.next_raw();
         }

@@ -44,13 +44,7 @@ impl Preprocessor<'_> {
 
     /// Reads a directive whose `#` has been consumed, and then skips the groups that are not taken.
     pub(super) fn directive(&mut self) {
-        while !self.carry_out()
-            && self
-                .inputs
-                .last_mut()
-                .expect("a file is open")
-                .skip_group(self.names)
-        {}
+        while !self.carry_out() && self.skip_group() {}
     }
 
     /// Says whether the text after the directive is to be read.
@@ -152,6 +146,7 @@ impl Preprocessor<'_> {
             return false;
         };
         self.expect_end(&line[1..]);
+        self.record_mention(name, line[0].span);
         self.is_defined(name)
     }
 

@@ -14,6 +14,7 @@ mod input;
 mod lexer;
 mod listing;
 mod macros;
+mod record;
 mod replay;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ pub use dialect::{Construct, Dialect, Line, Outcome, Position, Switches};
 use glisten_base::{
     Code, Diagnostic, File, FileId, HashSet, Interner, SideTable, Sources, Span, Symbol,
 };
+use glisten_index::Index;
 use input::Input;
 use lexer::Lexer;
 use replay::Replay;
@@ -69,6 +71,8 @@ pub struct Context<'a> {
     pub names: &'a mut Interner,
     pub sources: &'a mut Sources,
     pub diagnostics: &'a mut Vec<Diagnostic>,
+    /// Learns of macros and skipped groups, for an editor.
+    pub index: Option<&'a mut Index>,
 }
 
 pub struct Output {
@@ -81,6 +85,9 @@ pub struct Output {
 
 pub fn preprocess(context: Context, file: FileId) -> Output {
     let this = Preprocessor::run(context, file, None);
+    if let Some(record) = this.record {
+        record.finish();
+    }
     Output {
         tokens: this.tokens,
         lacks_include: this.lacks_include,
@@ -111,6 +118,8 @@ struct Preprocessor<'a> {
     tokens: Vec<Token>,
     /// `None` unless a listing is being made.
     echoes: Option<Vec<listing::Echo>>,
+    /// `None` unless an index is being made.
+    record: Option<record::Record<'a>>,
     inputs: Vec<Input>,
     conditions: Vec<directives::Condition>,
     macros: SideTable<Symbol, macros::Slot>,
@@ -143,6 +152,7 @@ impl<'a> Preprocessor<'a> {
             names,
             sources,
             diagnostics,
+            index,
         } = context;
         let name = sources.files[file].name.clone();
         let mut this = Preprocessor {
@@ -153,6 +163,7 @@ impl<'a> Preprocessor<'a> {
             diagnostics,
             tokens: Vec::new(),
             echoes,
+            record: index.map(record::Record::new),
             inputs: Vec::new(),
             conditions: Vec::new(),
             macros: SideTable::default(),

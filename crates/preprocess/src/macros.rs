@@ -105,6 +105,7 @@ impl Preprocessor<'_> {
                 (Some(name), None) => self.macros[name].definition = Definition::None,
                 (Some(name), Some(_)) => {
                     let definition = self.parse_definition(Span::NONE, &tokens[1..]);
+                    self.record_definition(name, &tokens, &[]);
                     self.macros[name].definition =
                         definition.map_or(Definition::None, |d| Definition::User(d.into()));
                 }
@@ -165,12 +166,14 @@ impl Preprocessor<'_> {
                     .push(error.note(old.name_span, "the earlier definition"));
             }
         }
+        self.record_definition(name, line, &new.body);
         self.macros[name].definition = Definition::User(new.into());
     }
 
     pub(super) fn undefine(&mut self, line: &[Token], directive: Span) {
         if let Some(name) = self.changeable_name(line, directive) {
             self.macros[name].definition = Definition::None;
+            self.record_mention(name, line[0].span);
             self.expect_end(&line[1..]);
         }
     }
@@ -291,6 +294,7 @@ impl Preprocessor<'_> {
             };
             (arguments, end) = given;
         }
+        self.record_mention(name, used.span);
         let expansions = &mut self.sources.expansions;
         if expansions.len() < MAX_EXPANDED / 64 {
             expansions.push(Expansion {

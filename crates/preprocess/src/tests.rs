@@ -74,6 +74,7 @@ fn run(text: &str) -> String {
         names: &mut names,
         sources: &mut sources,
         diagnostics: &mut diagnostics,
+        index: None,
     };
     let mut words = Vec::new();
     for token in preprocess(context, file).tokens {

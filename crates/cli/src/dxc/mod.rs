@@ -6,8 +6,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use flags::{Args, Query};
-pub use flags::{definition, edition, space};
+use flags::Query;
+pub use flags::{Args, definition, edition, space};
 use glisten_base::{Code, Severity};
 use glisten_caps::Atom;
 use glisten_compiler::{Compilation, FileIncluder, Input, Warnings, name_of};

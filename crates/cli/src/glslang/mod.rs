@@ -7,8 +7,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-pub use flags::FLAGS;
-use flags::{Args, Query};
+use flags::Query;
+pub use flags::{Args, FLAGS};
 use glisten_base::{Diagnostic, Severity};
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, FileIncluder, Input, name_of};

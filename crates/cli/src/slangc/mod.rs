@@ -11,7 +11,8 @@ use glisten_compiler::{Compilation, FileIncluder, Input, name_of};
 use crate::files;
 use crate::output::{self, Format};
 use crate::report::{self, Failure, Outcome, Style};
-use flags::{Args, Query, Target};
+pub use flags::Args;
+use flags::{Query, Target};
 
 /// What slangc exits with when it fails.
 const FAILED: u8 = 255;

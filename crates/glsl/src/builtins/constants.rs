@@ -16,6 +16,12 @@ pub struct Constant {
 
 macro_rules! constants {
     (limits { $($limit_gate:expr => $($limit:ident)*;)* } $($gate:expr, $scalar:ident => $($name:ident $value:literal)*;)*) => {
+        /// Each name with its gate.
+        pub static CONSTANTS: &[(&str, &Gate)] = &[
+            $($((concat!("gl_", stringify!($limit)), &const { $limit_gate }),)*)*
+            $($((concat!("gl_", stringify!($name)), &const { $gate }),)*)*
+        ];
+
         pub fn constant(name: &str, limits: &Limits) -> Option<Constant> {
             let name = name.strip_prefix("gl_")?;
             let (scalar, values, gate) = match name {

@@ -140,6 +140,9 @@ fn flag_or_type(name: &str) -> Option<(Word, &'static Gate)> {
 
 macro_rules! words {
     ($($($name:literal)|+ => $word:expr, $gate:expr;)*) => {
+        /// The words that are neither flags nor the names of types, and `void`.
+        pub static KEYWORDS: &[&str] = &[$($($name,)+)*];
+
         /// What a word means where its gate is open. Elsewhere it is an identifier.
         pub fn classify(name: &str) -> Option<(Word, &'static Gate)> {
             match name {

@@ -9,9 +9,9 @@ mod functions;
 mod keywords;
 mod variables;
 
-pub use constants::constant;
+pub use constants::{CONSTANTS, constant};
 pub use functions::{Slot, all_functions, derivatives_gate, overloads};
 pub use keywords::{
-    CapabilityWord, Intrinsic, Keyword, Word, classify, is_name_in_webgl, is_reserved,
+    CapabilityWord, Intrinsic, KEYWORDS, Keyword, Word, classify, is_name_in_webgl, is_reserved,
 };
 pub use variables::{all_variables, block_instances, members, redeclaration_gate, variable};

@@ -7,6 +7,7 @@ use glisten_ir::{ConstKind, Number, Op, Operand, Scalar, Shape, SmallVec, Type};
 
 use super::Checker;
 use crate::dialect::{Gate, NEVER};
+use crate::index::Target;
 use crate::limits::Limit;
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -45,8 +46,16 @@ impl Checker<'_> {
             fields.and_then(|fields| fields.iter().position(|field| field.name == name)),
         ) {
             (Ty::Error, _) => base,
-            (_, Some(index)) => self.member(base, index as u32, span),
-            (Ty::Numeric(shape), _) if !shape.is_matrix() => self.swizzle(base, shape, name, span),
+            (_, Some(index)) => {
+                self.program.note(name, span, || Target::Member(ty, index));
+                self.member(base, index as u32, span)
+            }
+            (Ty::Numeric(shape), _) if !shape.is_matrix() => {
+                let swizzle = self.swizzle(base, shape, name, span);
+                let result = self.ty(swizzle);
+                self.program.note(name, span, || Target::Part(result));
+                swizzle
+            }
             _ => {
                 self.error(
                     Code::NoMember,

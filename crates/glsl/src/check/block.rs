@@ -8,6 +8,7 @@ use super::scope::Entity;
 use super::{Checker, Parsed};
 use crate::dialect::{Gate, NEVER};
 use crate::gates::*;
+use crate::index::Target;
 use crate::memory_layout::MemoryLayout;
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -125,7 +126,10 @@ impl Checker<'_> {
         self.check_instance(&var, span);
         let id = self.layouts().add_global(var);
         match instance {
-            Some((name, _)) => self.declare(name, Entity::Var(id), span),
+            Some((name, own)) => {
+                self.declare(name, Entity::Var(id), span);
+                self.move_declaration(own);
+            }
             None => {
                 for (index, name) in (0..).zip(members) {
                     self.declare(name, Entity::Field(id, index), span);
@@ -150,7 +154,8 @@ impl Checker<'_> {
         qualifiers: &Qualifiers,
         span: Span,
     ) -> ReferenceId {
-        if let Some(Entity::Type(Ty::Reference(id))) = self.scopes.lookup(name) {
+        if let Some(entity @ Entity::Type(Ty::Reference(id))) = self.scopes.lookup(name) {
+            self.program.note(name, span, || Target::Entity(entity));
             return id;
         }
         let earlier = self.program.earlier_reference(name);
@@ -167,7 +172,10 @@ impl Checker<'_> {
                 span,
                 format!("this interface already has a block `{}`", self.name(name)),
             );
-        } else if !matches!(self.scopes.lookup(name), Some(Entity::Block)) {
+        } else if self.scopes.lookup(name) == Some(Entity::Block) {
+            self.program
+                .note(name, span, || Target::Entity(Entity::Block));
+        } else {
             self.declare(name, Entity::Block, span);
         }
         self.block_names.push((name, storage));

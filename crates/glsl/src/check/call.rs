@@ -4,13 +4,15 @@ use glisten_base::{Code, Span, Symbol};
 use glisten_ir::SmallVec;
 
 use super::Checker;
-use super::overloads::Overloads;
+use super::overloads::{Callee, Overloads};
 use super::scope::Entity;
 use crate::builtins;
+use crate::index::Target;
 use crate::tree::*;
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, name: Symbol, args: &[ExprId], span: Span) -> ExprId {
+    /// `word` is the place of the name, and `span` that of the whole call.
+    pub(super) fn call(&mut self, name: Symbol, word: Span, args: &[ExprId], span: Span) -> ExprId {
         let rows = builtins::overloads(self.name(name));
         match self.scopes.lookup(name) {
             Some(Entity::Functions) => {}
@@ -18,6 +20,8 @@ impl Checker<'_> {
                 return self.poison(span);
             }
             Some(Entity::Var(var)) if matches!(self.program.vars[var].ty, Ty::Subroutine(_)) => {
+                self.program
+                    .note(name, word, || Target::Entity(Entity::Var(var)));
                 let callee = self.variable(var, span);
                 return self.call_subroutine(callee, args, span);
             }
@@ -36,6 +40,7 @@ impl Checker<'_> {
         }
         let args = &self.with_split_parts(args);
         if self.any_poisoned(args) {
+            self.note_overloads(name, word);
             return self.poison(span);
         }
         let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.ty(arg)).collect();
@@ -52,14 +57,31 @@ impl Checker<'_> {
             });
         }
         let call = match self.overloads(name, &rows, args, &types).resolve(span) {
-            Ok(chosen) => self.finish_call(&chosen, args, span),
+            Ok(chosen) => {
+                self.program.note(name, word, || match chosen.callee {
+                    Callee::User(id) => Target::Function(id),
+                    Callee::Builtin(_) => Target::BuiltIn(
+                        chosen.result,
+                        chosen.params.iter().map(|param| param.0).collect(),
+                    ),
+                });
+                self.finish_call(&chosen, args, span)
+            }
             Err(error) => {
+                self.note_overloads(name, word);
                 self.diagnostics.push(error);
                 self.poison(span)
             }
         };
         self.program.dialect.stage = home;
         call
+    }
+
+    /// A call that is at fault may mean any function of its name.
+    fn note_overloads(&mut self, name: Symbol, word: Span) {
+        for &id in self.scopes.overloads(name) {
+            self.program.note(name, word, || Target::Function(id));
+        }
     }
 
     fn overloads<'a>(

@@ -10,6 +10,7 @@ use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
 use crate::dialect::{Gate, NEVER};
 use crate::gates::*;
+use crate::index::Target;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -349,6 +350,8 @@ impl Checker<'_> {
             );
         }
         if let Some(resized) = self.resize(name, &var) {
+            self.program
+                .note(name, span, || Target::Entity(Entity::Var(resized)));
             return Ok(resized);
         }
         let id = if role == Role::Global {

@@ -7,6 +7,7 @@ use glisten_ir::SmallVec;
 use super::scope::Entity;
 use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
+use crate::index::Target;
 use crate::preprocess::{Punct, Token, TokenKind};
 use crate::tree::*;
 
@@ -140,6 +141,8 @@ impl Checker<'_> {
                     let span = self.advance().span;
                     if self.eat(Punct::LeftParen) {
                         self.expect(Punct::RightParen)?;
+                        self.program
+                            .note(name, span, || Target::BuiltIn(Ty::INT, Vec::new()));
                         self.method(base, name, span)
                     } else {
                         self.select(base, name, span)
@@ -211,7 +214,7 @@ impl Checker<'_> {
                     });
                 }
                 let args = self.arguments()?;
-                Ok(self.call(name, &args, self.since(token.span)))
+                Ok(self.call(name, token.span, &args, self.since(token.span)))
             }
             (_, Some(Word::Type(_) | Word::Template(_) | Word::Identifier)) => {
                 let ty = self.type_specifier()?;
@@ -247,6 +250,7 @@ impl Checker<'_> {
                 "an overloaded function cannot be an argument",
             );
         };
+        self.program.note(name, span, || Target::Function(id));
         self.body.calls.push((id, span));
         self.add(ExprKind::Function(id), Ty::Function, span)
     }

@@ -8,6 +8,7 @@ use super::statement::Body;
 use super::{Checker, Parsed};
 use crate::builtins;
 use crate::dialect::{Gate, NEVER};
+use crate::index::Target;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -84,6 +85,7 @@ impl Checker<'_> {
         }
         let id = self.prototype(header, has_body);
         let id = self.apply_marks(id, span, has_body);
+        self.program.note(name, span, || Target::Header(id));
         self.apply_to_function(&attributes, id);
         if !has_body {
             return self.expect(Punct::Semicolon).map(|()| id);

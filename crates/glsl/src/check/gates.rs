@@ -3,9 +3,14 @@
 use std::fmt::Display;
 
 use glisten_base::{Code, Diagnostic, Sources, Span};
+use glisten_caps::GlslExtension;
 
 use crate::dialect::{Behavior, Dialect, Extensions, Gate};
 use crate::preprocess::{Directive, Unit};
+
+pub(crate) fn enabling_line(extension: GlslExtension) -> String {
+    format!("#extension {} : enable\n", extension.name())
+}
 
 pub(super) struct Gates<'a> {
     sources: &'a Sources,
@@ -41,7 +46,7 @@ impl<'a> Gates<'a> {
         match (dialect.remedy(gate), self.line_after_version()) {
             // An extension that the unit names elsewhere is off here on purpose.
             (Some(extension), Some(place)) if !self.unit_extensions.contains(extension) => {
-                error.with_edit(place, format!("#extension {} : enable\n", extension.name()))
+                error.with_edit(place, enabling_line(extension))
             }
             _ => error,
         }
@@ -60,7 +65,7 @@ impl<'a> Gates<'a> {
         Some(Code::Extension.warning(span, format!("{what} uses `{}`", extension.name())))
     }
 
-    fn line_after_version(&self) -> Option<Span> {
+    pub fn line_after_version(&self) -> Option<Span> {
         let Span { start, end } = self.version_span;
         if start == end {
             return None;

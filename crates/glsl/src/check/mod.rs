@@ -53,6 +53,7 @@ mod varying;
 use glisten_base::{Code, Diagnostic, Severity, SideTable, Span, Symbol};
 use glisten_caps::Stage;
 
+pub(crate) use gates::enabling_line;
 pub(crate) use scope::Entity;
 
 use crate::builtins::Word;
@@ -64,6 +65,9 @@ use crate::{Options, Session};
 pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Unit) {
     program.dialect.start_unit(unit.version);
     let gates = gates::Gates::new(&unit, program.dialect, session.sources);
+    if let Some(record) = &mut program.index {
+        record.after_version = record.after_version.or(gates.line_after_version());
+    }
     // Room for the names that checking adds, such as the members of built-in blocks.
     let symbols = program.module.names.symbols().len() + 16;
     program.make_room_for(unit.tokens.len());

@@ -7,6 +7,7 @@ use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
 use crate::dialect::{Gate, NEVER};
 use crate::gates::*;
+use crate::index::Target;
 use crate::limits::Limit;
 use crate::preprocess::{Punct, TokenKind};
 use crate::tree::*;
@@ -211,6 +212,7 @@ impl Checker<'_> {
             return Err(self.unexpected("a layout qualifier"));
         };
         let span = self.advance().span;
+        self.program.note(name, span, || Target::Qualifier);
         let value = if self.eat(Punct::Assign) {
             Some(self.layout_value()?)
         } else {

@@ -6,10 +6,11 @@ use glisten_ir::SmallVec;
 
 use super::Checker;
 use crate::builtins::Word;
+use crate::index::Target;
 use crate::preprocess::{Punct, TokenKind};
 use crate::tree::*;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Entity {
     Var(VarId),
     /// A member of a block that has no instance name.
@@ -177,6 +178,15 @@ impl Checker<'_> {
         }
     }
 
+    /// Gives the latest declaration the place of its own name, where messages point to that of its block.
+    pub(super) fn move_declaration(&mut self, span: Span) {
+        if let Some(index) = &mut self.program.index
+            && let Some(latest) = index.declarations.last_mut()
+        {
+            latest.span = span;
+        }
+    }
+
     /// A variable whose uses draw no further errors.
     pub(super) fn faulty_var(&mut self, name: Symbol, span: Span) -> VarId {
         self.program.vars.push(Var::new(
@@ -190,7 +200,8 @@ impl Checker<'_> {
 
     /// What a name means. One that is not declared is reported, once.
     pub(super) fn entity(&mut self, name: Symbol, span: Span) -> Entity {
-        self.scopes
+        let entity = self
+            .scopes
             .lookup(name)
             .or_else(|| self.predeclare(name, span))
             .unwrap_or_else(|| {
@@ -202,7 +213,9 @@ impl Checker<'_> {
                     self.scopes.bind_globally(name, Entity::Var(id), Span::NONE);
                 }
                 Entity::Var(id)
-            })
+            });
+        self.program.note(name, span, || Target::Entity(entity));
+        entity
     }
 
     /// The expression that a name stands for.

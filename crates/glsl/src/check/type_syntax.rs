@@ -7,6 +7,7 @@ use super::scope::Entity;
 use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
 use crate::dialect::Gate;
+use crate::index::Target;
 use crate::preprocess::{Punct, Token};
 use crate::tree::*;
 
@@ -71,7 +72,10 @@ impl Checker<'_> {
             Some(Word::Identifier) => {
                 let (name, span) = self.identifier()?;
                 match self.scopes.lookup(name) {
-                    Some(Entity::Type(ty)) => return self.sizes_after_type(ty),
+                    Some(entity @ Entity::Type(ty)) => {
+                        self.program.note(name, span, || Target::Entity(entity));
+                        return self.sizes_after_type(ty);
+                    }
                     Some(_) => self.error(
                         Code::Undeclared,
                         span,

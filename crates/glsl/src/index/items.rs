@@ -1,48 +1,14 @@
 //! The names that a place can see, the members of what stands before a dot, and a file's outline.
 
-use glisten_base::{HashSet, Sources, Span};
+use glisten_base::{HashSet, Sources, Span, Symbol};
 use glisten_caps::Stage;
+use glisten_index::{Item, ItemKind, swizzles};
 
-use super::{Declaration, Index};
+use super::{Declaration, Record};
 use crate::builtins;
 use crate::check::Entity;
 use crate::dialect::Dialect;
 use crate::tree::*;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ItemKind {
-    Variable,
-    Constant,
-    Member,
-    Function,
-    Struct,
-}
-
-#[derive(Clone, Debug)]
-pub struct Item {
-    pub name: String,
-    pub kind: ItemKind,
-    /// As GLSL would declare it.
-    pub declaration: String,
-    /// Of its name; none for a built-in.
-    pub span: Span,
-    /// All of a function's definition.
-    pub extent: Span,
-    pub members: Vec<Item>,
-}
-
-impl Item {
-    pub(super) fn new(name: &str, kind: ItemKind, declaration: String, span: Span) -> Item {
-        Item {
-            name: name.into(),
-            kind,
-            declaration,
-            span,
-            extent: span,
-            members: Vec::new(),
-        }
-    }
-}
 
 pub(super) fn storage_word(storage: Storage) -> &'static str {
     match storage {
@@ -56,8 +22,17 @@ pub(super) fn storage_word(storage: Storage) -> &'static str {
     }
 }
 
+/// A built-in stays one where a shader declares it again.
+fn own_span(name: &str, span: Span) -> Span {
+    if name.starts_with("gl_") {
+        Span::NONE
+    } else {
+        span
+    }
+}
+
 impl Program {
-    pub(super) fn index(&self) -> &Index {
+    pub(super) fn record(&self) -> &Record {
         self.index
             .as_ref()
             .expect("the program was parsed with an index")
@@ -82,7 +57,7 @@ impl Program {
     fn declarations_at(&self, at: Span, sources: &Sources) -> impl Iterator<Item = &Declaration> {
         let order = sources.reading_order(at);
         let file = sources.file_of(at);
-        self.index()
+        self.record()
             .declarations
             .iter()
             .rev()
@@ -137,61 +112,19 @@ impl Program {
         let mut seen = HashSet::default();
         own.chain(variables)
             .chain(functions)
+            .chain(self.legal_words())
             .filter(|item| seen.insert(item.name.clone()))
             .collect()
     }
 
-    /// What the word under a span means. For a call, that is the overload that was chosen.
-    pub fn item_at(&self, word: Span, sources: &Sources) -> Option<Item> {
-        let name = sources.text(word);
-        let called = self
-            .exprs
-            .values()
-            .filter(|expr| expr.span.start == word.start)
-            .find_map(|expr| match expr.kind {
-                ExprKind::Call(id, _) if self.name(self.functions[id].name) == name => {
-                    Some(self.function_item(id))
-                }
-                ExprKind::Builtin(row, args) if row.name == name => {
-                    let args: Vec<_> = self
-                        .list(args)
-                        .iter()
-                        .map(|&arg| self.spell(self.exprs[arg].ty))
-                        .collect();
-                    Some(Item::new(
-                        name,
-                        ItemKind::Function,
-                        format!("{} {name}({})", self.spell(expr.ty), args.join(", ")),
-                        Span::NONE,
-                    ))
-                }
-                _ => None,
-            });
-        let defined = || {
-            self.functions
-                .ids()
-                .find(|&id| self.functions[id].span == word)
-                .map(|id| self.function_item(id))
-        };
-        let field = || {
-            self.types
-                .structs
-                .values()
-                .flat_map(|it| &it.fields)
-                .find(|field| field.span == word)
-                .map(|field| self.field_item(field))
-        };
-        let named = || {
-            self.visible(word, sources)
-                .into_iter()
-                .find(|item| item.name == name)
-        };
-        called.or_else(defined).or_else(field).or_else(named)
-    }
-
     /// What may follow the dot at an address. `typed` is offered too if it is a swizzle.
     pub fn members_after(&self, dot: u32, typed: &str) -> Vec<Item> {
-        let Some(&(_, ty)) = self.index().dots.iter().find(|(span, _)| span.start == dot) else {
+        let Some(&(_, ty)) = self
+            .record()
+            .dots
+            .iter()
+            .find(|(span, _)| span.start == dot)
+        else {
             return Vec::new();
         };
         let length = || {
@@ -207,28 +140,10 @@ impl Program {
                 .block
                 .map_or(Vec::new(), |block| self.fields(Ty::Struct(block))),
             Ty::Numeric(shape) if !shape.is_matrix() => {
-                let sets = ["xyzw", "rgba", "stpq"].map(|set| &set[..shape.rows.into()]);
-                let is_swizzle = |word: &&str| {
-                    (1..=4).contains(&word.len())
-                        && sets
-                            .iter()
-                            .any(|set| word.chars().all(|letter| set.contains(letter)))
-                };
-                let usual = sets[..2].iter().flat_map(|set| {
-                    (0..set.len())
-                        .map(|at| &set[at..=at])
-                        .chain((2..=set.len()).map(|end| &set[..end]))
-                });
-                let mut seen = HashSet::default();
-                let swizzles = usual
-                    .chain([typed])
-                    .filter(is_swizzle)
-                    .filter(|word| seen.insert(*word))
-                    .map(|word| {
-                        let ty = self.spell(Ty::vector(shape.scalar, word.len() as u8));
-                        Item::new(word, ItemKind::Member, format!("{ty} {word}"), Span::NONE)
-                    });
-                swizzles.chain(shape.is_vector().then(length)).collect()
+                let spell = |count| self.spell(Ty::vector(shape.scalar, count));
+                let mut items = swizzles(&["xyzw", "rgba", "stpq"], shape.rows, typed, spell);
+                items.extend(shape.is_vector().then(length));
+                items
             }
             Ty::Numeric(_) | Ty::Array(_) | Ty::Generic(_) => vec![length()],
             _ => self.fields(ty),
@@ -236,87 +151,76 @@ impl Program {
     }
 
     /// The globals, types and functions of all files.
-    pub fn outline(&self) -> Vec<Item> {
-        let globals = self.index().declarations.iter().filter(|declared| {
-            declared.until.is_none() && !matches!(declared.entity, Entity::Functions)
-        });
-        let functions = self.functions.ids().map(|id| self.function_item(id));
-        let mut items: Vec<_> = globals
-            .filter_map(|declared| self.declared_item(declared))
-            .chain(functions)
+    pub(super) fn outline(&self) -> Vec<Item> {
+        let mut items: Vec<_> = self
+            .functions
+            .ids()
+            .map(|id| self.function_item(id))
             .collect();
-        items.sort_by_key(|item| item.span.start);
+        for declared in &self.record().declarations {
+            let members = match declared.entity {
+                _ if declared.until.is_some() => continue,
+                Entity::Functions | Entity::Block => continue,
+                Entity::Var(id) if self.is_block(self.vars[id].ty) => {
+                    self.fields(self.types.without_arrays(self.vars[id].ty))
+                }
+                Entity::Type(ty) => self.fields(ty),
+                Entity::Var(_) | Entity::Field(..) => Vec::new(),
+            };
+            items.extend(
+                self.declared_item(declared)
+                    .map(|item| Item { members, ..item }),
+            );
+        }
         items
     }
 
-    fn declared_item(&self, declared: &Declaration) -> Option<Item> {
+    pub(super) fn declared_item(&self, declared: &Declaration) -> Option<Item> {
         let name = self.name(declared.name);
-        let span = declared.span;
+        let span = own_span(name, declared.span);
         Some(match declared.entity {
-            Entity::Var(id) => {
-                let Var {
-                    ty,
-                    qualifiers,
-                    constant,
-                    role,
-                    ..
-                } = &self.vars[id];
-                let is_block = self.is_block(*ty);
-                let storage = if (*role, qualifiers.storage) == (Role::Parameter, Storage::In) {
-                    ""
-                } else {
-                    storage_word(qualifiers.storage)
-                };
-                let (kind, word) = if qualifiers.has(Flag::Const) {
-                    (ItemKind::Constant, "const ")
-                } else {
-                    (ItemKind::Variable, "")
-                };
-                let value = constant
-                    .and_then(|id| self.module.default_number(id))
-                    .map(|number| format!(" = {number}"))
-                    .unwrap_or_default();
-                let item = Item::new(
-                    name,
-                    kind,
-                    format!("{word}{storage}{} {name}{value}", self.spell(*ty)),
-                    span,
-                );
-                Item {
-                    members: if is_block {
-                        self.fields(self.types.without_arrays(*ty))
-                    } else {
-                        Vec::new()
-                    },
-                    ..item
-                }
-            }
+            Entity::Var(id) => self.variable_item(declared.name, id, span),
             Entity::Field(block, index) => {
-                let item = self.field_item(
-                    self.types
-                        .as_struct(self.vars[block].ty)?
-                        .fields
-                        .get(index as usize)?,
-                );
-                let declaration = storage_word(self.vars[block].qualifiers.storage).to_owned()
-                    + &item.declaration;
+                let Var { ty, qualifiers, .. } = &self.vars[block];
+                let item = self.field_item(self.types.as_struct(*ty)?.fields.get(index as usize)?);
                 Item {
                     kind: ItemKind::Variable,
-                    declaration,
+                    declaration: storage_word(qualifiers.storage).to_owned() + &item.declaration,
                     ..item
                 }
             }
-            Entity::Type(ty) => Item {
-                members: self.fields(ty),
-                ..Item::new(name, ItemKind::Struct, format!("struct {name}"), span)
-            },
-            Entity::Functions => self.function_item(
-                self.functions
-                    .ids()
-                    .find(|&id| self.functions[id].name == declared.name)?,
-            ),
-            _ => return None,
+            Entity::Type(_) => Item::new(name, ItemKind::Struct, format!("struct {name}"), span),
+            Entity::Block => {
+                Item::new(name, ItemKind::Interface, format!("{name} {{ ... }}"), span)
+            }
+            Entity::Functions => {
+                let mut ids = self.functions.ids();
+                self.function_item(ids.find(|&id| self.functions[id].name == declared.name)?)
+            }
         })
+    }
+
+    pub(super) fn variable_item(&self, name: Symbol, id: VarId, span: Span) -> Item {
+        let name = self.name(name);
+        let var = &self.vars[id];
+        let is_const = var.qualifiers.has(Flag::Const);
+        let mut declaration = String::new();
+        if is_const {
+            declaration += "const ";
+        }
+        if (var.role, var.qualifiers.storage) != (Role::Parameter, Storage::In) {
+            declaration += storage_word(var.qualifiers.storage);
+        }
+        declaration += &format!("{} {name}", self.spell(var.ty));
+        if let Some(number) = var.constant.and_then(|id| self.module.default_number(id)) {
+            declaration += &format!(" = {number}");
+        }
+        let kind = match var.role {
+            Role::Parameter => ItemKind::Parameter,
+            _ if is_const => ItemKind::Constant,
+            _ => ItemKind::Variable,
+        };
+        Item::new(name, kind, declaration, span)
     }
 
     fn fields(&self, ty: Ty) -> Vec<Item> {
@@ -328,13 +232,9 @@ impl Program {
             .collect()
     }
 
-    fn field_item(&self, field: &Field) -> Item {
+    pub(super) fn field_item(&self, field: &Field) -> Item {
         let name = self.name(field.name);
-        let span = if field.qualifiers.built_in.is_some() {
-            Span::NONE
-        } else {
-            field.span
-        };
+        let span = own_span(name, field.span);
         Item::new(
             name,
             ItemKind::Member,
@@ -343,10 +243,10 @@ impl Program {
         )
     }
 
-    fn function_item(&self, id: FunctionId) -> Item {
+    pub(super) fn function_item(&self, id: FunctionId) -> Item {
         let Function { name, span, .. } = self.functions[id];
         let extent = self
-            .index()
+            .record()
             .bodies
             .iter()
             .find(|body| body.0 == id && body.1.start == span.start)

@@ -1,25 +1,13 @@
 //! The overloads of a function, as signature help shows them.
 
 use glisten_base::Span;
+use glisten_index::Signature;
 use glisten_ir::{Scalar, Shape};
 
 use super::items::storage_word;
 use crate::builtins::{self, Word};
 use crate::tree::signature::{Mode, Params, Pattern, Site};
 use crate::tree::*;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
-    /// The result and the name.
-    pub head: String,
-    pub params: Vec<String>,
-}
-
-impl std::fmt::Display for Signature {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}({})", self.head, self.params.join(", "))
-    }
-}
 
 /// What stands in for a first argument that has not been typed, where a rule needs one.
 const USUAL_FIRST_ARGUMENTS: [&str; 5] = ["sampler2D", "image2D", "subpassInput", "float", "uint"];

@@ -5,8 +5,10 @@ mod version;
 
 use glisten_base::{Code, Diagnostic, FileId, Interner, Span};
 use glisten_caps::{GlslExtension as Ext, Stage};
+use glisten_index::Index;
 use glisten_preprocess::{self as preprocess, Construct, Context, Line, Outcome, Switches};
 pub use glisten_preprocess::{Punct, Token, TokenKind};
+pub(crate) use predefined::predefined_macros;
 
 use crate::dialect::{Behavior, Dialect, Gate, NEVER};
 use crate::{Options, Session, Version};
@@ -38,18 +40,31 @@ pub struct Listing {
     pub stage: Option<Stage>,
 }
 
-pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, file: FileId) -> Unit {
+pub fn preprocess(
+    session: &mut Session,
+    names: &mut Interner,
+    index: Option<&mut Index>,
+    stage: Stage,
+    file: FileId,
+) -> Unit {
     let mut glsl = Glsl::new(session, stage, file);
-    let mut output = preprocess::preprocess(context(session, &mut glsl, names), file);
+    let mut output = preprocess::preprocess(
+        Context {
+            index,
+            ..context(session, &mut glsl, names)
+        },
+        file,
+    );
     if !output.passed_limit {
         session.diagnostics.extend(glsl.check_version());
     }
-    // An editor still needs the names of a shader that lacks an include.
-    if output.passed_limit || (output.lacks_include && !session.options.indexes) {
+    // An editor still needs the names and the errors of a shader that lacks an include.
+    let is_incomplete = output.passed_limit || (output.lacks_include && !session.options.indexes);
+    if is_incomplete {
         output.tokens.drain(..output.tokens.len() - 1);
     }
     Unit {
-        is_incomplete: output.passed_limit || output.lacks_include,
+        is_incomplete,
         version: glsl.dialect.version,
         version_span: glsl.version_span,
         tokens: output.tokens,
@@ -73,6 +88,7 @@ fn context<'a>(
 ) -> Context<'a> {
     Context {
         dialect: glsl,
+        index: None,
         includer: session.includer,
         macros: &session.options.macros,
         preamble: &session.options.preamble,

@@ -41,6 +41,23 @@ pub(super) fn value(dialect: &Dialect, name: &str) -> Option<u32> {
     }
 }
 
+/// The macros whose values are fixed, apart from the names of extensions.
+pub(crate) fn predefined_macros(dialect: &Dialect) -> Vec<(&'static str, u32)> {
+    let names = [
+        "__VERSION__",
+        "VULKAN",
+        "GL_SPIRV",
+        "GL_ES",
+        "GL_es_profile",
+        "GL_FRAGMENT_PRECISION_HIGH",
+        "GL_core_profile",
+        "GL_compatibility_profile",
+        stage_macro(dialect.stage),
+    ];
+    let defined = |name| Some((name, value(dialect, name)?));
+    names.into_iter().filter_map(defined).collect()
+}
+
 /// Whether an extension's name is a macro. Shaders choose their code by these, so they are glslang's
 /// even where that accepts an extension without defining its macro.
 fn has_macro(dialect: &Dialect, extension: GlslExtension) -> bool {

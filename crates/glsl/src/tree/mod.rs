@@ -86,7 +86,7 @@ pub struct Program {
     pub(crate) promotes_indices: bool,
     pub(crate) workgroup: [WorkgroupAxis; 3],
     pub(crate) capabilities: Capabilities,
-    pub(crate) index: Option<crate::index::Index>,
+    pub(crate) index: Option<crate::index::Record>,
     /// Functions without a body are left for the IR's linker.
     pub(crate) has_imports: bool,
     /// Set by linking.

@@ -206,6 +206,21 @@ pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
     ))
 }
 
+/// The names of all numeric types.
+pub fn names() -> Vec<String> {
+    let mut names = Vec::new();
+    for row in SPELLINGS {
+        let prefix = row.prefix;
+        names.push(row.name.into());
+        for size in 2..=4 {
+            names.extend([format!("{prefix}vec{size}"), format!("{prefix}mat{size}")]);
+            names.extend((2..=4).map(|rows| format!("{prefix}mat{size}x{rows}")));
+        }
+    }
+    names.retain(|name| parse(name).is_some());
+    names
+}
+
 fn usual(scalar: Scalar) -> Option<&'static Spelling> {
     SPELLINGS.iter().find(|row| row.scalar == scalar)
 }

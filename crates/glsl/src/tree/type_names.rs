@@ -56,6 +56,8 @@ const fn external(extent: Extent) -> TypeName {
 
 macro_rules! names {
     ($($name:literal => $word:expr, $gate:expr;)*) => {
+        static FIXED_NAMES: &[&str] = &[$($name),*];
+
         fn fixed(name: &str) -> Option<(TypeName, &'static Gate)> {
             match name {
                 $($name => Some(($word, &const { $gate })),)*
@@ -102,6 +104,20 @@ impl TypeName {
             parse_image(name).map(|image| (opaque(Opaque::Image(image)), image_gate(image)))
         })
     }
+}
+
+/// Words among which are the names of all opaque and parameterized types.
+pub fn candidates() -> Vec<String> {
+    let mut names: Vec<String> = FIXED_NAMES.iter().map(|&name| name.into()).collect();
+    for (texel, _) in TEXELS {
+        for (kind, _) in KINDS {
+            for extent in EXTENTS.map(|row| row.0).into_iter().chain([""]) {
+                let endings = ["", "Array", "Shadow", "ArrayShadow", "MS", "MSArray"];
+                names.extend(endings.map(|ending| [texel, kind, extent, ending].concat()));
+            }
+        }
+    }
+    names
 }
 
 fn parse_image(name: &str) -> Option<Image> {

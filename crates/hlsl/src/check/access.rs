@@ -22,7 +22,8 @@ impl<'a> Checker<'a> {
                 other => self.entity_term(other, path),
             };
         }
-        self.predeclared_member(whole, path.last.name)
+        let part = self.predeclared_member(whole, path.last.name);
+        self.noting_part(path.last.name, part)
     }
 
     pub(super) fn predeclared_member(

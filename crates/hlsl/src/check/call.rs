@@ -4,6 +4,7 @@ use glisten_base::{Code, Span, limits};
 use glisten_grammar::StorageClass;
 use glisten_ir::{self as ir, Op, Operand, Value};
 
+use super::record::Owner;
 use super::{Cast, Checker, Direction, Form, Passing, Term};
 use crate::intrinsics::{self, Arguments};
 use crate::scope::{Entity, FunctionId, Overloads};
@@ -56,10 +57,12 @@ impl<'a> Checker<'a> {
             },
             ExprKind::Member(object, path) => {
                 let object = self.expression(*object)?;
+                self.note_dot(object.span, path.last.name, Owner::Value(object.ty));
                 let Ty::Struct(id) = object.ty else {
                     let given = self.given(path, arguments)?;
                     let name = self.text(path.last.name.symbol);
-                    return self.call_method(&object, &given.as_arguments(name, span));
+                    let result = self.call_method(&object, &given.as_arguments(name, span));
+                    return self.noting_call(path.last.name, &given.terms, result);
                 };
                 if let Entity::Functions(overloads) = self.find_in_struct(id, path)? {
                     let given = self.given(path, arguments)?;
@@ -72,6 +75,7 @@ impl<'a> Checker<'a> {
                         &given.terms,
                         span,
                     )?;
+                    self.note_callee(path.last.name, function);
                     return self.call_given(function, Some(&object), given, span);
                 }
                 let member = self.member(&object, path)?;
@@ -203,9 +207,11 @@ impl<'a> Checker<'a> {
                     given.terms[index] = earlier;
                 }
             }
-            return self.call_intrinsic(intrinsic, &given.as_arguments(name, span));
+            let result = self.call_intrinsic(intrinsic, &given.as_arguments(name, span));
+            return self.noting_call(path.last.name, &given.terms, result);
         }
         let function = self.best(name, overloads, &candidates, &given.terms, span)?;
+        self.note_callee(path.last.name, function);
         self.call_given(function, this, given, span)
     }
 

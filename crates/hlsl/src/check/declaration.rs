@@ -184,7 +184,10 @@ impl<'a> Checker<'a> {
             Some(&Entry {
                 entity: Entity::Namespace(scope),
                 ..
-            }) => scope,
+            }) => {
+                self.note_redeclaration(name, outer);
+                scope
+            }
             _ => {
                 let scope = self.scopes.open(Some(outer));
                 self.scopes.0[scope].hides_intrinsics = true;
@@ -207,7 +210,11 @@ impl<'a> Checker<'a> {
     fn use_name(&mut self, path: &'a Path) -> Checked<()> {
         let name = path.last.name;
         let scope = self.qualifying_scope(path)?.unwrap_or(self.at.scope);
-        match self.scopes.find_member(scope, name.symbol, self.at.horizon) {
+        let found = self.scopes.find_member(scope, name.symbol, self.at.horizon);
+        if let Some(entity) = &found {
+            self.note_entity(name, entity, scope);
+        }
+        match found {
             Some(Entity::Functions(overloads)) => {
                 for (callee, _) in overloads {
                     self.add_overload(name, callee)?;

@@ -4,6 +4,7 @@ use glisten_base::{Code, Span};
 use glisten_ir::{Number, Op, Value};
 use glisten_preprocess::Punct;
 
+use super::record::Owner;
 use super::{Cast, Checker, Form, Term};
 use crate::layout::{self, Rules};
 use crate::scope::Entity;
@@ -69,6 +70,7 @@ impl<'a> Checker<'a> {
             ExprKind::Call(callee, ref arguments) => self.call(callee, arguments, span),
             ExprKind::Member(whole, ref path) => {
                 let whole = self.expression(whole)?;
+                self.note_dot(whole.span, path.last.name, Owner::Value(whole.ty));
                 self.member(&whole, path)
             }
             ExprKind::Index(whole, index) => {

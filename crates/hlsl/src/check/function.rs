@@ -136,6 +136,7 @@ impl Frame {
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_function(&mut self, syntax: &'a syntax::Function) -> Checked<()> {
+        self.note_header(syntax);
         let name = syntax.path.last.name;
         let scope = self
             .qualifying_scope(&syntax.path)?
@@ -149,7 +150,11 @@ impl<'a> Checker<'a> {
                 this.declare_faulty(name);
             })?;
             match this.earlier_declaration(name, &function) {
-                Some(earlier) => this.redeclare_function(earlier, function),
+                Some(earlier) => {
+                    let first = this.functions.all[earlier].syntax.path.last.name;
+                    this.note_declaration(name, first.span);
+                    this.redeclare_function(earlier, function)
+                }
                 None if syntax.path.is_qualified() => this.fail(
                     Code::Function,
                     name.span,
@@ -184,6 +189,7 @@ impl<'a> Checker<'a> {
                 ..prototype
             })
         });
+        self.note_callee(name, id);
         self.add_overload(name, Callee::Function(id))
     }
 

@@ -354,6 +354,7 @@ impl<'a> Checker<'a> {
                 "this definition matches no static member",
             );
         };
+        self.note_redeclaration(name, self.at.scope);
         if declared.declarator.initializer.is_some() {
             let (term, initializer) = self.static_term(declared)?;
             self.variables[id] = term;
@@ -652,11 +653,11 @@ impl<'a> Checker<'a> {
             offsets[index] = cursor.place(&self.types, &members[index]);
         }
         let mut lowered = Vec::new();
-        for (member, &offset) in members.iter().zip(&offsets) {
+        for (declared, &offset) in members.iter().zip(&offsets) {
             let mut member = self
                 .layouts
-                .member(&mut self.types, self.b.module, member, rules);
-            member.decorations.add(Decoration::Offset, &[offset as u32]);
+                .member(&mut self.types, self.b.module, declared, rules);
+            self.layouts.set_offset(declared, &mut member, offset);
             if self.b.module.globals[global].class == StorageClass::StorageBuffer {
                 member.decorations.add(Decoration::NonWritable, &[]);
             }

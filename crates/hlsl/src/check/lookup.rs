@@ -4,6 +4,7 @@ use glisten_base::{Code, Span, Symbol, limits};
 use glisten_ir::{self as ir, Op, Operand};
 
 use super::expression::TypeOrTerm;
+use super::record::Owner;
 use super::{Checker, Form, Term};
 use crate::predeclared::{self, Generic, Object, ObjectKind};
 use crate::scope::{Entity, Entry, ScopeId};
@@ -52,7 +53,7 @@ impl<'a> Checker<'a> {
         Err(self.report(error))
     }
 
-    fn nearest_name(
+    pub(super) fn nearest_name(
         &self,
         text: &str,
         scopes: &[ScopeId],
@@ -87,6 +88,7 @@ impl<'a> Checker<'a> {
     pub(super) fn find(&mut self, path: &'a Path) -> Checked<Option<Entity>> {
         let symbol = path.last.name.symbol;
         let horizon = self.at.horizon;
+        let mut from = self.at.scope;
         let found = if self.is_vulkan(path) {
             let own = match self
                 .scopes
@@ -97,7 +99,12 @@ impl<'a> Checker<'a> {
             };
             own.or_else(|| self.predeclared_in_vulkan(symbol))
         } else {
-            match self.qualifying_scope(path)? {
+            let qualifying = self.qualifying_scope(path)?;
+            if let Some(scope) = qualifying {
+                from = scope;
+                self.note_dot(path.span, path.last.name, Owner::Scope(scope));
+            }
+            match qualifying {
                 Some(scope) if scope != self.root => self.find_member(scope, symbol),
                 Some(root) => self
                     .scopes
@@ -109,6 +116,9 @@ impl<'a> Checker<'a> {
                     .or_else(|| self.predeclared(symbol)),
             }
         };
+        if let Some(entity) = &found {
+            self.note_entity(path.last.name, entity, from);
+        }
         found
             .map(|entity| self.apply_arguments(entity, &path.last))
             .transpose()
@@ -139,6 +149,7 @@ impl<'a> Checker<'a> {
                     format!("`{}` is not declared", self.text(name.symbol)),
                 );
             };
+            self.note_entity(name, &entity, scope.unwrap_or(self.at.scope));
             scope = Some(match self.apply_arguments(entity, segment)? {
                 Entity::Namespace(inner) => inner,
                 Entity::Type(Ty::Struct(id), _) => self.types.structs[id].scope,
@@ -183,6 +194,7 @@ impl<'a> Checker<'a> {
         }
         let name = path.last.name;
         if let Some(entity) = self.find_member(scope, name.symbol) {
+            self.note_entity(name, &entity, scope);
             return self.apply_arguments(entity, &path.last);
         }
         self.require_complete(Ty::Struct(id), name.span)?;
@@ -576,6 +588,7 @@ impl<'a> Checker<'a> {
                 .find_type_or_namespace(symbol)
                 .or_else(|| self.predeclared(symbol))
         {
+            self.note_hidden_type(path.last.name, &hidden);
             entity = self.apply_arguments(hidden, &path.last)?;
         }
         match entity {

@@ -18,6 +18,7 @@ mod lookup;
 mod marks;
 mod operators;
 mod overload;
+mod record;
 mod resources;
 mod slang;
 mod statement;
@@ -28,9 +29,10 @@ mod values;
 
 pub(crate) use convert::Cast;
 pub(crate) use function::{Direction, Passing};
-use glisten_base::{Arena, Code, Diagnostic, HashSet, Interner, Span, Symbol};
+use glisten_base::{Arena, Code, Diagnostic, HashSet, Interner, Sources, Span, Symbol};
 use glisten_caps::Stage;
 use glisten_grammar::SourceLanguage;
+use glisten_index::Index;
 use glisten_ir::{self as ir, Builder, Module};
 pub(crate) use slang::{Capacities, DeclId, NodeId};
 pub use slang::{is_capability, platform_atoms};
@@ -41,7 +43,7 @@ use crate::layout::Layouts;
 use crate::scope::{Position, ScopeId, Scopes, VariableId};
 use crate::syntax::Tree;
 use crate::types::{Ty, Types};
-use crate::{Checked, Options, Reported};
+use crate::{Checked, Options, Places, Reported};
 
 /// What a walk over a program has found.
 pub(crate) struct Outcome {
@@ -50,12 +52,20 @@ pub(crate) struct Outcome {
     pub outgrown: Option<Span>,
 }
 
+/// Where a walk leaves what an editor asks about.
+pub(crate) struct Editor<'e> {
+    pub index: &'e mut Index,
+    pub places: &'e mut Places,
+    pub sources: &'e Sources,
+}
+
 pub(crate) fn check<'a>(
     tree: &'a Tree,
     names: &'a Interner,
     options: &'a Options,
     module: &'a mut Module,
     capacities: &mut Capacities,
+    editor: Option<Editor>,
 ) -> Outcome {
     let version = u32::from(options.model.major) * 100 + u32::from(options.model.minor) * 10;
     module.header.language = Some(if options.slang.is_some() {
@@ -89,7 +99,9 @@ pub(crate) fn check<'a>(
         frame: Default::default(),
         reach: Reach::Unreached,
         slang: Default::default(),
+        record: editor.is_some().then(Default::default),
     };
+    checker.layouts.offsets = editor.is_some().then(Vec::new);
     checker.slang.existentials.capacities = std::mem::take(capacities);
     checker.layouts.follows_slang = checker.is_slang();
     let entries = if checker.is_slang() {
@@ -106,11 +118,15 @@ pub(crate) fn check<'a>(
         checker.bind_resources();
         checker.forbid_contraction();
     }
-    *capacities = checker.slang.existentials.capacities;
-    Outcome {
-        diagnostics: checker.messages.list,
+    let outcome = Outcome {
+        diagnostics: std::mem::take(&mut checker.messages.list),
         outgrown: checker.slang.existentials.outgrown,
+    };
+    if let Some(editor) = editor {
+        *editor.places = checker.fill_index(editor.index, editor.sources);
     }
+    *capacities = checker.slang.existentials.capacities;
+    outcome
 }
 
 pub(crate) struct Checker<'a> {
@@ -135,6 +151,7 @@ pub(crate) struct Checker<'a> {
     pub frame: function::Frame,
     pub reach: Reach,
     pub slang: slang::Slang<'a>,
+    pub record: Option<Box<record::Record<'a>>>,
 }
 
 /// From where names are seen.

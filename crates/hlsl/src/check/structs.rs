@@ -14,6 +14,9 @@ use crate::types::*;
 impl<'a> Checker<'a> {
     pub(super) fn declare_struct(&mut self, syntax: &'a syntax::Struct) -> Checked<Ty> {
         let name = syntax.name.as_ref().map(|segment| segment.name);
+        if let Some(name) = name {
+            self.note_redeclaration(name, self.at.scope);
+        }
         let earlier = name.and_then(|name| self.scopes.0[self.at.scope].entries.get(&name.symbol));
         let id = match earlier {
             Some(&Entry {

@@ -37,6 +37,15 @@ pub(crate) struct Template<'a> {
     definitions: Vec<&'a syntax::Template>,
 }
 
+impl<'a> Template<'a> {
+    pub fn function(&self) -> Option<&'a syntax::Function> {
+        match &self.first.declaration {
+            Declaration::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+}
+
 struct Instantiation {
     name: Name,
     arguments: Vec<TemplateArgument>,
@@ -127,6 +136,11 @@ impl<'a> Checker<'a> {
             .entries
             .get(&name.symbol)
             .map(|entry| entry.entity.clone());
+        if let Some(earlier) = &earlier
+            && (is_specialization || matches!(earlier, Entity::Template(_)))
+        {
+            self.note_entity(name, earlier, scope);
+        }
         match earlier {
             Some(Entity::Functions(overloads)) if is_specialization => {
                 for (callee, _) in overloads {

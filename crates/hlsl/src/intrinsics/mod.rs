@@ -19,7 +19,10 @@ mod wave;
 
 use glisten_base::{Code, Span};
 use glisten_grammar::BuiltIn;
+use glisten_index::Signature;
 use glisten_ir::{self as ir, Op, SmallVec, Value};
+
+pub(crate) use ray::query_getters;
 
 use crate::Checked;
 use crate::check::{Checker, Term};
@@ -59,7 +62,7 @@ impl Call<'_> {
 }
 
 pub(crate) struct Intrinsic {
-    name: &'static str,
+    pub name: &'static str,
     /// A letter for each parameter:
     /// - `T` has the common type, and `V` too but is no matrix;
     /// - `b`, `f`, `i` and `u` are a `bool`, `float`, `int` and `uint`, and `3` a `float3`;
@@ -181,6 +184,17 @@ fn all() -> impl Iterator<Item = &'static Intrinsic> {
     .flatten()
 }
 
+/// Those that a shader can call without a qualifier.
+pub(crate) fn offered(is_slang: bool) -> Vec<&'static Intrinsic> {
+    let mut offered = Vec::new();
+    if is_slang {
+        offered.extend(slang::TABLE.iter().chain(slang::OF_NUMBERS));
+    }
+    offered.extend(all());
+    offered.retain(|intrinsic| !matches!(intrinsic.lower, Lower::Missing));
+    offered
+}
+
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     all().map(|intrinsic| intrinsic.name)
 }
@@ -223,6 +237,38 @@ fn op_for(ops: [Op; 3], base: Base) -> Op {
 }
 
 impl Intrinsic {
+    /// As its pattern has it. Brackets hold what is optional.
+    pub fn signature(&self) -> Signature {
+        let mut params = Vec::new();
+        let mut is_optional = false;
+        for letter in self.pattern.chars() {
+            let param = match letter {
+                '?' => {
+                    is_optional = true;
+                    continue;
+                }
+                '+' => "...",
+                'T' | 'V' => "T",
+                'b' => "bool",
+                'f' => "float",
+                'i' => "int",
+                'u' => "uint",
+                '3' => "float3",
+                '&' => "variable",
+                _ => "value",
+            };
+            params.push(if is_optional {
+                format!("[{param}]")
+            } else {
+                param.into()
+            });
+        }
+        Signature {
+            head: self.name.into(),
+            params,
+        }
+    }
+
     /// Whether no argument must be a number.
     pub fn takes_anything(&self) -> bool {
         slang::TABLE.iter().any(|own| own.name == self.name)

@@ -289,6 +289,15 @@ static OF_QUERY: &[(&str, Op, Option<Numeric>)] = &[
     ),
 ];
 
+/// The methods of a `RayQuery` that take nothing.
+pub(crate) fn query_getters() -> Vec<String> {
+    let mut names: Vec<String> = OF_QUERY.iter().map(|entry| entry.0.into()).collect();
+    for hit in ["Committed", "Candidate"] {
+        names.extend(OF_HIT.iter().map(|entry| format!("{hit}{}", entry.0)));
+    }
+    names
+}
+
 fn transpose(c: &mut Checker, matrix: Value, span: Span) -> Term {
     let ty = Base::Float.shaped(Shape::Matrix(3, 4)).ty();
     let lowered = c.lower(ty);

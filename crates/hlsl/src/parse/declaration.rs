@@ -85,7 +85,7 @@ impl Parser<'_> {
         self.expect(Punct::LeftBrace)?;
         let mut members = Vec::new();
         while !self.is(Punct::RightBrace) && self.token().kind != TokenKind::End {
-            members.push(self.nested(|this| this.declaration(place))?);
+            members.extend(self.nested(|this| this.recovering(|this| this.declaration(place)))?);
         }
         self.expect(Punct::RightBrace)?;
         Ok(members)
@@ -97,6 +97,7 @@ impl Parser<'_> {
             symbol: self.names.intern(""),
             span: self.advance(),
         };
+        self.note_label();
         let name = self.optional_name().unwrap_or(keyword);
         let annotations = self.annotations(Place::Namespace)?;
         let members = self.braced(Place::Namespace)?;
@@ -278,6 +279,7 @@ impl Parser<'_> {
     pub(super) fn annotations(&mut self, place: Place) -> Parsed<Annotations> {
         let mut annotations = Annotations::default();
         while self.eat(Punct::Colon) {
+            self.note_label();
             match self.word() {
                 "register" => annotations.registers.push(self.register()?),
                 "packoffset" => annotations.pack_offset = Some(self.pack_offset()?),
@@ -305,6 +307,7 @@ impl Parser<'_> {
             span,
         };
         loop {
+            self.note_label();
             let word = self.word().to_ascii_lowercase();
             if let Some(Ok(space)) = word.strip_prefix("space").map(str::parse) {
                 register.space = Some(space);

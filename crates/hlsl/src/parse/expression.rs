@@ -236,7 +236,7 @@ impl Parser<'_> {
             _ if self.eat_word("typename") || self.is_name() || self.is_scope_at(0) => {
                 ExprKind::Path(self.path()?)
             }
-            _ => return Err(self.unexpected("an expression")),
+            _ => ExprKind::Path(Path::of(self.missing_name("an expression")?)),
         };
         Ok(self.add(kind, self.since(start)))
     }

@@ -1,4 +1,5 @@
-//! From tokens to a syntax tree, by recursive descent. The first fault in syntax ends the parse.
+//! From tokens to a syntax tree, by recursive descent. The first fault in syntax ends the parse, unless the
+//! tree is for an editor.
 //!
 //! As in C++, `(a) - b` and `a < b > (c)` cannot be read without knowing whether `a` is a type or a template. The
 //! parser keeps just that much about each name; what a name stands for is the checker's business.
@@ -6,6 +7,7 @@
 mod declaration;
 mod expression;
 mod literal;
+mod recovery;
 mod slang;
 mod statement;
 mod types;
@@ -21,15 +23,13 @@ type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 pub(crate) use slang::parse_slang;
 
-pub(crate) fn parse(unit: &Unit, names: &mut Interner) -> Parsed<Tree> {
-    let mut tree = Tree {
-        allows_truncation: unit.allows_truncation,
-        ..Tree::default()
-    };
+pub(crate) fn parse(unit: &Unit, names: &mut Interner, mut tree: Tree) -> Parsed<Tree> {
+    tree.allows_truncation = unit.allows_truncation;
     let mut parser = Parser::new(unit, names, &mut tree);
     let mut declarations = Vec::new();
     while parser.token().kind != TokenKind::End {
-        declarations.push(parser.declaration(declaration::Place::Namespace)?);
+        declarations
+            .extend(parser.recovering(|this| this.declaration(declaration::Place::Namespace))?);
     }
     Ok(Tree {
         declarations,
@@ -75,39 +75,26 @@ struct Parser<'a> {
     roles: SideTable<Symbol, Option<Role>>,
     /// The roles to restore at the ends of the open blocks.
     shadowed: Vec<(Symbol, Role)>,
+    notes: Option<&'a mut Notes>,
+    /// The token of the latest fault that was forgiven, and how many it has had.
+    forgiven: (usize, u32),
 }
 
-fn is_reserved(word: &str) -> bool {
-    matches!(
-        word,
-        "if" | "else"
-            | "for"
-            | "while"
-            | "do"
-            | "switch"
-            | "case"
-            | "default"
-            | "break"
-            | "continue"
-            | "return"
-            | "discard"
-            | "struct"
-            | "class"
-            | "enum"
-            | "typedef"
-            | "namespace"
-            | "using"
-            | "template"
-            | "typename"
-            | "true"
-            | "false"
-            | "this"
-            | "sizeof"
-            | "cbuffer"
-            | "tbuffer"
-            | "register"
-            | "packoffset"
-    ) || Modifier::from_word(word).is_some_and(|modifier| !modifier.is_contextual())
+macro_rules! reserved {
+    ($($word:literal)*) => {
+        /// Without the modifiers.
+        pub(crate) static RESERVED: &[&str] = &[$($word),*];
+
+        fn is_reserved(word: &str) -> bool {
+            matches!(word, $($word)|*) || Modifier::from_word(word).is_some_and(|modifier| !modifier.is_contextual())
+        }
+    };
+}
+
+reserved! {
+    "if" "else" "for" "while" "do" "switch" "case" "default" "break" "continue" "return" "discard" "struct" "class"
+    "enum" "typedef" "namespace" "using" "template" "typename" "true" "false" "this" "sizeof" "cbuffer" "tbuffer"
+    "register" "packoffset"
 }
 
 impl<'a> Parser<'a> {
@@ -124,6 +111,8 @@ impl<'a> Parser<'a> {
             packs: Vec::new(),
             roles: SideTable::new(None),
             shadowed: Vec::new(),
+            notes: tree.notes.as_mut(),
+            forgiven: (0, 0),
         }
     }
 
@@ -144,9 +133,14 @@ impl<'a> Parser<'a> {
         self.token().span
     }
 
+    fn latest(&self) -> &Token {
+        let tokens = &self.unit.tokens;
+        &tokens[self.at.clamp(1, tokens.len()) - 1]
+    }
+
     /// From `start` to the end of the latest token. Tokens from two files have no common span.
     fn since(&self, start: Span) -> Span {
-        let last = self.unit.tokens[self.at.saturating_sub(1)].span;
+        let last = self.latest().span;
         if last.end >= start.end {
             start.to(last)
         } else {
@@ -183,11 +177,15 @@ impl<'a> Parser<'a> {
             Punct::Semicolon | Punct::RightParen | Punct::RightBracket
         ) && self.at > 0
         {
-            let end = self.unit.tokens[self.at - 1].span.end;
+            let end = self.latest().span.end;
             error.span = Span { start: end, end };
             *error = error.clone().with_edit(error.span, punct.text());
         }
-        Err(error)
+        match punct {
+            Punct::Semicolon | Punct::RightParen | Punct::RightBracket => self.forgive(error),
+            Punct::RightBrace if self.token().kind == TokenKind::End => self.forgive(error),
+            _ => Err(error),
+        }
     }
 
     /// The word some tokens ahead, or nothing.
@@ -222,6 +220,7 @@ impl<'a> Parser<'a> {
                 symbol,
                 span: self.advance(),
             }),
+            _ if self.follows_selector() => self.missing_name("a name"),
             _ => Err(self.unexpected("a name")),
         }
     }
@@ -358,10 +357,12 @@ impl<'a> Parser<'a> {
     }
 
     fn attribute(&mut self) -> Parsed<Attribute> {
+        self.note_label();
         let mut name = self.name()?;
         let mut namespace = None;
         if self.eat_scope() {
             namespace = Some(name.symbol);
+            self.note_label();
             let inner = self.name()?;
             name = Name {
                 symbol: inner.symbol,

@@ -10,13 +10,13 @@ impl Parser<'_> {
         self.scoped(|this| {
             let mut statements = Vec::new();
             while !this.is(Punct::RightBrace) && this.token().kind != TokenKind::End {
-                statements.push(this.statement()?);
+                statements.extend(this.recovering(Self::statement)?);
             }
+            let close = this.span();
             this.expect(Punct::RightBrace)?;
-            Ok(Block {
-                statements,
-                span: this.since(start),
-            })
+            let span = start.to(close);
+            this.note_block(span);
+            Ok(Block { statements, span })
         })
     }
 
@@ -34,7 +34,11 @@ impl Parser<'_> {
             self.is(Punct::Semicolon) || (!self.is_slang() && self.starts_declaration());
         let kind = match self.word() {
             "if" => self.scoped(Self::branch)?,
-            "for" => self.scoped(Self::for_loop)?,
+            "for" => {
+                let kind = self.scoped(Self::for_loop)?;
+                self.note_block(self.since(span));
+                kind
+            }
             "while" => self.scoped(|this| {
                 this.advance();
                 let condition = Some(this.parenthesized_condition()?);

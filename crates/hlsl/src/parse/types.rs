@@ -16,7 +16,7 @@ impl Parser<'_> {
         let is_rooted = self.eat_scope();
         let mut qualifiers = Vec::new();
         let mut last = self.segment()?;
-        while self.peek(2).word().is_some() && self.eat_scope() {
+        while (self.peek(2).word().is_some() || self.notes.is_some()) && self.eat_scope() {
             qualifiers.push(std::mem::replace(&mut last, self.segment()?));
         }
         Ok(Path {

@@ -2,7 +2,7 @@
 
 pub mod slang;
 
-use glisten_base::{Arena, Span, Symbol, id_type};
+use glisten_base::{Arena, Diagnostic, Span, Symbol, id_type};
 use glisten_ir::SmallVec;
 use glisten_preprocess::Punct;
 
@@ -18,9 +18,28 @@ pub struct Tree {
     pub allows_truncation: bool,
     /// Slang has these in place of `declarations`.
     pub program: slang::Program,
+    /// Only for an editor, for which the parser also reads on after a fault.
+    pub notes: Option<Notes>,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    /// The first fault in syntax.
+    pub fault: Option<Diagnostic>,
+    /// The blocks and the `for` statements.
+    pub blocks: Vec<Span>,
+    /// The words that no code can refer to: semantics, registers, and the names of attributes and of buffers.
+    pub labels: Vec<Name>,
 }
 
 impl Tree {
+    pub fn new(is_for_editor: bool) -> Tree {
+        Tree {
+            notes: is_for_editor.then(Notes::default),
+            ..Tree::default()
+        }
+    }
+
     /// Whether an expression is just a name.
     pub fn is_name(&self, id: ExprId, name: Symbol) -> bool {
         matches!(&self.exprs[id].kind, ExprKind::Path(path) if path.last.name.symbol == name)
@@ -114,6 +133,8 @@ macro_rules! modifiers {
         pub enum Modifier { $($modifier),* }
 
         impl Modifier {
+            pub const ALL: &[(Modifier, &str)] = &[$((Modifier::$modifier, $word)),*];
+
             pub fn from_word(word: &str) -> Option<Modifier> {
                 match word {
                     $($word => Some(Modifier::$modifier),)*

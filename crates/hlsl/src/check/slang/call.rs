@@ -190,6 +190,7 @@ impl<'a> Checker<'a> {
         }
         if let Some(best) = best {
             self.pin(callees.name.symbol, best.function);
+            self.note_callee(callees.name, best.function);
             self.check_interface_arguments(best.function, callees, places, span)?;
             let parameters = &self.functions.all[best.function].parameters;
             let arguments = read(&|index| parameters[index].direction == Direction::In);
@@ -199,7 +200,7 @@ impl<'a> Checker<'a> {
         if callees.receiver.is_none() || name.starts_with("Trace") || !is_method {
             self.note_built_in(name, span);
         }
-        match (intrinsic, &callees.receiver) {
+        let result = match (intrinsic, &callees.receiver) {
             (Some(intrinsic), _) => {
                 for term in &terms {
                     if !intrinsic.takes_anything() && self.is_some_number(term.ty) {
@@ -210,7 +211,8 @@ impl<'a> Checker<'a> {
             }
             (None, Some(receiver)) if is_method => self.built_in_method(receiver, &given),
             _ => self.no_callee(callees, places, span),
-        }
+        };
+        self.noting_call(callees.name, &terms, result)
     }
 
     fn built_in_method(&mut self, receiver: &Term, given: &Arguments) -> Checked<Term> {

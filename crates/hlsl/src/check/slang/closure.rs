@@ -52,6 +52,9 @@ impl<'a> Checker<'a> {
                 let elements = term
                     .as_pack()
                     .map_or_else(|| vec![term.clone()], <[Term]>::to_vec);
+                let span =
+                    self.scopes
+                        .declaration_of(self.at.scope, symbol, &Entity::Variable(variable));
                 captured.extend(
                     elements
                         .into_iter()

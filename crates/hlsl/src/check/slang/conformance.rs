@@ -44,7 +44,7 @@ pub(super) struct Applied {
 #[derive(Clone, Default)]
 pub(super) struct Facets {
     /// The scope of each extension that applies, with its distance.
-    extensions: Vec<(ScopeId, u32)>,
+    pub extensions: Vec<(ScopeId, u32)>,
     /// With all that those inherit.
     pub interfaces: Vec<StructId>,
 }

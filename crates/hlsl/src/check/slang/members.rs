@@ -1,5 +1,6 @@
 //! What a name yields, alone or after a dot, and the places that are not simply in memory.
 
+use super::super::record::Owner;
 use super::expression::Usage;
 use super::names::Found;
 use super::nominal::Kind;
@@ -97,6 +98,7 @@ impl<'a> Checker<'a> {
         segment: Option<&'a Segment>,
     ) -> Checked<Term> {
         let span = name.span;
+        self.note_hits(name, &hits);
         let Hit { decl, distance } = hits[0];
         if self.is_function(decl) {
             return self.callees(hits, receiver, name, segment);
@@ -201,19 +203,25 @@ impl<'a> Checker<'a> {
         let name = segment.name;
         let (hits, receiver, what) = match whole.as_named() {
             None => return self.member_of_value(&whole, segment, usage),
-            Some(&Named::Namespace(scope)) => (
-                self.hits_in(scope, name.symbol),
-                None,
-                "this namespace".into(),
-            ),
+            Some(&Named::Namespace(scope)) => {
+                self.note_dot(whole.span, name, Owner::Scope(scope));
+                (
+                    self.hits_in(scope, name.symbol),
+                    None,
+                    "this namespace".into(),
+                )
+            }
             Some(_) => {
                 let ty = self.type_of_term(&whole)?;
+                self.note_dot(whole.span, name, Owner::Type(ty));
                 if let Ty::Enum(id) = ty
                     && let Some(entry) = self.scopes.0[self.types.enums[id].scope]
                         .entries
                         .get(&name.symbol)
                 {
-                    return self.entity_term(entry.entity.clone(), path);
+                    let entity = entry.entity.clone();
+                    self.note_declaration(name, entry.span);
+                    return self.entity_term(entity, path);
                 }
                 if self.text(name.symbol) == "This" {
                     return Ok(Term::of_type(ty, name.span));
@@ -240,7 +248,7 @@ impl<'a> Checker<'a> {
         };
         let hits = self.visible(hits, name)?;
         if hits.is_empty() {
-            return self.no_member(&what, name);
+            return self.no_member(&what, name, &[]);
         }
         let term = self.term_of_hits(hits, receiver.as_ref(), name, Some(segment))?;
         Ok(match term.as_named() {
@@ -255,18 +263,21 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn no_member<T>(&mut self, what: &str, name: Name) -> Checked<T> {
+    fn no_member<T>(&mut self, what: &str, name: Name, scopes: &[ScopeId]) -> Checked<T> {
         let text = self.text(name.symbol);
         match crate::predeclared::missing_in_slang(text) {
             Some(feature) => self.refuse(
                 name.span,
                 format!("`{text}` is not supported: glisten has no {feature}"),
             ),
-            None => self.fail(
-                Code::NoMember,
-                name.span,
-                format!("{what} has no member `{text}`"),
-            ),
+            None => {
+                let mut error =
+                    Code::NoMember.error(name.span, format!("{what} has no member `{text}`"));
+                if let Some(other) = self.nearest_name(text, scopes, std::iter::empty()) {
+                    error = error.suggest(name.span, other);
+                }
+                Err(self.report(error))
+            }
         }
     }
 
@@ -277,6 +288,7 @@ impl<'a> Checker<'a> {
         usage: Usage,
     ) -> Checked<Term> {
         let name = segment.name;
+        self.note_dot(whole.span, name, Owner::Value(whole.ty));
         let hits = self.find_members(whole.ty, name.symbol);
         let hits = self.visible(hits, name)?;
         if hits.is_empty() && self.can_dereference(whole.ty) {
@@ -288,7 +300,8 @@ impl<'a> Checker<'a> {
             return if usage == Usage::Callee && is_built_in {
                 self.callees(hits, Some(whole), name, Some(segment))
             } else {
-                self.built_in_member(whole, name)
+                let part = self.built_in_member(whole, name);
+                self.noting_part(name, part)
             };
         };
         // A value of an interface's type tells which type a constant is asked of.
@@ -311,7 +324,11 @@ impl<'a> Checker<'a> {
             return Err(Reported);
         }
         if matches!(whole.ty, Ty::Struct(_) | Ty::Enum(_)) {
-            return self.no_member(&format!("`{}`", self.spell(whole.ty)), name);
+            let scopes = match whole.ty {
+                Ty::Struct(id) => vec![self.types.structs[id].scope],
+                _ => Vec::new(),
+            };
+            return self.no_member(&format!("`{}`", self.spell(whole.ty)), name, &scopes);
         }
         self.predeclared_member(whole, name)
     }

@@ -35,6 +35,7 @@ mod overload;
 mod packs;
 mod parameters;
 mod pointer;
+mod record;
 mod statement;
 mod variables;
 mod well_formed;

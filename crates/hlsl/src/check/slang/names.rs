@@ -283,7 +283,9 @@ impl<'a> Checker<'a> {
                 None | Some(Entity::Items(_)) => {}
                 Some(&Entity::Variable(id))
                     if wants_type && self.variables[id].as_named().is_none() => {}
-                Some(entity) if found.is_empty() => return Ok(Found::Entity(entity.clone())),
+                Some(entity) if found.is_empty() => {
+                    return Ok(self.found(name, entity.clone(), scope));
+                }
                 Some(_) => break,
             }
             if let Some(&Ty::Enum(id)) = self.slang.selves.get(&scope)
@@ -291,7 +293,8 @@ impl<'a> Checker<'a> {
                     self.scoped_variable(self.types.enums[id].scope, name.symbol)
                 && found.is_empty()
             {
-                return Ok(Found::Entity(Entity::Variable(enumerator)));
+                let cases = self.types.enums[id].scope;
+                return Ok(self.found(name, Entity::Variable(enumerator), cases));
             }
             let mut hits = match self.slang.selves.get(&scope) {
                 Some(&ty) => self.find_members(ty, name.symbol),
@@ -314,9 +317,14 @@ impl<'a> Checker<'a> {
             self.visible(hidden, name)?;
             return Ok(self
                 .predeclared(name.symbol)
-                .map_or(Found::Nothing, Found::Entity));
+                .map_or(Found::Nothing, |entity| self.found(name, entity, self.root)));
         }
         Ok(Found::Hits(found))
+    }
+
+    fn found(&mut self, name: Name, entity: Entity, scope: ScopeId) -> Found {
+        self.note_entity(name, &entity, scope);
+        Found::Entity(entity)
     }
 
     /// The standard library's declaration of a name, if that part has been read.

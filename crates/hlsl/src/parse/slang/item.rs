@@ -98,6 +98,14 @@ impl Parser<'_> {
         Ok(())
     }
 
+    pub(super) fn listed_item(&mut self, place: Place, items: &mut Vec<Item>) -> Parsed<()> {
+        let parsed = self.recovering(|this| {
+            let attributes = this.attributes()?;
+            this.item(attributes, place, items)
+        });
+        parsed.map(drop)
+    }
+
     /// One declaration, which may declare several names.
     pub(super) fn item(
         &mut self,
@@ -226,8 +234,7 @@ impl Parser<'_> {
         self.expect(Punct::LeftBrace)?;
         let mut items = Vec::new();
         while !self.is(Punct::RightBrace) && self.token().kind != TokenKind::End {
-            let attributes = self.attributes()?;
-            self.item(attributes, place, &mut items)?;
+            self.listed_item(place, &mut items)?;
         }
         self.expect(Punct::RightBrace)?;
         Ok(items)
@@ -255,6 +262,7 @@ impl Parser<'_> {
         } else if link != Link::Module || !self.is(Punct::Semicolon) {
             loop {
                 path += self.word();
+                self.note_label();
                 self.name()?;
                 if !self.eat(Punct::Dot) {
                     break;
@@ -464,6 +472,7 @@ impl Parser<'_> {
             "TextureBuffer"
         };
         let span = self.advance();
+        self.note_label();
         let stated = self
             .optional_name()
             .map_or(String::new(), |name| self.names[name.symbol].into());

@@ -21,8 +21,7 @@ pub(crate) fn parse_slang(unit: &Unit, names: &mut Interner, tree: &mut Tree) ->
     parser.note_type_names();
     let mut items = Vec::new();
     while parser.token().kind != TokenKind::End {
-        let attributes = parser.attributes()?;
-        parser.item(attributes, Place::Namespace, &mut items)?;
+        parser.listed_item(Place::Namespace, &mut items)?;
     }
     Ok(items)
 }

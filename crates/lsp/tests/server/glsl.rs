@@ -1,130 +1,26 @@
-//! Talks to the server as an editor would. In a text, `$0` is the cursor.
+//! GLSL.
 
-use std::thread::JoinHandle;
-
-use lsp_server::{Connection, Message, Notification, Request};
 use serde_json::{Value, json};
 
-struct Editor {
-    connection: Connection,
-    server: JoinHandle<bool>,
-    folder: tempfile::TempDir,
-}
+use crate::editor::{Editor, all};
 
 const HEADER: &str = "struct Light { vec3 color; float range; };\n#define HALF 0.5\nfloat fade(Light light, float d) { return d / light.range; }\n";
 const TOP: &str = "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : enable\n#include \"lib.glsl\"\n\
                    layout(binding = 0) uniform Scene { Light sun; } scene;\nlayout(binding = 1) uniform samplerCube sky;\n";
 
+fn start(options: Value) -> Editor {
+    Editor::start(options, &[("lib.glsl", HEADER)])
+}
+
 impl Editor {
-    fn start(options: Value) -> Editor {
-        let (theirs, connection) = Connection::memory();
-        let server = std::thread::spawn(|| {
-            glisten_compiler::with_deep_stack(|| glisten_lsp::serve(theirs).is_ok()).unwrap()
-        });
-        let editor = Editor {
-            connection,
-            server,
-            folder: tempfile::Builder::new().prefix("é d").tempdir().unwrap(),
-        };
-        std::fs::write(editor.folder.path().join("lib.glsl"), HEADER).unwrap();
-        editor.request(
-            "initialize",
-            json!({ "capabilities": {}, "initializationOptions": options }),
-        );
-        editor.notify("initialized", json!({}));
-        editor
-    }
-
-    fn uri(&self, name: &str) -> String {
-        let folder = self.folder.path().canonicalize().unwrap();
-        format!(
-            "file://{}/{name}",
-            folder.to_str().unwrap().replace("é ", "%C3%A9%20")
-        )
-    }
-
-    fn notify(&self, method: &str, params: Value) {
-        self.connection
-            .sender
-            .send(Notification::new(method.into(), params).into())
-            .unwrap();
-    }
-
-    fn next<T>(&self, pick: impl Fn(Message) -> Option<T>) -> T {
-        let messages = std::iter::repeat_with(|| {
-            self.connection
-                .receiver
-                .recv_timeout(std::time::Duration::from_secs(60))
-                .unwrap()
-        });
-        messages.filter_map(pick).next().unwrap()
-    }
-
-    fn request(&self, method: &str, params: Value) -> Value {
-        self.connection
-            .sender
-            .send(Request::new(1.into(), method.into(), params).into())
-            .unwrap();
-        let response = self.next(|message| {
-            if let Message::Response(response) = message {
-                Some(json!(response))
-            } else {
-                None
-            }
-        });
-        assert_eq!(response["error"], Value::Null);
-        response["result"].clone()
-    }
-
-    fn notified(&self, method: &str, is_it: impl Fn(&Value) -> bool) -> Value {
-        self.next(|message| match message {
-            Message::Notification(it) if it.method == method && is_it(&it.params) => {
-                Some(it.params)
-            }
-            _ => None,
-        })
-    }
-
-    fn open(&self, name: &str, text: &str) {
-        self.notify(
-            "textDocument/didOpen",
-            json!({ "textDocument": { "uri": self.uri(name), "languageId": "glsl", "version": 1, "text": text } }),
-        );
-    }
-
-    fn diagnostics(&self, name: &str) -> Value {
-        self.notified("textDocument/publishDiagnostics", |params| {
-            params["uri"] == self.uri(name)
-        })["diagnostics"]
-            .clone()
-    }
-
-    fn ask_in(&self, name: &str, method: &str, text: &str) -> Value {
-        let before = text.split("$0").next().unwrap();
-        let position = json!({ "line": before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap().encode_utf16().count() });
-        self.open(name, &text.replace("$0", ""));
-        self.request(
-            &format!("textDocument/{method}"),
-            json!({ "textDocument": { "uri": self.uri(name) }, "position": position }),
-        )
-    }
-
     fn ask(&self, method: &str, code: &str) -> Value {
         self.ask_in("a.frag", method, &format!("{TOP}{code}"))
     }
 }
 
-fn all<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array()
-        .unwrap()
-        .iter()
-        .map(|item| item[key].as_str().unwrap())
-        .collect()
-}
-
 #[test]
 fn diagnostics_follow_edits_and_settings() {
-    let editor = Editor::start(json!({ "profiles": ["wgsl"] }));
+    let editor = start(json!({ "profiles": ["wgsl"] }));
     editor.open("a.comp", "#version 450\r\n/* 🙂é */ void main() { oops; }");
     assert_eq!(
         editor.diagnostics("a.comp")[0]["range"],
@@ -168,7 +64,7 @@ fn diagnostics_follow_edits_and_settings() {
 
 #[test]
 fn an_unsaved_header_is_checked_through_its_shader() {
-    let editor = Editor::start(Value::Null);
+    let editor = start(Value::Null);
     editor.open("a.frag", &format!("{TOP}void main() {{}}"));
     assert_eq!(editor.diagnostics("a.frag"), json!([]));
     editor.open("lib.glsl", &format!("{HEADER}float bad = true;"));
@@ -191,8 +87,8 @@ fn an_unsaved_header_is_checked_through_its_shader() {
 }
 
 #[test]
-fn a_missing_include_is_one_error_until_it_is_opened() {
-    let editor = Editor::start(
+fn a_missing_include_hides_no_error() {
+    let editor = start(
         json!({ "glisten": { "autoNumbering": true, "stage": null, "trace": { "server": "off" } } }),
     );
     let text =
@@ -200,7 +96,10 @@ fn a_missing_include_is_one_error_until_it_is_opened() {
     editor.open("a.frag", &text.replace("$0", ""));
     assert_eq!(
         all(&editor.diagnostics("a.frag"), "message"),
-        ["cannot include `new.glsl`: no such file"]
+        [
+            "cannot include `new.glsl`: no such file",
+            "`NEW` is not declared"
+        ]
     );
     assert!(
         editor.ask_in("a.frag", "hover", text)["contents"]["value"]
@@ -214,7 +113,7 @@ fn a_missing_include_is_one_error_until_it_is_opened() {
 
 #[test]
 fn hover_gives_type_and_requirement() {
-    let editor = Editor::start(Value::Null);
+    let editor = start(Value::Null);
     for (code, wanted) in [
         ("void main() { /* é🙂 */ scene.sun.col$0or; }", "vec3 color"),
         ("void main() { scene.sun.color.z$0y; }", "vec2 zy"),
@@ -257,7 +156,7 @@ fn hover_gives_type_and_requirement() {
 
 #[test]
 fn definitions_are_found_across_includes() {
-    let editor = Editor::start(Value::Null);
+    let editor = start(Value::Null);
     for (code, file, line, character) in [
         ("void main() { fa$0de(scene.sun, 1.0); }", "lib.glsl", 2, 6),
         ("void main() { scene.sun.ran$0ge; }", "lib.glsl", 0, 33),
@@ -289,7 +188,7 @@ fn definitions_are_found_across_includes() {
 
 #[test]
 fn completion_copes_with_half_typed_code() {
-    let editor = Editor::start(Value::Null);
+    let editor = start(Value::Null);
     assert_eq!(
         all(
             &editor.ask("completion", "void main() { float a = max(scene.sun.$0"),
@@ -328,7 +227,7 @@ fn completion_copes_with_half_typed_code() {
 
 #[test]
 fn signatures_follow_the_arguments() {
-    let editor = Editor::start(Value::Null);
+    let editor = start(Value::Null);
     for (code, label, parameter) in [
         (
             "void main() { fade(Light(vec3(1, 2, 3), 1), /* , */ (1 + $0",
@@ -370,7 +269,7 @@ fn signatures_follow_the_arguments() {
 
 #[test]
 fn symbols_are_those_of_the_document() {
-    let symbols = Editor::start(Value::Null).ask("documentSymbol", "void main() {\n int local;\n}");
+    let symbols = start(Value::Null).ask("documentSymbol", "void main() {\n int local;\n}");
     assert_eq!(
         (all(&symbols, "name"), all(&symbols[0]["children"], "name")),
         (vec!["scene", "sky", "main"], vec!["sun"])
@@ -380,7 +279,7 @@ fn symbols_are_those_of_the_document() {
 
 #[test]
 fn every_prefix_of_a_shader_can_be_asked_about() {
-    let editor = Editor::start(json!({ "profiles": ["metal"] }));
+    let editor = start(json!({ "profiles": ["metal"] }));
     let code = "#extension GL_GLISTEN_capabilities : require\n[[require(fragment)]] float f(out int é[2]) { __target_switch { case spirv: \
                 return texture(sky, scene.sun.color.zyx).r; } } // ß\nvoid main() { for (int i = 0; i < 2; i++) fade(scene.sun, HALF); }";
     for (end, _) in code.char_indices() {
@@ -397,18 +296,141 @@ fn every_prefix_of_a_shader_can_be_asked_about() {
 }
 
 #[test]
-fn a_misspelled_name_has_a_quick_fix() {
-    let editor = Editor::start(json!({}));
-    editor.open(
-        "a.comp",
-        "#version 450\nvoid main() { int count; cuont = 1; }",
+fn completion_offers_the_words_and_macros_of_the_dialect() {
+    let editor = start(json!({ "defines": ["FROM_FLAG"] }));
+    let found = editor.ask("completion", "void main() { $0 }\n#define LATER");
+    let labels = all(&found, "label");
+    for name in [
+        "while",
+        "flat",
+        "mat2x3",
+        "usampler2DArray",
+        "gl_MaxDrawBuffers",
+        "HALF",
+        "FROM_FLAG",
+        "VULKAN",
+    ] {
+        assert!(labels.contains(&name), "{name}");
+    }
+    for name in ["f16vec2", "rayPayloadEXT", "goto", "LATER"] {
+        assert!(!labels.contains(&name), "{name}");
+    }
+    assert!(
+        all(&editor.ask("completion", "#extension GL_$0"), "label").contains(&"GL_EXT_ray_query")
     );
-    let found = editor.diagnostics("a.comp");
-    let uri = editor.uri("a.comp");
-    let params = json!({ "textDocument": { "uri": uri }, "range": found[0]["range"], "context": { "diagnostics": found } });
-    let actions = editor.request("textDocument/codeAction", params);
+}
+
+#[test]
+fn quick_fixes_leave_no_diagnostic() {
+    let textures = "layout(binding = 0) uniform sampler2D all[4];\nlayout(location = 0) flat in int i;\nlayout(location = 0) out vec4 color;\n";
+    let sampled = "Texture2D all[4]; SamplerState s : register(s9);\n[shader(\"pixel\")] float4 main(nointerpolation int i : I) : SV_Target { return all[i + 1].Sample(s, 0); }";
+    for (file, text, wanted) in [
+        (
+            "a.comp",
+            "#version 450\nvoid main() { int count; cuont = 1; }".into(),
+            "count = 1",
+        ),
+        (
+            "a.comp",
+            "#version 450\nvoid main() { int64_t x; }".into(),
+            "450\n#extension GL_",
+        ),
+        (
+            "a.frag",
+            format!(
+                "#version 450\n{textures}void main() {{ color = texture(all[i + 1], vec2(0)); }}"
+            ),
+            "all[nonuniformEXT(i + 1)]",
+        ),
+        (
+            "a.hlsl",
+            sampled.into(),
+            "all[NonUniformResourceIndex(i + 1)]",
+        ),
+        (
+            "a.slang",
+            sampled.into(),
+            "all[NonUniformResourceIndex(i + 1)]",
+        ),
+        (
+            "a.slang",
+            "struct S { int count; } int f(S s) { return s.cuont; }".into(),
+            "s.count",
+        ),
+    ] {
+        let text: String = text;
+        let editor = start(Value::Null);
+        editor.open(file, &text);
+        let found = editor.diagnostics(file);
+        let params = json!({ "textDocument": { "uri": editor.uri(file) }, "range": found[0]["range"], "context": { "diagnostics": found } });
+        let actions = editor.request("textDocument/codeAction", params);
+        let fixed = editor.edited(file, &text, &actions[0]["edit"]);
+        assert!(fixed.contains(wanted), "{fixed}: {found}");
+        editor.open(file, &fixed);
+        assert_eq!(editor.diagnostics(file), json!([]), "{fixed}");
+    }
+}
+
+#[test]
+fn offsets_follow_the_layout_of_each_block() {
+    let code = "#version 450\nstruct S { float a[2];\nfloat b; };\nlayout(binding = 0) uniform U { S u; };\n\
+                layout(binding = 1) buffer B { float c,\nd;\nS e; };\nin V { float f; };";
     assert_eq!(
-        actions[0]["edit"]["changes"][&uri],
-        json!([{ "range": found[0]["range"], "newText": "count" }])
+        start(Value::Null).hints("a.frag", code),
+        [
+            "1: offset 0",
+            "2: offset 8 or 32",
+            "3: offset 0",
+            "4: offset 0",
+            "5: offset 4",
+            "6: offset 8"
+        ]
     );
+}
+
+#[test]
+fn tokens_tell_kinds_and_dim_what_is_left_out() {
+    let text = "#version 450\n#define N n\nconst int n = 1;\n#if 0\n  gone(é);\n\n#else\nvoid f(int p) { abs(p + N); }\n#endif";
+    let data = start(Value::Null).ask_in("a.comp", "semanticTokens/full", text)["data"].clone();
+    let numbers: Vec<usize> = serde_json::from_value(data).unwrap();
+    let mut line = 0;
+    let mut column = 0;
+    let mut tokens = Vec::new();
+    for token in numbers.chunks(5) {
+        line += token[0];
+        column = token[1] + if token[0] == 0 { column } else { 0 };
+        let letters = text.lines().nth(line).unwrap().chars();
+        let word: String = letters.skip(column).take(token[2]).collect();
+        tokens.push(format!("{word}:{}:{}", token[3], token[4]));
+    }
+    // Comment is 0, variable 1, parameter 2, function 4 and macro 12. The bits are declaration, readonly and library.
+    assert_eq!(
+        tokens,
+        [
+            "N:12:1",
+            "n:1:2",
+            "n:1:3",
+            "  gone(é);:0:0",
+            "f:4:1",
+            "p:2:1",
+            "abs:4:4",
+            "p:2:0",
+            "N:12:0"
+        ]
+    );
+}
+
+#[test]
+fn shaders_for_browsers_are_read_as_render_reads_them() {
+    for text in [
+        "void mainImage(out vec4 c, vec2 p) { c = vec4(iTime, oops, p); }",
+        "varying vec2 p; void main() { gl_FragColor = vec4(p, oops, 1); }",
+    ] {
+        let editor = start(Value::Null);
+        editor.open("a.glsl", text);
+        assert_eq!(
+            all(&editor.diagnostics("a.glsl"), "message"),
+            ["`oops` is not declared"]
+        );
+    }
 }
