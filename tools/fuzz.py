@@ -6,6 +6,7 @@ Its corpus, log and findings stay in the work folder, so a later run carries on 
 """
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -19,6 +20,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 STAGES = ("vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh", "rgen", "rint", "rahit", "rchit", "rmiss")
+# By the first letters of DXC's profile or of slangc's stage.
+SUFFIXES = {"vs": "vert", "ve": "vert", "ps": "frag", "fr": "frag", "gs": "geom", "hs": "tesc", "ds": "tese", "ms": "mesh"}
 LONGEST = 6000
 DEVICE = {
     "capabilities": {
@@ -67,6 +70,48 @@ class Seeds:
             text = path.read_bytes()
             yield bytes([zlib.crc32(text) % 200]) + f"a{path.suffix}\n".encode() + text
 
+    def cases(self, *suites: str) -> Iterator[bytes]:
+        """The first file of each case of some suites for DXC or slangc."""
+        for suite in (self.folders[0] / name for name in suites):
+            for case in map(json.loads, (suite / "cases.jsonl").read_text().splitlines()):
+                flags = dict(itertools.pairwise(case["args"]))
+                path = suite / "files" / case["files"][0]
+                stage = SUFFIXES.get(flags.get("-T", flags.get("-stage", ""))[:2], "comp")
+                text = path.read_bytes()
+                heading = f"a.{stage}{path.suffix} {flags.get('-E', flags.get('-entry', 'main'))}\n"
+                text = re.sub(rb"(?m)^\s*//.*\n", b"", text)
+                if len(text) <= LONGEST:
+                    yield bytes([zlib.crc32(text) % 256]) + heading.encode() + text
+
+    def hlsl(self) -> Iterator[bytes]:
+        return self.cases("dxc", "hlsl-run")
+
+    def slang(self) -> Iterator[bytes]:
+        return self.cases("slang-run", "slang-check")
+
+    def slots(self) -> Iterator[bytes]:
+        pin = {"set": 1, "binding": 4, "stage": "fragment", "space": 2, "index": 8, "sampler": 1}
+        pins = {api: [pin, {"set": 0, "binding": 0, "index": 3}] for api in ("spirv", "glsl", "hlsl", "msl", "wgsl")}
+        maps: list[object] = [{"scheme": name} for name in ("compact", "sdl", "webgpu", "argument-buffers")]
+        maps += [{"slots": {api: rows}, "semantics": {"0": "POSITION"}} for api, rows in pins.items()]
+        yield from (bytes([bits]) + json.dumps(each).encode() for bits in (0, 32, 40, 48, 56) for each in maps)
+
+    def dap(self) -> Iterator[bytes]:
+        look = 'threads {}\nstackTrace {"threadId":1,"startFrame":0,"levels":2}\nscopes {"frameId":1}\n'
+        look += "".join(f'variables {{"variablesReference":{n},"start":0,"count":9}}\n' for n in (1, 3, 4, 5))
+        stop = {"line": 8, "condition": "far>1", "hitCondition": "2", "logMessage": "{light}"}
+        yield from (
+            f"{look}{line}\n{look}".encode()
+            for line in (
+                *(f'{step} {{"threadId":2}}' for step in ("next", "stepIn", "stepOut", "continue", "pause")),
+                'setVariable {"variablesReference":1,"name":"turn","value":"2"}',
+                'evaluate {"frameId":2,"expression":"lights[1].color.zx"}',
+                'source {"sourceReference":1}\nexceptionInfo {}\nsetExceptionBreakpoints {"filters":["nan"]}',
+                f"setBreakpoints {json.dumps({'source': {'path': 'a.comp'}, 'breakpoints': [stop]})}\ncontinue {{}}",
+            )
+        )
+        yield b"turn*vec2(far,1u)\n~tile[0]<<3%2?data.rest[1]:-1.5e3h\nmix(cross(light.color,1),0x10,!true)\nany(isnan(mul(turn,turn)))"
+
     def spirv(self) -> Iterator[bytes]:
         for module in [*self.compiled(), *self.compiled("-O")]:
             yield module[:8] + bytes([zlib.crc32(module) % 64]) + module[9:]
@@ -89,11 +134,17 @@ class Seeds:
 
 TARGETS: dict[str, Callable[[Seeds], Iterator[bytes]]] = {
     "glsl": Seeds.glsl,
+    "hlsl": Seeds.hlsl,
+    "slang": Seeds.slang,
     "spirv": Seeds.spirv,
     "assembly": Seeds.assembly,
     "amber": Seeds.amber,
     "profile": Seeds.profile,
+    "slots": Seeds.slots,
+    "dap": Seeds.dap,
 }
+# A target whose seeds run through another's program.
+PROGRAMS = {"slang": "hlsl"}
 
 
 def fuzz(target: str, work: Path, seconds: int) -> list[Path]:
@@ -103,7 +154,8 @@ def fuzz(target: str, work: Path, seconds: int) -> list[Path]:
     flags = ["-fork=1", "-ignore_crashes=1", "-keep_seed=1", "-timeout=10", "-rss_limit_mb=3072", f"-max_len={LONGEST}"]
     flags += [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/"]
     # Nothing that is fuzzed is `unsafe`, and sanitizers need a nightly compiler.
-    command = ["cargo", "fuzz", "run", "-s", "none", "--codegen-units", "16", target, str(work / "corpus")]
+    program = PROGRAMS.get(target, target)
+    command = ["cargo", "fuzz", "run", "-s", "none", "--codegen-units", "16", program, str(work / "corpus")]
     with log.open("w") as out, tempfile.TemporaryDirectory() as scratch:
         subprocess.run([*command, "--", *flags], cwd=ROOT, env={**os.environ, "TMPDIR": scratch}, stderr=out, check=False)
     progress = re.findall(r"(?m)^#(\d+): cov: (\d+)", log.read_text(errors="replace"))
