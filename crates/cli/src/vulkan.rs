@@ -11,7 +11,7 @@ use glisten_device::Backend;
 
 use crate::report::{self, Failure, Outcome};
 use crate::run::executor_flags::{parse_backend, parse_seconds};
-use crate::run::observer_flags::check_tracefile;
+use crate::run::observer_flags::{check_tracefile, write_tracefile};
 
 #[derive(clap::Args)]
 #[command(
@@ -97,9 +97,10 @@ fn run(args: &Args) -> Outcome<ExitCode> {
         Some(path) => {
             check_tracefile(path)?;
             let folder = tempfile::tempdir().map_err(Failure::other)?;
-            let status = command.env("GLISTEN_COVERAGE", folder.path()).status();
-            crate::files::write(path, &joined(folder.path()).map_err(Failure::other)?)?;
-            status.map_err(cannot_run)?
+            command.env("GLISTEN_COVERAGE", folder.path());
+            let status = command.status().map_err(cannot_run)?;
+            write_tracefile(path, &joined(folder.path()).map_err(Failure::other)?)?;
+            status
         }
     };
     if status.success() {

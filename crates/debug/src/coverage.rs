@@ -133,6 +133,10 @@ struct Record<'a> {
 }
 
 impl Coverage {
+    pub fn has_shaders(&self) -> bool {
+        !self.programs.all().is_empty()
+    }
+
     /// All that has been counted so far, as a tracefile.
     pub fn to_lcov(&self) -> String {
         let all = self.programs.all();
@@ -147,6 +151,8 @@ impl Coverage {
                 };
                 let record = records.entry(&program.files[place.file].path).or_default();
                 match site {
+                    // The `main` that stands for a call has a place, but no lines.
+                    Site::Enter { .. } if !program.has_lines_in(*place) => {}
                     Site::Enter { function, .. } => {
                         *record.functions.entry((place.line, function)).or_default() += count.times;
                     }

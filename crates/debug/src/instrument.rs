@@ -27,12 +27,10 @@ pub fn instrument(module: &mut Module, sources: &Sources, number: u32, detail: D
         known: HashMap::default(),
     };
     let mut sites = Vec::new();
-    let mut insts = module
-        .functions
-        .values()
-        .flat_map(|func| func.insts.values());
-    let has_marks = insts.any(|inst| marks::is_mark(inst.op));
-    drop(insts);
+    let is_internal = module.entry_points.iter().all(|entry| {
+        let location = sources.locate(module.functions[entry.function].span);
+        location.is_some_and(|location| is_own_text(location.name))
+    });
     for id in module.live_functions() {
         let entry = module.entry_points.iter().find(|it| it.function == id);
         let stage = entry.map(|entry| entry.stage);
@@ -63,7 +61,7 @@ pub fn instrument(module: &mut Module, sources: &Sources, number: u32, detail: D
     }
     Program {
         sites,
-        is_internal: places.files.is_empty() && has_marks,
+        is_internal,
         files: places.files,
     }
 }
@@ -75,6 +73,11 @@ fn inputs_of(module: &Module, entry: FuncId) -> Vec<GlobalId> {
     module.globals.ids().filter(is_input).collect()
 }
 
+/// Such text has its name in angle brackets, or that of the flag that it came from.
+fn is_own_text(name: &str) -> bool {
+    name.starts_with('<') || name.starts_with("--")
+}
+
 struct Places<'a> {
     sources: &'a Sources,
     files: Vec<File>,
@@ -83,10 +86,14 @@ struct Places<'a> {
 }
 
 impl Places<'_> {
-    /// `None` for glisten's own text, whose name stands in angle brackets.
+    /// `None` for glisten's own text.
     fn of(&mut self, span: Span) -> Option<Place> {
-        let location = self.sources.locate(span)?;
-        if location.name.starts_with('<') {
+        let mut location = self.sources.locate(span)?;
+        // `#line` may give a number for a name, or a line that no file has.
+        if location.line == 0 || location.name.parse::<u32>().is_ok() {
+            location = self.sources.locate_physically(span.start)?;
+        }
+        if is_own_text(location.name) {
             return None;
         }
         let file = *self.known.entry(location.name).or_insert_with(|| {
@@ -160,18 +167,24 @@ impl Rewriter<'_, '_> {
 
     fn mark(&mut self, id: InstId) {
         let inst = self.func.insts[id].clone();
+        if inst.op == ops::SCOPE {
+            if self.detail == Detail::Values {
+                self.probe(Site::Scope(inst.literal(0)), &[]);
+            }
+            return;
+        }
         if inst.op == ops::DECLARE {
             if self.detail == Detail::Values {
                 let type_name = match inst.args.get(2) {
                     Some(&Operand::String(name)) => Some(self.text(Some(name))),
                     _ => None,
                 };
-                let site = Site::Variable {
-                    name: self.text(inst.name),
+                self.variable(
+                    self.text(inst.name),
                     type_name,
-                    depth: inst.literal(1),
-                };
-                self.variable(site, inst.value(0));
+                    inst.literal(1),
+                    inst.value(0),
+                );
             }
             return;
         }
@@ -201,9 +214,16 @@ impl Rewriter<'_, '_> {
     }
 
     /// A value gets a variable of its own.
-    fn variable(&mut self, site: Site, variable: Value) {
+    fn variable(&mut self, name: String, type_name: Option<String>, depth: u32, variable: Value) {
         let ty = self.module.type_of(self.func, variable);
-        if self.module.types.is_handle(ty) {
+        let is_copy = !self.module.types.is_handle(ty);
+        let site = Site::Variable {
+            name,
+            type_name,
+            is_copy,
+            depth,
+        };
+        if !is_copy {
             return self.probe(site, &[variable]);
         }
         if self.module.leaf_count(ty) > MOST_COPIED_SCALARS {
@@ -225,12 +245,7 @@ impl Rewriter<'_, '_> {
         let name = self.text(self.module.globals[id].name);
         if is_data(&self.module.types, ty) && self.module.leaf_count(ty) <= MOST_COPIED_SCALARS {
             let value = self.push(Op::Load, ty, operands(&[Value::Global(id)]));
-            let site = Site::Variable {
-                name,
-                type_name: None,
-                depth: GLOBAL_DEPTH,
-            };
-            self.variable(site, value);
+            self.variable(name, None, GLOBAL_DEPTH, value);
         }
     }
 
@@ -264,6 +279,7 @@ impl Rewriter<'_, '_> {
         if self.detail == Detail::Branches
             && !self.function_lines.is_empty()
             && let Some(selector) = kind.selector()
+            && self.module.as_number(selector).is_none()
             && let Some(place) = self.places.of(span)
         {
             let earlier = self.ordinals.entry(place).or_default();

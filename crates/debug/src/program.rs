@@ -51,10 +51,13 @@ pub enum Site {
         /// Where the function that holds it starts.
         function_line: u32,
     },
-    /// The probe has a pointer to it.
+    /// One of this depth starts.
+    Scope(u32),
+    /// The probe has a pointer to it, or to a copy.
     Variable {
         name: String,
         type_name: Option<String>,
+        is_copy: bool,
         depth: u32,
     },
     /// The probe has the selector. Several branches may have one place, as those of a macro do.
@@ -83,6 +86,14 @@ impl Program {
             Site::Enter { place, .. } | Site::Statement { place, .. } => Some(place),
             _ => None,
         }
+    }
+
+    /// Whether the function that starts at a place has statements.
+    pub fn has_lines_in(&self, function: Place) -> bool {
+        self.sites.iter().any(|site| {
+            matches!(site, Site::Statement { place, function_line, .. }
+                if place.file == function.file && *function_line == function.line)
+        })
     }
 
     /// That of the last statement to start before a span ends.

@@ -89,13 +89,18 @@ impl Stack {
                 frame.variables.retain(is_visible);
                 self.is_on_new_line = frame.reach(program, site);
             }
+            (Site::Scope(depth), Some(frame)) => {
+                let is_outside = |declared: &Declared| declared.name_and_depth(program).1 < *depth;
+                frame.variables.retain(is_outside);
+            }
             (Site::Statement { .. }, None) => self.is_on_new_line = false,
-            (Site::Variable { depth, .. }, frame) => {
+            (Site::Variable { depth, is_copy, .. }, frame) => {
                 let list = match frame {
                     Some(frame) if *depth != GLOBAL_DEPTH => &mut frame.variables,
                     _ => &mut self.globals,
                 };
-                if let Some(variable) = probe.variable(invocation) {
+                if let Some(mut variable) = probe.variable(invocation) {
+                    variable.is_copy = *is_copy;
                     let new = Declared { site, variable };
                     let key = new.name_and_depth(program);
                     match list

@@ -176,6 +176,9 @@ impl<'a> View<'_, '_, 'a, '_> {
             shape.ok_or_else(|| format!("a `{}` is no number", self.type_name(variable.ty())))?;
         let mut parts = SmallVec::new();
         if shape.is_scalar() {
+            if self.workgroup.is_undefined(variable, self.invocation) {
+                return Err("that takes a value which is uninitialized".into());
+            }
             let value = self.workgroup.read(variable, self.invocation);
             parts.push(Part {
                 scalar: shape.scalar,

@@ -172,9 +172,9 @@ fn lower(
         }
         if options.marks {
             for func in module.functions.values_mut() {
-                if modules::is_in_prelude(func.span, session.sources) {
-                    glisten_ir::marks::remove_marks(func, |_| true);
-                }
+                let is_own = |span| modules::is_in_prelude(span, session.sources);
+                let is_all_own = is_own(func.span);
+                glisten_ir::marks::remove_marks(func, |mark| is_all_own || is_own(mark.span));
             }
             glisten_ir::marks::mark_calls(&mut module);
         }

@@ -3,7 +3,8 @@
 //! A front end adds them only on request, and such a module is only ever run. They are effects, so they keep their
 //! order through inlining, and a variable that is marked stays in memory.
 //!
-//! A mark's *depth* counts the scopes around it, so a variable has gone once a statement of less depth starts.
+//! A mark's *depth* counts the scopes around it, so a variable has gone once a statement of less depth starts, or
+//! another scope of its own depth.
 
 use glisten_base::{Span, Symbol};
 use glisten_grammar::StorageClass;
@@ -16,13 +17,21 @@ pub const GLOBAL_DEPTH: u32 = 0;
 pub const PARAMETER_DEPTH: u32 = 1;
 
 pub fn is_mark(op: Op) -> bool {
-    matches!(op, ops::STATEMENT | ops::DECLARE | ops::ENTER | ops::LEAVE)
+    matches!(
+        op,
+        ops::STATEMENT | ops::SCOPE | ops::DECLARE | ops::ENTER | ops::LEAVE
+    )
 }
 
 impl Builder<'_> {
     pub fn mark_statement(&mut self, span: Span, depth: u32) {
         let operands = smallvec![Operand::Literal(depth)];
         self.push(Inst::new(ops::STATEMENT, Type::VOID, operands, span));
+    }
+
+    pub fn mark_scope(&mut self, depth: u32) {
+        let operands = smallvec![Operand::Literal(depth)];
+        self.push(Inst::new(ops::SCOPE, Type::VOID, operands, self.span));
     }
 
     /// `variable` is a pointer to it, or its value. One that holds more than data gets no mark.

@@ -43,8 +43,10 @@ own_ops! {
     CHOSEN = 71 "Chosen";
     /// `index`: the place of a [`Remark`](crate::Remark).
     REMARK = 72 "Remark";
-    /// `depth`: a statement starts here. Like the next three, it is one of the [marks](crate::marks).
+    /// `depth`: a statement starts here. Like the next four, it is one of the [marks](crate::marks).
     STATEMENT = 90 "Statement";
+    /// `depth`: a scope starts here.
+    SCOPE = 95 "Scope";
     /// `pointer or value, depth, the name of its type if known`: the variable that the instruction names now exists.
     DECLARE = 91 "Declare";
     /// The function that the instruction names starts, or is about to return.

@@ -33,14 +33,20 @@ impl ObserverFlags {
     pub fn around<T>(&self, command: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         if let Some(socket) = &self.debug {
             let debugger = Debugger::start(socket).map_err(Failure::Other)?;
-            self.debugger.get_or_init(|| debugger);
+            let debugger = self.debugger.get_or_init(|| debugger);
+            let outcome = command();
+            debugger.finish();
+            _ = std::fs::remove_file(socket);
+            return outcome;
         }
         let Some(path) = &self.coverage else {
             return command();
         };
         check_tracefile(path)?;
         let outcome = command();
-        files::write(path, self.counts.to_lcov().as_bytes())?;
+        if self.counts.has_shaders() {
+            write_tracefile(path, self.counts.to_lcov().as_bytes())?;
+        }
         outcome
     }
 
@@ -55,6 +61,14 @@ impl ObserverFlags {
             (None, None) => None,
         }
     }
+}
+
+pub fn write_tracefile(path: &std::path::Path, records: &[u8]) -> Outcome {
+    if records.is_empty() {
+        let warning = "glisten: warning: no shader had lines to count; compile SPIR-V with -g\n";
+        crate::report::print_error(warning);
+    }
+    files::write(path, records)
 }
 
 /// `--coverage *.amber` would otherwise write over the first script.

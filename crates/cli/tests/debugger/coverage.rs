@@ -108,3 +108,21 @@ void main() {
     assert!(counts.contains("DA:4,9 DA:5,6 DA:6,3 LF:3"), "{counts}");
     assert_eq!(counts.matches("SF:").count(), 1, "{counts}");
 }
+
+#[test]
+fn a_call_counts_only_the_file_and_a_run_that_never_starts_keeps_the_counts() {
+    let folder = Folder::with(&[(
+        "a.glsl",
+        "float twice(float x) {\n    if (false) x = 0.0;\n    return 2.0 * x;\n}\n",
+    )]);
+    folder.ok("run a.glsl --call 'twice(2.0)' --coverage a.info");
+    let counts = folder.text("a.info");
+    let records =
+        "FN:1,twice FNDA:1,twice FNF:1 FNH:1 BRF:0 BRH:0 DA:2,1 DA:3,1 LF:2 LH:2 end_of_record ";
+    assert_eq!(
+        counts.split_once('\n').unwrap().1.replace('\n', " "),
+        records
+    );
+    folder.fails("run missing.comp --coverage a.info", 2, "missing.comp");
+    assert_eq!(folder.text("a.info"), counts);
+}

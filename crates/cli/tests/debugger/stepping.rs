@@ -220,6 +220,7 @@ EXPECT frame IDX 0 0 SIZE 8 8 EQ_RGBA 255 255 255 255
     assert_eq!(client.watch("color.a"), "3.0");
     client.resume("continue");
     assert_eq!(client.exit_code(), 0);
+    assert_eq!(client.output, "");
 }
 
 #[test]
@@ -296,4 +297,51 @@ fn the_dark_rim_of_the_example_is_a_nan() {
     assert_eq!(client.watch("pow(max(mirrored.z, 0.0), shininess)"), "0.0");
     client.resume("continue");
     assert_eq!(client.exit_code(), 0);
+}
+
+#[test]
+fn a_step_loses_no_log_and_an_empty_loop_can_be_paused() {
+    let folder = scales();
+    let breakpoints = json!([{ "line": 12 }, { "line": 13, "logMessage": "{id}" }]);
+    let mut client = debug(
+        &folder,
+        "scale.comp",
+        "scale.comp",
+        json!({ "workgroup": [1] }),
+        breakpoints,
+    );
+    client.stopped();
+    client.step("next");
+    assert_eq!(client.output, "4\n5\n6\n7\n");
+
+    let folder = Folder::with(&[(
+        "a.comp",
+        "#version 450\nvoid main() {\n    for (;;) {}\n}\n",
+    )]);
+    let mut client = Client::launch(
+        &folder.path(""),
+        json!({ "program": "a.comp" }),
+        "a.comp",
+        json!([]),
+    );
+    client.ask("pause", json!({ "threadId": 1 }));
+    assert_eq!(client.stopped(), "main:3");
+}
+
+#[test]
+fn a_choice_that_never_runs_is_told_of() {
+    let folder = scales();
+    let mut client = debug(
+        &folder,
+        "scale.comp",
+        "scale.comp",
+        json!({ "workgroup": [9] }),
+        json!([{ "line": 9 }]),
+    );
+    assert_eq!(client.exit_code(), 0);
+    assert!(
+        client
+            .output
+            .contains("None of the invocations that ran was the chosen one.")
+    );
 }

@@ -97,6 +97,12 @@ fn expressions_follow_the_language() {
         ("any(isnan(vec2(1, 0.0 / 0.0)))", "true"),
         ("floatBitsToUint(1.0) == 0x3f800000", "true"),
         ("x / 0 * 0", "0"),
+        ("(float)x / 4 + saturate(7.5)", "1.25"),
+        ("gl_WorkGroupID.x + gl_LocalInvocationID.y", "0"),
+        (
+            "lights[0].color.x + 1",
+            "that takes a value which is uninitialized",
+        ),
         ("tile[2]", "there is no element 2"),
         ("tile[0.5]", "an index is an integer"),
         ("lights[0].glow", "`[0]` has no member `glow`"),
@@ -173,4 +179,69 @@ fn a_module_gives_the_text_of_a_file_that_is_gone() {
         json!({ "source": source, "breakpoints": [{ "line": 9 }] }),
     );
     assert_eq!(client.step("continue"), "scale:9 main:14");
+}
+
+#[test]
+fn a_variable_ends_with_its_scope() {
+    let body = "
+    int i = 100;
+    for (int i = 0; i < 2; i++) o[i] = 1;
+    for (int j = 0; j < 2; j++)
+        o[2 + j] = i;
+    { int i = 7; o[4] = i; }
+    {
+        o[5] = i;
+    }
+}
+";
+    let glsl =
+        format!("#version 450\nlayout(binding = 0) buffer O {{ int o[]; }};\nvoid main() {{{body}");
+    let hlsl = format!(
+        "RWStructuredBuffer<int> o : register(u0);\n[numthreads(1, 1, 1)]\nvoid main() {{{body}"
+    );
+    let folder = Folder::with(&[("a.comp", &glsl), ("a.hlsl", &hlsl)]);
+    for file in ["a.comp", "a.hlsl"] {
+        let mut client = debug(
+            &folder,
+            file,
+            file,
+            json!({}),
+            json!([{ "line": 7, "hitCondition": "==1" }, { "line": 10 }]),
+        );
+        client.stopped();
+        assert_eq!(client.locals(0), ["int i = 100", "int j = 0"], "{file}");
+        assert_eq!(client.step("continue"), "main:10");
+        assert_eq!(client.locals(0), ["int i = 100"], "{file}");
+    }
+}
+
+#[test]
+fn statics_show_and_only_what_the_shader_reads_can_be_set() {
+    let shader = "RWStructuredBuffer<float> data : register(u0);
+static const float step = 0.25;
+static float total = 1;
+void put(RWStructuredBuffer<float> to) {
+    printf(\"total is %.1f\", total);
+    to[0] = total + step;
+}
+[numthreads(1, 1, 1)] void main() { put(data); }
+";
+    for file in ["a.hlsl", "a.slang"] {
+        let folder = Folder::with(&[(file, shader)]);
+        let mut client = debug(&folder, file, file, json!({}), json!([{ "line": 6 }]));
+        client.stopped();
+        assert_eq!(client.output, "total is 1.0\n");
+        assert_eq!(client.watch("total + step"), "1.25", "{file}");
+        let globals = client.scope(0, 1);
+        let mut set = |name| {
+            client.try_ask(
+                "setVariable",
+                json!({ "variablesReference": globals, "name": name, "value": "3" }),
+            )
+        };
+        assert_eq!(set("step"), Err("that variable cannot be set".into()));
+        assert_eq!(set("total").unwrap()["value"], "3.0");
+        client.step("next");
+        assert_eq!(client.watch("data[0]"), "3.25");
+    }
 }

@@ -10,9 +10,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::launch::Process;
-use super::messages::{Attach, Request, capabilities, event};
+use super::messages::{Attach, Initialize, Request, capabilities, event};
 use super::socket::UnixStream;
 use super::transport::{self, Sender};
+use crate::debugger::focus::Focus;
 
 /// Serves one session on standard input and output.
 pub fn serve_stdio() -> Result<(), String> {
@@ -44,10 +45,10 @@ impl Adapter {
                 continue;
             };
             let answer = match (request.command.as_str(), &mut self.debugger) {
-                ("initialize", _) => {
+                ("initialize", _) => request.arguments::<Initialize>().map(|_| {
                     self.introduction = request.arguments.clone();
-                    Ok(capabilities())
-                }
+                    capabilities()
+                }),
                 ("disconnect", _) => {
                     self.end();
                     self.client.send(request.response(Ok(json!({}))));
@@ -71,6 +72,8 @@ impl Adapter {
     /// The debugger answers the request, unless there is none.
     fn begin(&mut self, request: &Request) -> Result<(), String> {
         let mut connection = if request.command == "launch" {
+            // A process whose debugger refused the request would wait for ever.
+            Focus::new(&request.arguments()?)?;
             let (process, connection) = Process::start(&request.arguments()?, &self.client)?;
             *unpoisoned(self.process.lock()) = Some(process);
             connection
@@ -82,7 +85,7 @@ impl Adapter {
         let mut input = BufReader::new(connection.try_clone().map_err(|error| error.to_string())?);
         let mut introduced = request.clone();
         if let Some(introduction) = self.introduction.as_object() {
-            for (key, value) in introduction {
+            for (key, value) in introduction.iter().filter(|it| it.0.ends_with("StartAt1")) {
                 introduced.arguments[key] = value.clone();
             }
         }

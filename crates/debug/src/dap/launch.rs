@@ -25,7 +25,7 @@ impl Process {
     /// Gives the process, and a connection to its debugger.
     pub fn start(launch: &Launch, client: &Arc<Sender>) -> Result<(Process, UnixStream), String> {
         let command = match launch.command.as_deref() {
-            None => command_for(&launch.program),
+            None => command_for(launch),
             Some(command @ ("run" | "render" | "test")) => command,
             Some(other) => return Err(format!("`command` is run, render or test, not `{other}`")),
         };
@@ -53,7 +53,10 @@ impl Process {
             if child.try_wait().map_err(cannot_start)?.is_some() {
                 let mut complaint = String::new();
                 _ = stderr.read_to_string(&mut complaint);
-                return Err(complaint.trim().into());
+                return Err(format!(
+                    "`glisten {command}` did not start: {}",
+                    complaint.trim()
+                ));
             }
             std::thread::sleep(Duration::from_millis(5));
         };
@@ -78,14 +81,14 @@ impl Process {
     }
 }
 
-/// By the file's ending, or the one before that, as in `shade.frag.spv`.
-fn command_for(program: &Path) -> &'static str {
+/// By the file's ending, or the one before that, as in `shade.frag.spv`. Only a picture has pixels.
+fn command_for(Launch { program, pixel, .. }: &Launch) -> &'static str {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let endings: Vec<&str> = name.split('.').skip(1).collect();
     let is_fragment = |ending: &&str| Stage::from_suffix(ending) == Some(Stage::Fragment);
     match endings.last() {
         Some(&("amber" | "vkscript")) => "test",
-        _ if endings.iter().any(is_fragment) => "render",
+        _ if pixel.is_some() || endings.iter().any(is_fragment) => "render",
         _ => "run",
     }
 }

@@ -101,6 +101,7 @@ pub struct Launch {
     #[serde(default)]
     pub args: Vec<String>,
     pub cwd: Option<PathBuf>,
+    pub pixel: Option<[u32; 2]>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,5 +1,6 @@
 //! Breakpoints: where each one lies in a program, and whether an invocation stops there.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use glisten_base::HashMap;
@@ -29,11 +30,10 @@ pub struct Breakpoint {
     hits: u64,
 }
 
-#[derive(Default)]
 pub struct Test {
     condition: Option<Expression>,
-    /// How many hits it takes.
-    least_hits: u64,
+    /// The hits that count, numbered from 1.
+    hits: RangeInclusive<u64>,
     /// A logpoint's text.
     message: Option<String>,
 }
@@ -137,7 +137,7 @@ impl Breakpoint {
             None | Some(Ok(true)) => self.hits += 1,
         }
         match &test.message {
-            _ if self.hits < test.least_hits => Verdict::Pass,
+            _ if !test.hits.contains(&self.hits) => Verdict::Pass,
             Some(message) => Verdict::Log(filled(message, view)),
             None => Verdict::Stop,
         }
@@ -149,20 +149,28 @@ impl Test {
         fn given(text: &Option<String>) -> Option<&str> {
             text.as_deref().filter(|text| !text.trim().is_empty())
         }
-        let count = |text: &str| {
-            let count = text
-                .trim_start_matches([' ', '>', '='])
-                .trim()
-                .parse::<u64>();
-            let count = count.map_err(|_| format!("the hit count `{text}` is no number"))?;
-            let is_exclusive = text.contains('>') && !text.contains('=');
-            Ok::<_, String>(count.saturating_add(is_exclusive.into()))
-        };
         Ok(Test {
             condition: given(&wanted.condition).map(parse).transpose()?,
-            least_hits: given(&wanted.hit_condition).map_or(Ok(0), count)?,
+            hits: hits(given(&wanted.hit_condition).unwrap_or("1"))?,
             message: given(&wanted.log_message).map(String::from),
         })
+    }
+}
+
+/// A number alone stands for that hit and all later ones.
+fn hits(text: &str) -> Evaluated<RangeInclusive<u64>> {
+    let text = text.trim();
+    let digits = text.trim_start_matches(['>', '=']);
+    match (
+        &text[..text.len() - digits.len()],
+        digits.trim().parse::<u64>(),
+    ) {
+        ("" | ">=", Ok(count)) => Ok(count..=u64::MAX),
+        (">", Ok(count)) => Ok(count.saturating_add(1)..=u64::MAX),
+        ("=" | "==", Ok(count)) => Ok(count..=count),
+        _ => Err(format!(
+            "a hit count is a number, alone or after ==, > or >=, and not `{text}`"
+        )),
     }
 }
 

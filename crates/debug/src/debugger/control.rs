@@ -191,6 +191,10 @@ impl<'a> Controller<'a> {
             body["description"] = text.as_str().into();
             body["text"] = text.as_str().into();
         }
+        let printed = workgroup.take_printed();
+        if !printed.is_empty() {
+            session.client.send(output("stdout", &printed));
+        }
         session.motion = Motion::Run;
         session.stopped = Some(Default::default());
         session.client.send(event("stopped", body));
@@ -234,7 +238,14 @@ impl<'a> Controller<'a> {
     ) -> Option<Stop> {
         let stacks = &self.stacks;
         let begins_line = |&invocation: &usize| stacks.invocations[invocation].is_on_new_line;
-        let candidates: Vec<usize> = match (session.motion, self.stepper(session, probe)) {
+        let stepper = self.stepper(session, probe);
+        let is_watched =
+            |&it: &usize| self.is_chosen(session, it) || stepper.is_some_and(|step| step.0 == it);
+        let watched: Vec<usize> = stacks.active(probe).filter(is_watched).collect();
+        session.has_found_focus |= !watched.is_empty();
+        let arriving: Vec<usize> = watched.iter().copied().filter(begins_line).collect();
+        let mut hits = self.hit_breakpoints(session, program, probe, &arriving, workgroup);
+        match (session.motion, stepper) {
             (_, Some((invocation, from, stride))) => {
                 let depth = stacks.depth(invocation, workgroup);
                 let has_arrived = match stride {
@@ -245,26 +256,34 @@ impl<'a> Controller<'a> {
                 if has_arrived && begins_line(&invocation) {
                     return Some(Stop::new(invocation, "step"));
                 }
-                vec![invocation]
+                hits.find(|hit| hit.invocation == invocation)
             }
             // The others do not interrupt a step.
-            (Motion::Step { who, .. }, None) if self.is_running(who) => return None,
-            _ => stacks
-                .active(probe)
-                .filter(|&it| self.is_chosen(session, it))
-                .collect(),
-        };
-        if let Motion::Halt(reason) = session.motion {
-            let first = candidates.first().copied();
-            // A pause must come even while the chosen invocation is far off.
-            let any = || stacks.active(probe).next().filter(|_| reason == "pause");
-            return first
-                .or_else(any)
-                .map(|invocation| Stop::new(invocation, reason));
+            (Motion::Step { who, .. }, None) if self.is_running(who) => None,
+            (Motion::Halt(reason), None) => {
+                // A pause must come even while the chosen invocation is far off.
+                let any = || stacks.active(probe).next().filter(|_| reason == "pause");
+                let invocation = watched.first().copied().or_else(any)?;
+                Some(Stop::new(invocation, reason))
+            }
+            _ => hits.next(),
         }
+    }
+
+    /// Logs and counts for each invocation, and gives the stops that they ask for.
+    fn hit_breakpoints(
+        &self,
+        session: &mut Session,
+        program: &Program,
+        probe: &Probe,
+        invocations: &[usize],
+        workgroup: &mut Workgroup,
+    ) -> std::vec::IntoIter<Stop> {
+        let mut stops = Vec::new();
         for position in session.breakpoints.at(probe.program, program, probe.site) {
-            for invocation in candidates.iter().copied().filter(begins_line) {
-                let stack = &stacks.invocations[invocation];
+            let breakpoint = &mut session.breakpoints.all[position];
+            for &invocation in invocations {
+                let stack = &self.stacks.invocations[invocation];
                 let mut view = View {
                     program,
                     stack,
@@ -272,7 +291,6 @@ impl<'a> Controller<'a> {
                     invocation,
                     frame: stack.frames.len() - 1,
                 };
-                let breakpoint = &mut session.breakpoints.all[position];
                 let stop = Stop {
                     breakpoint: Some(breakpoint.id),
                     ..Stop::new(invocation, "breakpoint")
@@ -280,17 +298,18 @@ impl<'a> Controller<'a> {
                 match breakpoint.judge(&mut view) {
                     Verdict::Pass => {}
                     Verdict::Log(line) => session.client.send(output("console", &line)),
-                    Verdict::Stop => return Some(stop),
+                    Verdict::Stop => stops.push(stop),
                     Verdict::Fail(problem) => {
                         session
                             .client
                             .send(output("console", &format!("{problem}\n")));
-                        return Some(stop.saying(problem));
+                        stops.push(stop.saying(problem));
+                        break;
                     }
                 }
             }
         }
-        None
+        stops.into_iter()
     }
 
     fn is_running(&self, who: Who) -> bool {

@@ -38,13 +38,23 @@ impl Focus {
         })
     }
 
+    /// Whether it leaves any invocations out.
+    pub fn is_narrow(&self) -> bool {
+        self.stage.is_some() || self.names_any()
+    }
+
+    fn names_any(&self) -> bool {
+        self.workgroup.or(self.invocation).is_some()
+            || self.pixel.is_some()
+            || self.vertex.is_some()
+    }
+
     pub fn includes(&self, stage: Option<Stage>, identity: Identity) -> bool {
         let names_ids = self.workgroup.or(self.invocation).is_some();
-        let names_any = names_ids || self.pixel.is_some() || self.vertex.is_some();
         match (identity, stage) {
             (Identity::Helper, _) => false,
             _ if self.stage.is_some() && stage != self.stage => false,
-            _ if !names_any => true,
+            _ if !self.names_any() => true,
             (Identity::InWorkgroup { workgroup, local }, _) => {
                 names_ids
                     && self.workgroup.is_none_or(|chosen| chosen == workgroup)

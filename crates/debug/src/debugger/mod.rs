@@ -6,7 +6,7 @@
 
 mod breakpoints;
 mod control;
-mod focus;
+pub mod focus;
 mod inspect;
 mod server;
 
@@ -22,7 +22,7 @@ use glisten_device::observe::{Observer, Watcher};
 use glisten_device::unpoisoned;
 use glisten_ir::Module;
 
-use crate::dap::messages::{Initialize, Request};
+use crate::dap::messages::{Initialize, Request, output};
 use crate::dap::socket;
 use crate::dap::transport::Sender;
 use crate::instrument::Detail;
@@ -47,6 +47,8 @@ struct Session {
     /// The client has asked only to run.
     is_idle: bool,
     focus: Focus,
+    /// Whether a chosen invocation has run.
+    has_found_focus: bool,
     breakpoints: Breakpoints,
     stops_at_findings: bool,
     stops_at_nan: bool,
@@ -79,6 +81,18 @@ impl Debugger {
             debugger.changed.wait_while(debugger.lock(), is_not_ready),
         ));
         Ok(debugger)
+    }
+
+    /// No more shaders will run.
+    pub fn finish(&self) {
+        if let Some(session) = &*self.lock()
+            && !session.has_found_focus
+            && !session.is_idle
+            && session.focus.is_narrow()
+        {
+            let text = "None of the invocations that ran was the chosen one.\n";
+            session.client.send(output("console", text));
+        }
     }
 
     /// The one pixel that the client has chosen.

@@ -40,6 +40,7 @@ impl Debugger {
             is_configured: false,
             is_idle: configuration.no_debug,
             focus,
+            has_found_focus: false,
             breakpoints: Default::default(),
             stops_at_findings: true,
             stops_at_nan: true,

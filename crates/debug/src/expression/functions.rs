@@ -5,7 +5,7 @@ use glisten_ir::*;
 use glisten_targets::languages::{Language, types};
 
 use super::Evaluated;
-use super::arithmetic::{apply, common_scalar, convert, product, unify};
+use super::arithmetic::{apply, common_scalar, convert, product, scalar, unify};
 use crate::variables::Numbers;
 
 /// How a function's result follows from its arguments, once those have one type.
@@ -29,13 +29,13 @@ const fn floats(names: &'static [&'static str], count: usize, op: Op, yields: Yi
 #[rustfmt::skip]
 static FUNCTIONS: &[Function] = &[
     (&["abs"], 1, [Op::FAbs, Op::SAbs, Op::Bitcast], Yields::Alike),
+    (&["sign"], 1, [Op::FSign, Op::SSign, Op::Nop], Yields::Alike),
     (&["min"], 2, [Op::FMin, Op::SMin, Op::UMin], Yields::Alike),
     (&["max"], 2, [Op::FMax, Op::SMax, Op::UMax], Yields::Alike),
     (&["clamp"], 3, [Op::FClamp, Op::SClamp, Op::UClamp], Yields::Alike),
     (&["floatBitsToUint", "asuint"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::U32)),
     (&["floatBitsToInt", "asint"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::I32)),
     (&["uintBitsToFloat", "intBitsToFloat", "asfloat"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::F32)),
-    floats(&["sign"], 1, Op::FSign, Yields::Alike),
     floats(&["floor"], 1, Op::Floor, Yields::Alike),
     floats(&["ceil"], 1, Op::Ceil, Yields::Alike),
     floats(&["round"], 1, Op::RoundEven, Yields::Alike),
@@ -83,6 +83,10 @@ pub fn call(name: &str, arguments: Vec<Numbers>) -> Evaluated<Numbers> {
             let truths = convert(only, Scalar::Bool);
             return apply(op, Shape::vector(Scalar::Bool, 1), &[truths]);
         }
+        ("saturate", [only]) => {
+            let [zero, one] = [0.0, 1.0].map(|bound| scalar(Number::float(Scalar::F16, bound)));
+            return call("clamp", vec![only.clone(), zero, one]);
+        }
         // HLSL's rows are the IR's columns.
         ("mul", [left, right]) => return product(right.clone(), left.clone()),
         _ => {}
@@ -120,7 +124,7 @@ pub fn call(name: &str, arguments: Vec<Numbers>) -> Evaluated<Numbers> {
 }
 
 /// A scalar or a vector, in either language's words.
-fn type_named(name: &str) -> Option<Shape> {
+pub fn type_named(name: &str) -> Option<Shape> {
     use Scalar::*;
     let scalars = [Bool, I32, U32, F32, F16, F64, I16, U16, I64, U64].into_iter();
     let mut shapes =

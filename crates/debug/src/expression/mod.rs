@@ -2,11 +2,12 @@
 
 mod arithmetic;
 mod functions;
+mod identity;
 mod parse;
 
 use glisten_device::observe::Variable;
 use glisten_ir::expand::{Operand, Part};
-use glisten_ir::{Number, Scalar, Shape};
+use glisten_ir::{Number, Scalar, Shape, SmallVec};
 pub use parse::parse;
 
 use crate::variables::{Named, Numbers, View};
@@ -36,6 +37,7 @@ impl View<'_, '_, '_, '_> {
             Expression::Literal(number) => arithmetic::scalar(*number),
             Expression::Name(name) => {
                 let found = self.find(name).map(Found::Variable);
+                let found = found.or_else(|| self.built_in(name).map(Found::Numbers));
                 return found.ok_or_else(|| format!("there is no variable `{name}` here"));
             }
             Expression::Member(whole, name) => return self.member(whole, name),
@@ -114,19 +116,29 @@ impl View<'_, '_, '_, '_> {
     }
 
     fn member(&mut self, whole: &Expression, name: &str) -> Evaluated<Found> {
-        let numbers = match self.evaluate(whole)? {
-            Found::Variable(named) if named.variable.ty().shape().is_none() => {
-                let mut members = self.members(named.variable).into_iter();
-                let member = members.find(|member| member.name == name);
-                let missing = || format!("`{}` has no member `{name}`", named.name);
-                return member.map(Found::Variable).ok_or_else(missing);
+        let no_component = || format!("there is no component `{name}`");
+        let named = match self.evaluate(whole)? {
+            Found::Variable(named) => named,
+            Found::Numbers(Operand { shape, parts }) => {
+                let indices = swizzle(shape, name).ok_or_else(no_component)?;
+                return Ok(vector(
+                    indices.iter().map(|&index| parts[index as usize]).collect(),
+                ));
             }
-            Found::Variable(named) => self.numbers(named.variable)?,
-            Found::Numbers(numbers) => numbers,
         };
-        swizzle(&numbers, name)
-            .map(Found::Numbers)
-            .ok_or_else(|| format!("there is no component `{name}`"))
+        let Some(shape) = named.variable.ty().shape() else {
+            let mut members = self.members(named.variable).into_iter();
+            let member = members.find(|member| member.name == name);
+            let missing = || format!("`{}` has no member `{name}`", named.name);
+            return member.map(Found::Variable).ok_or_else(missing);
+        };
+        // The other components may be uninitialized.
+        let mut parts = SmallVec::new();
+        for index in swizzle(shape, name).ok_or_else(no_component)? {
+            let part = self.workgroup.part(named.variable, index);
+            parts.extend(self.numbers(part.unwrap_or(named.variable))?.parts);
+        }
+        Ok(vector(parts))
     }
 
     fn element(&mut self, whole: &Expression, index: &Expression) -> Evaluated<Found> {
@@ -154,18 +166,21 @@ impl View<'_, '_, '_, '_> {
     }
 }
 
-fn swizzle(vector: &Numbers, letters: &str) -> Option<Numbers> {
-    if vector.shape.is_matrix() || letters.len() > 4 {
+/// The components that some letters name.
+fn swizzle(shape: Shape, letters: &str) -> Option<Vec<u32>> {
+    if shape.is_matrix() || letters.len() > 4 {
         return None;
     }
     let pick = |letter| {
         let index = ["xyzw", "rgba", "stpq"]
             .iter()
             .find_map(|set| set.find(letter))?;
-        vector.parts.get(index).copied()
+        (index < shape.rows.into()).then_some(index as u32)
     };
-    Some(Operand {
-        shape: Shape::vector(vector.shape.scalar, letters.len() as u8),
-        parts: letters.chars().map(pick).collect::<Option<_>>()?,
-    })
+    letters.chars().map(pick).collect()
+}
+
+fn vector(parts: SmallVec<[Part<Number>; 4]>) -> Found {
+    let shape = Shape::vector(parts[0].scalar, parts.len() as u8);
+    Found::Numbers(Operand { shape, parts })
 }

@@ -3,6 +3,7 @@
 use glisten_base::limits;
 use glisten_ir::{Number, Scalar};
 
+use super::functions::type_named;
 use super::{Evaluated, Expression};
 
 /// Each binary operator and how tightly it binds. One that starts another comes after it.
@@ -113,7 +114,12 @@ impl<'a> Parser<'a> {
         if self.eat("(") {
             let inner = self.expression()?;
             self.expect(")")?;
-            return Ok(inner);
+            return Ok(match inner {
+                Expression::Name(name) if type_named(&name).is_some() => {
+                    Expression::Call(name, vec![self.unary()?])
+                }
+                inner => inner,
+            });
         }
         if self
             .0

@@ -283,6 +283,7 @@ impl Variables {
                 placed,
                 home,
                 offset,
+                is_copy: false,
             },
         ));
     }

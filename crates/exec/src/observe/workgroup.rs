@@ -12,6 +12,7 @@ use crate::memory::Bytes;
 use crate::routine::Caller;
 use crate::sanitize::{Cells, Sanitizer};
 use crate::worker::Memories;
+use crate::{Log, print};
 
 /// A variable, or a part of one.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,8 @@ pub struct Variable {
     pub(crate) placed: Placed,
     pub(crate) home: Home,
     pub(crate) offset: u64,
+    /// The shader would not see a change to it.
+    pub is_copy: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +51,7 @@ impl Variable {
             placed,
             home,
             offset: pointer & u64::from(u32::MAX),
+            is_copy: false,
         }
     }
 
@@ -115,6 +119,30 @@ impl<'a> Workgroup<'_, 'a, '_> {
         }
     }
 
+    pub fn size(&self) -> [u32; 3] {
+        self.code.workgroup_size
+    }
+
+    /// The lines that the dispatch has printed so far, which its log will then lack.
+    pub fn take_printed(&mut self) -> String {
+        let environment = self.caller.environment;
+        let codes = environment
+            .launches
+            .iter()
+            .map(|launch| &launch.variant.code);
+        let messages: Vec<_> = codes.flat_map(|code| &code.memory.messages).collect();
+        let mut log = Log::default();
+        if !messages.is_empty() {
+            let claimed: u64 = environment.printed.get(0).expect("the log has a counter");
+            let used = (claimed as usize).saturating_add(print::COUNTER_BYTES);
+            let mut bytes = vec![0; used.min(environment.printed.size())];
+            environment.printed.read(0, &mut bytes);
+            print::take_log(&messages, &mut bytes, &mut log);
+            environment.printed.write(0, &bytes);
+        }
+        log.printed
+    }
+
     /// Those that the kernel uses, but for images, samplers and built-ins.
     pub fn globals(&self) -> &'a [(GlobalId, Variable)] {
         &self.code.memory.globals
@@ -146,7 +174,7 @@ impl<'a> Workgroup<'_, 'a, '_> {
             return Some(Variable {
                 placed: Placed::new(module.types.part(variable.ty(), 0)?),
                 home: Home::Shared(first + index),
-                offset: 0,
+                ..variable
             });
         }
         let (placed, offset) = part_of(module, variable.placed, variable.is_in_words(), index)?;
@@ -164,6 +192,7 @@ impl<'a> Workgroup<'_, 'a, '_> {
             placed: Placed::new(pointee),
             home: Home::Device,
             offset: self.read(pointer, invocation)?.bits,
+            is_copy: false,
         })
     }
 
@@ -191,7 +220,7 @@ impl<'a> Workgroup<'_, 'a, '_> {
 
     /// Sets a scalar. It fails for what the shader takes to be constant, and outside the variable's memory.
     pub fn write(&mut self, variable: Variable, invocation: usize, bits: u64) -> Option<()> {
-        if matches!(variable.home, Home::Table(_) | Home::Fixed(_)) {
+        if variable.is_copy || matches!(variable.home, Home::Table(_) | Home::Fixed(_)) {
             return None;
         }
         let length = variable.scalar_bytes();

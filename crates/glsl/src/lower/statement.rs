@@ -160,6 +160,9 @@ impl Lowering<'_, '_> {
     /// use what it declares.
     pub(super) fn statements(&mut self, statements: &[Stmt]) {
         self.depth += 1;
+        if self.shared.options.marks {
+            self.b.mark_scope(self.depth);
+        }
         for statement in statements {
             self.statement(statement);
         }
@@ -211,6 +214,13 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// The value that a construct branches on. A constant has no instruction that would give the construct its place.
+    fn tested(&mut self, id: ExprId) -> Value {
+        self.mark_expression(id);
+        self.b.span = self.program.exprs[id].span;
+        self.value(id)
+    }
+
     fn open(&mut self, kind: ConstructKind, control: &Control) -> ir::ConstructId {
         let id = self.b.open(kind);
         self.b.func.constructs[id].control = control.clone();
@@ -220,8 +230,7 @@ impl Lowering<'_, '_> {
     fn branches(&mut self, branches: &[Branch], otherwise: &[Stmt]) {
         let mut open = ir::SmallVec::<[_; 4]>::new();
         for branch in branches {
-            self.mark_expression(branch.condition);
-            let condition = self.value(branch.condition);
+            let condition = self.tested(branch.condition);
             let id = self.open(ConstructKind::If(condition), &branch.control);
             self.b.enter(0);
             self.statements(&branch.body);
@@ -249,12 +258,14 @@ impl Lowering<'_, '_> {
                 if let Some(var) = repeat.declared {
                     this.declare(var);
                 }
-                this.mark_expression(condition);
-                let condition = this.value(condition);
+                let condition = this.tested(condition);
                 this.b.exit_if(condition, false, Target::After(id), &[]);
             }
         };
         self.b.enter(0);
+        if repeat.condition.is_none() {
+            self.mark_statement(repeat.span);
+        }
         test(self, !repeat.tests_last);
         self.statements(&repeat.body);
         self.b.exit(self.continue_to, &[]);
@@ -270,8 +281,7 @@ impl Lowering<'_, '_> {
     }
 
     fn switch(&mut self, selector: ExprId, cases: &[SwitchCase], control: &Control) {
-        self.mark_expression(selector);
-        let selector = self.value(selector);
+        let selector = self.tested(selector);
         let mut labels: Vec<Case> = cases.iter().map(|case| case.labels.clone()).collect();
         if !labels.iter().any(|labels| labels.is_default) {
             labels.push(Case {

@@ -290,6 +290,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declare_static(&mut self, declared: &Declared<'a>) -> Checked<()> {
         let (term, initializer) = self.static_term(declared)?;
+        self.note_static(declared.name, &term);
         let id = self.declare_variable(declared.name, term)?;
         self.queue_initializer(id, initializer);
         Ok(())

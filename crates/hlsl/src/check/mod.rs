@@ -97,6 +97,7 @@ pub(crate) fn check<'a>(
             instantiation: None,
         },
         frame: Default::default(),
+        statics: Vec::new(),
         reach: Reach::Unreached,
         slang: Default::default(),
         record: editor.is_some().then(Default::default),
@@ -117,6 +118,7 @@ pub(crate) fn check<'a>(
     if entries.is_ok() && !checker.messages.has_errors {
         checker.bind_resources();
         checker.forbid_contraction();
+        checker.mark_statics();
     }
     let outcome = Outcome {
         diagnostics: std::mem::take(&mut checker.messages.list),
@@ -149,6 +151,8 @@ pub(crate) struct Checker<'a> {
     pub interface: Interface,
     pub at: Context,
     pub frame: function::Frame,
+    /// Those that are to be marked.
+    statics: Vec<(crate::syntax::Name, ir::Value)>,
     pub reach: Reach,
     pub slang: slang::Slang<'a>,
     pub record: Option<Box<record::Record<'a>>>,

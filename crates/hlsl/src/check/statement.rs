@@ -23,6 +23,7 @@ impl<'a> Checker<'a> {
         let scope = self.scopes.open_block(self.at.scope);
         let deferred = self.deferred_count();
         self.frame.depth += 1;
+        self.mark_scope();
         let result = self.in_scope(scope, check);
         self.run_deferred(deferred);
         self.frame.depth -= 1;
@@ -54,7 +55,10 @@ impl<'a> Checker<'a> {
             StatementKind::Loop(repeat) => {
                 let scope = self.scopes.open_block(self.at.scope);
                 let is_scoped = self.options.edition >= Edition::Hlsl2021;
-                self.frame.depth += u32::from(is_scoped);
+                if is_scoped {
+                    self.frame.depth += 1;
+                    self.mark_scope();
+                }
                 self.in_scope(scope, |this| this.repeat(repeat, &statement.attributes));
                 self.frame.depth -= u32::from(is_scoped);
                 // Before HLSL 2021 a loop's variable lives on after it, until another takes its name.
@@ -226,7 +230,7 @@ impl<'a> Checker<'a> {
         let [body, continuing] = [0, 1].map(|arm| Target::Enter(self.b.arm(construct, arm)));
         let test = |this: &mut Self| {
             let Some(condition) = &repeat.condition else {
-                return;
+                return this.mark_step(span);
             };
             let value = this.condition(condition);
             this.frame.has_hidden_exits |= this.b.module.as_u32(value) == Some(0);

@@ -23,6 +23,8 @@ pub(super) struct Marking {
     /// The depth of the current scope, and of the inlined call that it lies in.
     depth: u32,
     call_depth: u32,
+    /// The scopes that have been met, each with the depth of its call.
+    opened: HashSet<[u32; 2]>,
     declared_in_block: HashSet<InstId>,
     /// The name and the depth of each variable that was described early.
     early: HashMap<InstId, (Symbol, u32)>,
@@ -40,6 +42,13 @@ impl Code<'_> {
         } else if let Some([scope, inlined @ ..]) = operands(Debug::Scope) {
             self.marking.call_depth = inlined.first().map_or(0, |&call| scopes.depth(call));
             self.marking.depth = self.marking.call_depth + scopes.depth(*scope);
+            let is_new = self
+                .marking
+                .opened
+                .insert([*scope, self.marking.call_depth]);
+            if is_new && self.marking.depth > PARAMETER_DEPTH {
+                self.out.mark_scope(self.marking.depth);
+            }
         } else if let Some([function, ..]) = operands(Debug::FunctionDefinition) {
             if let Some(name) = scopes.name(*function, &[]) {
                 self.out.func.name = Some(self.out.module.names.intern(&name));
