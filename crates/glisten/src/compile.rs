@@ -55,6 +55,46 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output<Vec<u32>>, E
     })
 }
 
+/// Writes a module of SPIR-V as text, in the syntax of SPIRV-Tools.
+///
+/// ```
+/// let source = glisten::Source::new("a.comp", "#version 450\nvoid main() {}");
+/// let words = glisten::compile(&source, &Default::default())?.code;
+/// assert!(glisten::disassemble(&words)?.contains("OpEntryPoint GLCompute"));
+/// assert!(glisten::disassemble(&words[..3]).is_err());
+/// # Ok::<(), glisten::Error>(())
+/// ```
+pub fn disassemble(words: &[u32]) -> Result<String, Error> {
+    let text = session(&Options::default(), Environment::Vulkan1_0, |session| {
+        session.report(glisten_spirv::disassemble(words))
+    });
+    Ok(text?.code)
+}
+
+/// Whether a source is written for WebGL or Shadertoy, and so needs [`Options::webgl`]. In such a shader y points up.
+///
+/// ```
+/// use glisten::{Options, Source};
+///
+/// let source = Source::new("pulse.glsl", "void mainImage(out vec4 color, vec2 pixel) { color = vec4(iTime); }");
+/// let mut options = Options::default();
+/// assert!(glisten::is_webgl(&source, &options)?);
+/// assert!(glisten::compile(&source, &options).is_err());
+/// options.webgl = true;
+/// glisten::check(&source, "wgsl", &options)?;
+/// assert_eq!(glisten::reflect(&source, &options)?.resources[0].set, Some(0));
+/// # Ok::<(), glisten::Error>(())
+/// ```
+pub fn is_webgl(source: &Source, options: &Options) -> Result<bool, Error> {
+    let Code::Glsl(unit) = &source.code else {
+        return Ok(false);
+    };
+    let sketch = session(options, Environment::Vulkan1_0, |session| {
+        Ok(unit.sketch(&session.options, &session.includes))
+    });
+    Ok(sketch?.code.is_some())
+}
+
 /// Translates GLSL or SPIR-V to another language. What that cannot express is an error.
 ///
 /// ```
@@ -141,7 +181,7 @@ pub(crate) fn check_all(
             let shader = match &source.code {
                 Code::Spirv(bytes) => session.compilation.read_spirv(bytes),
                 Code::Glsl(unit) => {
-                    let stage = session.stage(source, unit, None)?;
+                    let stage = session.prepare(source, unit, None)?;
                     session.compilation.read_source(
                         std::slice::from_ref(unit),
                         stage,

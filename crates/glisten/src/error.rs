@@ -38,6 +38,7 @@ pub enum ErrorKind {
 /// let error = glisten::compile(&source, &Default::default()).unwrap_err();
 /// let location = error.diagnostics[0].location.as_ref().unwrap();
 /// assert_eq!((&location.file[..], location.line, location.column), ("a.comp", 2, 30));
+/// assert_eq!(error.diagnostics[0].end.as_ref().unwrap().column, 35);
 /// assert!(error.to_string().starts_with("a.comp:2:30: error: "));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +50,8 @@ pub struct Diagnostic {
     pub message: String,
     /// `None` if it is about no one place.
     pub location: Option<Location>,
+    /// The first character after the text that it is about.
+    pub end: Option<Location>,
     /// Related places: the macros and includes that it came through, the calls that lead to it, and the like.
     pub notes: Vec<Diagnostic>,
     /// The name of the lint that drew it, such as `uninitialized`.
@@ -102,6 +105,7 @@ impl Error {
             severity: Severity::Error,
             message: message.to_string(),
             location: None,
+            end: None,
             notes: Vec::new(),
             lint: None,
             code: Code::Usage.name(),
@@ -150,10 +154,18 @@ impl Diagnostic {
     pub(crate) fn new(inner: &glisten_base::Diagnostic, sources: &Sources) -> Diagnostic {
         let plain = |severity, span: Span, message: &str| {
             let location = sources.locate(span).map(Location::new);
+            let after = Span {
+                start: span.end,
+                ..span
+            };
+            let end = sources
+                .locate(after)
+                .filter(|end| Some(end.file) == sources.file_of(span));
             Diagnostic {
                 severity,
                 message: message.into(),
                 location,
+                end: end.map(Location::new),
                 notes: Vec::new(),
                 lint: None,
                 code: inner.code.name(),

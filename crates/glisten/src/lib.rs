@@ -15,7 +15,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Compile | [`compile`], [`translate`]; in a build script, [`build_folder`] |
-//! | Ask about a shader | [`check`], [`reflect`] |
+//! | Ask about a shader | [`check`], [`reflect`], [`is_webgl`], [`disassemble`] |
 //! | Do the same for the stages of a pipeline | [`compile_pipeline`], [`translate_pipeline`], [`check_pipeline`], [`reflect_pipeline`] |
 //! | Run a shader, with the feature `run` | `call`, `Kernel`, `draw` |
 //!
@@ -36,7 +36,7 @@ mod slots;
 mod source;
 
 pub use build::build_folder;
-pub use compile::{Language, Output, check, compile, translate};
+pub use compile::{Language, Output, check, compile, disassemble, is_webgl, translate};
 pub use error::{Diagnostic, Edit, Error, ErrorKind, Location, Severity};
 pub use options::{Environment, Include, Options, Resolver};
 pub use pipeline::{check_pipeline, compile_pipeline, reflect_pipeline, translate_pipeline};

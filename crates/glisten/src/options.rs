@@ -41,6 +41,9 @@ pub struct Options {
     pub debug: bool,
     /// Numbers the resources that have no binding, and the inputs and outputs that have no location.
     pub auto_numbering: bool,
+    /// Takes a shader of WebGL or Shadertoy too; [`is_webgl`](crate::is_webgl) says whether a source is one. Its loose
+    /// uniforms become the block `Uniforms`, at set 0 and binding 0. The functions for pipelines refuse this option.
+    pub webgl: bool,
     /// Where resources are bound in the output.
     pub slots: crate::Slots,
     /// For HLSL: how many vertices a draw gives each patch; by default as many as the control shader makes.
@@ -116,6 +119,8 @@ impl Options {
             auto_non_uniform: self.auto_nonuniform,
             slots: self.slots.0.clone(),
             patch_size: self.patch_size,
+            // Such a shader names no set of its own, and few devices have 32.
+            loose_set: self.webgl.then_some(0),
             ..Default::default()
         };
         inner.hlsl.entry.clone_from(&self.entry_point);

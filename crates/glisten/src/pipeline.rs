@@ -8,6 +8,16 @@ use crate::session::{Session, Step, Stop, session};
 use crate::source::Code;
 use crate::{Diagnostic, Environment, Error, Language, Options, Output, Reflection, Source};
 
+/// WebGL matches the stages' variables by name, and each stage would be numbered by itself.
+fn refuse_webgl(options: &Options) -> Result<(), Error> {
+    if options.webgl {
+        return Err(Error::usage(
+            "the option `webgl` is for single shaders, not for pipelines",
+        ));
+    }
+    Ok(())
+}
+
 fn read(session: &mut Session, stages: &[Source]) -> Step<Pipeline> {
     let mut modules = Vec::new();
     for source in stages {
@@ -34,6 +44,7 @@ pub fn compile_pipeline(
     stages: &[Source],
     options: &Options,
 ) -> Result<Output<Vec<Vec<u32>>>, Error> {
+    refuse_webgl(options)?;
     session(options, Environment::Vulkan1_0, |session| {
         require_target(&session.options, Atom::spirv)?;
         let pipeline = read(session, stages)?;
@@ -67,6 +78,7 @@ pub fn translate_pipeline(
     language: Language,
     options: &Options,
 ) -> Result<Output<Vec<String>>, Error> {
+    refuse_webgl(options)?;
     session(options, Environment::Vulkan1_0, |session| {
         session.options.language = Some(language.atom());
         require_target(&session.options, language.atom())?;
@@ -84,6 +96,7 @@ pub fn check_pipeline(
     profile: &str,
     options: &Options,
 ) -> Result<Vec<Diagnostic>, Error> {
+    refuse_webgl(options)?;
     check_all(stages, profile, options, |session, shaders, platform| {
         session
             .compilation
@@ -93,6 +106,7 @@ pub fn check_pipeline(
 
 /// Describes the layout of a pipeline: each resource once, with the stages that use it.
 pub fn reflect_pipeline(stages: &[Source], options: &Options) -> Result<Reflection, Error> {
+    refuse_webgl(options)?;
     let described = session(options, Environment::Vulkan1_3, |session| {
         let pipeline = read(session, stages)?;
         let version = session.options.version_to_reflect(&pipeline.modules);

@@ -2,7 +2,7 @@
 
 use glisten_base::{Diagnostic as Inner, Severity, has_errors};
 use glisten_caps::Stage;
-use glisten_compiler::{Compilation, FileIncluder, Input, Warnings};
+use glisten_compiler::{Compilation, FileIncluder, Input, Sketch, Warnings};
 use glisten_glsl::{IncludeKind, Includer};
 use glisten_ir::Module;
 
@@ -31,6 +31,7 @@ pub struct Session<'a> {
     /// By the shader, for an error to carry.
     pub printed: String,
     policy: Warnings,
+    takes_webgl: bool,
 }
 
 /// Runs `work` on a deep stack, and gathers what it reported.
@@ -45,6 +46,7 @@ pub fn session<T: Send>(
             options: options.inner(default)?,
             includes: Includes(options),
             printed: String::new(),
+            takes_webgl: options.webgl,
             policy: if options.warnings_are_errors {
                 Warnings::Fatal
             } else {
@@ -121,11 +123,31 @@ impl Session<'_> {
         })
     }
 
+    /// Finds the stage of a unit that is about to be read, and has the options allow what it was written for.
+    pub fn prepare(
+        &mut self,
+        source: &Source,
+        unit: &Input,
+        fallback: Option<Stage>,
+    ) -> Step<Stage> {
+        if self.takes_webgl
+            && let Some(sketch) = unit.sketch(&self.options, &self.includes)
+        {
+            let warning = self.options.allow(sketch, unit, &self.includes);
+            self.compilation.diagnostics.extend(warning);
+            return Ok(match (sketch, source.stage) {
+                (Sketch::WebGl(_), Some(given)) => given.inner(),
+                _ => sketch.stage(),
+            });
+        }
+        self.stage(source, unit, fallback)
+    }
+
     pub fn module(&mut self, source: &Source, fallback: Option<Stage>) -> Step<Module> {
         let module = match &source.code {
             Code::Spirv(bytes) => self.compilation.spirv_file_to_ir(bytes, &self.options),
             Code::Glsl(unit) => {
-                let stage = self.stage(source, unit, fallback)?;
+                let stage = self.prepare(source, unit, fallback)?;
                 self.compilation.source_to_ir(
                     std::slice::from_ref(unit),
                     stage,

@@ -39,7 +39,7 @@ impl Options {
     /// Lets GLSL go without `#version`, bindings, locations and blocks.
     pub fn allow_sketches(&mut self) {
         self.glsl.relaxed_vulkan = Some(RelaxedVulkan {
-            uniform_block: Some(("Uniforms".into(), LOOSE_SET, 0)),
+            uniform_block: Some(("Uniforms".into(), self.loose_set(), 0)),
             ..RelaxedVulkan::default()
         });
         self.glsl.numbering.auto_bindings = true;
@@ -108,6 +108,10 @@ impl Options {
         }
         options.include_common_tab();
         options
+    }
+
+    fn loose_set(&self) -> u32 {
+        self.loose_set.unwrap_or(LOOSE_SET)
     }
 
     fn takes_version_for_vulkan(&self) -> bool {

@@ -4,7 +4,6 @@ use glisten_base::{Code, HashSet};
 use glisten_caps::Stage;
 use glisten_glsl::{Include, IncludeKind, Includer, TokenCache};
 
-use super::LOOSE_SET;
 use super::outline::Outline;
 use crate::{Compilation, Input, Options};
 
@@ -82,7 +81,7 @@ impl Options {
         }
         let with_channels = |samplers: Samplers| {
             let mut options = self.clone();
-            options.glsl.preamble += &declarations(tab, &outline, samplers);
+            options.glsl.preamble += &declarations(tab, &outline, samplers, self.loose_set());
             options.include_common_tab();
             options
         };
@@ -100,7 +99,7 @@ impl Options {
 }
 
 /// A shader that was ported elsewhere may declare some inputs itself.
-fn declarations(tab: Tab, outline: &Outline, samplers: Samplers) -> String {
+fn declarations(tab: Tab, outline: &Outline, samplers: Samplers, set: u32) -> String {
     let mut text = String::new();
     let former = FORMER_INPUTS
         .iter()
@@ -112,8 +111,7 @@ fn declarations(tab: Tab, outline: &Outline, samplers: Samplers) -> String {
     }
     for ((name, ty), binding) in CHANNELS.iter().zip(samplers).zip(1..) {
         if !outline.declares(name) {
-            text +=
-                &format!("layout(set = {LOOSE_SET}, binding = {binding}) uniform {ty} {name};\n");
+            text += &format!("layout(set = {set}, binding = {binding}) uniform {ty} {name};\n");
         }
     }
     text += match tab {
