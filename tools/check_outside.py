@@ -3,7 +3,7 @@
 
 The checks are: `rust` (the crate, the macro and the build script), `c` (the C library, with a program written for
 libshaderc), `shaderc` (the shaderc crate on that library), `apis` (the ash and wgpu examples on lavapipe), `git` and
-`package` (two ways to install). `git` installs the last commit.
+`package` (two ways to install). `git` installs the last commit. `npm` packs the npm package, which `.ci/wasm` builds.
 """
 
 import argparse
@@ -146,7 +146,7 @@ def git(folder: Path) -> None:
 
 
 def package(folder: Path) -> None:
-    cargo("package --workspace --exclude glisten-agree --exclude glisten-draw-bench --exclude glisten-vulkan-host --locked --no-verify --allow-dirty", ROOT)
+    cargo("package --workspace --exclude glisten-agree --exclude glisten-draw-bench --exclude glisten-vulkan-host --exclude glisten-wasm --locked --no-verify --allow-dirty", ROOT)
     for archive in (TARGET / "package").glob("*.crate"):
         with tarfile.open(archive) as files:
             files.extractall(folder / "crates", filter="data")
@@ -157,7 +157,35 @@ def package(folder: Path) -> None:
     try_installed(folder)
 
 
-CHECKS: dict[str, Callable[[Path], None]] = {check.__name__: check for check in (rust, c, shaderc, apis, git, package)}
+def npm(folder: Path) -> None:
+    run(["npm", "pack", ROOT / "web/package"], folder)
+    [archive] = folder.glob("*.tgz")
+    if archive.stat().st_size >= 3_000_000:
+        sys.exit(f"{archive.name} has {archive.stat().st_size} bytes, and must be under 3 MB")
+    main = """
+        import { load, type Source } from 'glisten';
+        const glisten = await load();
+        const source: Source = { name: 'a.comp', code: SHADER };
+        const options = { files: { 'value.glsl': '#define VALUE 42' } };
+        export const words: Uint32Array = glisten.compile(source, options).code;
+        export const wgsl: string = glisten.translate(source, 'wgsl', options).code;
+        // @ts-expect-error: there is no such language.
+        export const wrong = () => glisten.translate(source, 'cobol');
+    """
+    user = """
+        import { writeFileSync } from 'node:fs';
+        import { wgsl, words } from './main.js';
+        writeFileSync('a.spv', words);
+        console.log(wgsl);
+    """
+    write(folder, {"package.json": '{"type": "module"}', "main.ts": main.replace("SHADER", repr(SHADER)), "user.js": user})
+    run(["npm", "install", "--offline", "--no-audit", archive], folder)
+    run([ROOT / "web/node_modules/.bin/tsc", "--strict", "--module", "nodenext", "main.ts"], folder)
+    expect("n = 42", run(["node", "user.js"], folder))
+    run([PEERS / "bin/spirv-val", "a.spv"], folder)
+
+
+CHECKS: dict[str, Callable[[Path], None]] = {check.__name__: check for check in (rust, c, shaderc, apis, git, package, npm)}
 
 
 def main() -> None:
