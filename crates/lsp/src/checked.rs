@@ -1,5 +1,6 @@
 //! A draft, with the paths of its files.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ pub struct Checked {
     pub draft: Draft,
     /// By the number of the file. The compiler's own texts have none.
     paths: Vec<Option<Arc<Path>>>,
+    /// The addresses of what the compiler has added at the end of the shader.
+    epilogue: Range<u32>,
 }
 
 /// The start of a word, in terms that all drafts share.
@@ -24,7 +27,11 @@ pub struct Place {
 }
 
 impl Checked {
-    pub fn new(draft: Draft) -> Checked {
+    /// `length` is that of the shader's own text.
+    pub fn new(draft: Draft, length: usize) -> Checked {
+        let first = &draft.compilation.sources.files[FileId::new(0)];
+        let end = |length: usize| first.start + length as u32 + 1;
+        let epilogue = end(length)..end(first.text.len());
         let mut by_name = HashMap::default();
         let mut paths = Vec::new();
         for name in draft.compilation.sources.names() {
@@ -32,7 +39,11 @@ impl Checked {
                 || (!name.starts_with('<')).then(|| identity(real_path(name.as_ref())).into());
             paths.push(by_name.entry(name).or_insert_with(find).clone());
         }
-        Checked { draft, paths }
+        Checked {
+            draft,
+            paths,
+            epilogue,
+        }
     }
 
     pub fn sources(&self) -> &Sources {
@@ -64,8 +75,16 @@ impl Checked {
         diagnostics.iter().any(|error| error.code == Code::Include)
     }
 
+    /// `None` for a span that the user cannot see.
+    pub fn file_of(&self, span: Span) -> Option<FileId> {
+        if self.epilogue.contains(&span.start) {
+            return None;
+        }
+        self.sources().file_of(span)
+    }
+
     pub fn place(&self, span: Span) -> Option<Place> {
-        let file = self.sources().file_of(span)?;
+        let file = self.file_of(span)?;
         Some(Place {
             file: self.path_of(file)?.clone(),
             offset: (span.start - self.sources().files[file].start) as usize,
@@ -73,7 +92,10 @@ impl Checked {
     }
 
     pub fn location(&self, span: Span, files: &Files) -> Option<Location> {
-        let (file, range) = range(self.sources(), span)?;
-        Some(Location::new(files.uri(self.path_of(file)?), range))
+        let path = self.path_of(self.file_of(span)?)?;
+        Some(Location::new(
+            files.uri(path),
+            range(self.sources(), span)?.1,
+        ))
     }
 }

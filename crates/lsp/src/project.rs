@@ -199,10 +199,10 @@ impl Project {
 
     /// `None` if the shader cannot be read, or brings out a bug.
     pub fn read(&self, job: &Job, files: &Files, depth: Depth) -> Option<Checked> {
-        crate::surviving(|| self.draft(job, files, depth).map(Checked::new))?
+        crate::surviving(|| self.check(job, files, depth))?
     }
 
-    fn draft(&self, job: &Job, files: &Files, depth: Depth) -> Option<Draft> {
+    fn check(&self, job: &Job, files: &Files, depth: Depth) -> Option<Checked> {
         let mut units = vec![files.input(&job.shader)?];
         let mut options = Options::default();
         let mut stage = None;
@@ -261,7 +261,7 @@ impl Project {
             depth,
         })?;
         draft.compilation.diagnostics.extend(warning);
-        Some(draft)
+        Some(Checked::new(draft, units[0].text.len()))
     }
 
     fn glsl_stage(&self, unit: &Input, options: &Options, includer: &dyn Includer) -> Stage {

@@ -156,7 +156,8 @@ fn words_in(code: &str, range: Range<usize>) -> Vec<Word> {
     while let Some(gap) = code[at..range.end].find(is_word) {
         let start = at + gap;
         let is_number = code[start..].starts_with(|first: char| first.is_ascii_digit());
-        let length = code[start..range.end].find(|c| !is_word(c) && !(is_number && c == '.'));
+        let goes_on = |c| is_word(c) || (is_number && c == '.');
+        let length = code[start..range.end].find(|c| !goes_on(c));
         at = length.map_or(range.end, |length| start + length);
         if !is_number {
             words.push(Word {

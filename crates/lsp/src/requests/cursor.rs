@@ -68,7 +68,7 @@ impl<'a> Cursor<'a> {
 
     /// The offsets of a span, if it is in the document.
     pub fn offsets(&self, span: Span) -> Option<Range<usize>> {
-        let file = self.sources().file_of(span)?;
+        let file = self.checked.file_of(span)?;
         let start = self.sources().files[file].start;
         let end = ((span.end - start) as usize).min(self.text.len());
         let is_here = self.inclusions.binary_search(&file).is_ok();
