@@ -43,6 +43,9 @@ pub use pipeline::{check_pipeline, compile_pipeline, reflect_pipeline, translate
 pub use reflect::{EntryPoint, Reflection, Variable, reflect};
 #[cfg(feature = "run")]
 pub use run::{Bindings, Frame, Kernel, Log, Picture, Scene, Value, call, draw};
+#[cfg(feature = "run")]
+#[doc(hidden)]
+pub use run::{Foreign, draw_texels};
 pub use slots::{Api, Scheme, Slot, Slots};
 pub use source::{Source, Stage};
 

@@ -113,7 +113,7 @@ impl Session<'_> {
             .stage
             .map(crate::Stage::inner)
             .or_else(|| glisten_compiler::stage_of(unit, &self.options, &self.includes));
-        let advice = "use an ending such as .frag, `Source::with_stage` or `#pragma shader_stage`";
+        let advice = "state it, or use an ending such as .frag or `#pragma shader_stage`";
         stage.or(fallback).ok_or_else(|| {
             Error::usage(format!(
                 "the stage of `{}` is unknown: {advice}",

@@ -33,7 +33,7 @@ pub use options::{Backing, Options, RelaxedVulkan, WebGl};
 pub use preprocess::{Listing, list};
 pub use spelling::nearest;
 pub use tree::numeric_types::spell_numeric;
-pub use tree::{LintPragma, Program};
+pub use tree::{Callable, LintPragma, Parameter, Program};
 
 /// What every step reads from and reports to.
 pub struct Session<'a> {

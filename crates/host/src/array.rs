@@ -14,6 +14,20 @@ pub struct Array {
     pub bytes: Vec<u8>,
 }
 
+/// An [`Array`] that lies elsewhere.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub scalar: Scalar,
+    pub shape: &'a [usize],
+    pub bytes: &'a [u8],
+}
+
+impl View<'_> {
+    pub fn count(self) -> usize {
+        self.bytes.len() / self.scalar.bytes() as usize
+    }
+}
+
 pub(crate) fn number_at(scalar: Scalar, bytes: &[u8]) -> Number {
     Number::new(
         scalar,
@@ -44,8 +58,12 @@ impl Array {
         }
     }
 
-    pub(crate) fn count(&self) -> usize {
-        self.bytes.len() / self.scalar.bytes() as usize
+    pub(crate) fn view(&self) -> View<'_> {
+        View {
+            scalar: self.scalar,
+            shape: &self.shape,
+            bytes: &self.bytes,
+        }
     }
 
     /// Rows of red, green, blue and alpha, in 8 bits or, if the file has them, 16.

@@ -5,7 +5,7 @@ use glisten_device::image::Format;
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
 
-use crate::array::number_at;
+use crate::array::{View, number_at};
 use crate::npy::dtype_name;
 use crate::records::Placement;
 use crate::{Array, Records, Result};
@@ -150,11 +150,44 @@ impl<'a> Part<'a> {
             .min(self.rows.unwrap_or(usize::MAX))
     }
 
-    /// Scalars of mixed types cannot come from one plain array, so it is then taken as the bytes themselves.
     pub fn write(&self, array: Array, block: &mut Vec<u8>) -> Result {
-        let Some((scalar, offsets)) = self.scalars() else {
-            self.check_bytes(&array)?;
+        let Some(offsets) = self.spread(array.view())? else {
             return self.write_bytes(array.bytes, block);
+        };
+        let width = array.scalar.bytes() as usize;
+        self.reserve(array.view().count() / offsets.len(), block)?;
+        for (offset, value) in self.offsets(&offsets, 0..).zip(array.bytes.chunks(width)) {
+            block[offset..][..width].copy_from_slice(value);
+        }
+        Ok(())
+    }
+
+    /// Undoes [`Self::write`] of `array`, into bytes of the same length.
+    pub fn read_over(&self, array: View, block: &[u8], bytes: &mut [u8]) -> Result {
+        let Some(offsets) = self.spread(array)? else {
+            bytes.copy_from_slice(&block[self.start..][..array.bytes.len()]);
+            return Ok(());
+        };
+        let width = array.scalar.bytes() as usize;
+        for (offset, value) in self.offsets(&offsets, 0..).zip(bytes.chunks_mut(width)) {
+            value.copy_from_slice(&block[offset..][..width]);
+        }
+        Ok(())
+    }
+
+    /// Whether so many bytes from the start of the part are a block that needs no more.
+    pub fn is_filled_by(&self, bytes: usize) -> bool {
+        let has_whole_rows = bytes.is_multiple_of(self.stride)
+            && self.rows.is_none_or(|rows| bytes / self.stride <= rows);
+        self.start == 0 && bytes >= self.block_bytes && (has_whole_rows || !self.is_array)
+    }
+
+    /// The offsets in a row to which an array's scalars go, or `None` if its bytes go as they are. They do so too for
+    /// scalars of mixed types, which cannot come from one plain array.
+    pub fn spread(&self, array: View) -> Result<Option<Vec<usize>>> {
+        let Some((scalar, offsets)) = self.scalars() else {
+            self.check_bytes(array)?;
+            return Ok(None);
         };
         let width = scalar.bytes() as usize;
         if array.scalar != scalar
@@ -162,24 +195,19 @@ impl<'a> Part<'a> {
         {
             return Err(wrong_dtype(array.scalar, scalar));
         }
-        if self.has_padding(&array, &offsets) {
-            return self.write_bytes(array.bytes, block);
+        if self.has_padding(array, &offsets) {
+            return Ok(None);
         }
-        self.check_shape(&array, offsets.len())?;
+        self.check_shape(array, offsets.len())?;
         let is_dense = offsets.iter().copied().eq((0..self.stride).step_by(width));
-        let count = array.count() / offsets.len();
         if is_dense && self.is_array {
-            return self.write_bytes(array.bytes, block);
+            return Ok(None);
         }
-        self.reserve(count, block)?;
-        for (offset, value) in self.offsets(&offsets, 0..).zip(array.bytes.chunks(width)) {
-            block[offset..][..width].copy_from_slice(value);
-        }
-        Ok(())
+        Ok(Some(offsets))
     }
 
     /// Whether the last axis can only be an element with its padding, as `(N, 4)` is for `vec3[]`.
-    fn has_padding(&self, array: &Array, offsets: &[usize]) -> bool {
+    fn has_padding(&self, array: View, offsets: &[usize]) -> bool {
         let width = array.scalar.bytes() as usize;
         let [_, .., last] = array.shape[..] else {
             return false;
@@ -199,7 +227,7 @@ impl<'a> Part<'a> {
     }
 
     /// Refuses an array whose rows would run from one element into the next.
-    fn check_shape(&self, array: &Array, scalars: usize) -> Result {
+    fn check_shape(&self, array: View, scalars: usize) -> Result {
         if !array.count().is_multiple_of(scalars) {
             return Err(format!(
                 "the array has {} values, which is no whole number of elements of {scalars}",
@@ -232,7 +260,7 @@ impl<'a> Part<'a> {
     }
 
     /// Refuses an array as the bytes of a mixed type if its rows or its values show that it is something else.
-    fn check_bytes(&self, array: &Array) -> Result {
+    fn check_bytes(&self, array: View) -> Result {
         const REMEDY: &str = "save a structured array, with a field for each member";
         check_raw(self.module, self.row.ty, array.scalar)?;
         let width = array.scalar.bytes() as usize;
@@ -296,14 +324,26 @@ impl<'a> Part<'a> {
         }
     }
 
-    pub fn write_records(&self, records: &Records, block: &mut Vec<u8>) -> Result<Placement> {
-        let count: usize = records.shape.iter().product();
-        if count == 0 || records.item() == 0 {
+    fn place(&self, records: &Records) -> Result<Placement> {
+        if records.shape.contains(&0) || records.item() == 0 {
             return Err("the array holds no records".into());
         }
         let stride = self.is_array.then_some(self.stride);
-        let placement = Placement::new(records, self.module, self.row, stride)?;
-        self.reserve(count, block)?;
+        Placement::new(records, self.module, self.row, stride)
+    }
+
+    /// Whether the records have the layout of the rows.
+    pub fn takes_as_they_are(&self, records: &Records) -> Result<bool> {
+        let has_stride = match self.is_array {
+            true => records.item() == self.stride,
+            false => records.shape.iter().all(|&length| length == 1),
+        };
+        Ok(self.place(records)?.moves_nothing() && has_stride)
+    }
+
+    pub fn write_records(&self, records: &Records, block: &mut Vec<u8>) -> Result<Placement> {
+        let placement = self.place(records)?;
+        self.reserve(records.shape.iter().product(), block)?;
         block.resize(block.len().max(self.start + placement.extent()), 0);
         placement.scatter(records, &mut block[self.start..], self.stride);
         Ok(placement)
@@ -311,6 +351,10 @@ impl<'a> Part<'a> {
 
     pub fn read_records(&self, placement: &Placement, block: &[u8]) -> Records {
         placement.gather(&block[self.start..], self.stride)
+    }
+
+    pub fn read_records_over(&self, placement: &Placement, block: &[u8], records: &mut [u8]) {
+        placement.gather_over(&block[self.start..], self.stride, records);
     }
 
     pub fn write_bytes(&self, bytes: Vec<u8>, block: &mut Vec<u8>) -> Result {

@@ -5,11 +5,14 @@ use glisten_ir::*;
 
 use crate::{Result, text};
 
+/// The descriptor set of the buffers that no shader can name.
+pub(crate) const OWN_SET: u32 = u32::MAX;
+
 /// A module without its code.
 pub struct Interface(pub(crate) Module);
 
 /// What a name stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Named {
     pub slot: Slot,
     /// The index in `name[index]`.
@@ -40,6 +43,7 @@ impl Interface {
             consts,
             const_names,
             globals,
+            entry_points: module.entry_points.clone(),
             ..Module::default()
         })
     }
@@ -56,6 +60,15 @@ impl Interface {
                 .rfind(|value| value.0 == id)
                 .map(|value| value.1)
         });
+    }
+
+    /// That of a compute shader, once it is specialized.
+    pub fn workgroup_size(&self) -> Result<[u32; 3]> {
+        let mut entry_points = self.0.entry_points.iter();
+        let entry = entry_points.find(|entry| entry.stage == glisten_caps::Stage::Compute);
+        let size = entry.and_then(|entry| entry.workgroup_size);
+        let size = size.ok_or("the shader is no compute shader")?;
+        Ok(size.map(|id| self.0.as_u32(id).unwrap_or(1).max(1)))
     }
 
     /// Each global that has a slot.
@@ -127,6 +140,7 @@ impl Interface {
         };
         let known: Vec<String> = self
             .resources()
+            .filter(|(slot, _)| slot.set != OWN_SET)
             .map(|(slot, id)| format!("{} ({slot})", self.0.global_name(id)))
             .collect();
         Err(format!(

@@ -10,6 +10,7 @@ mod images;
 mod import;
 mod interface;
 mod levels;
+pub mod map;
 pub mod npy;
 mod pixels;
 mod records;
@@ -21,7 +22,7 @@ pub use array::Array;
 pub use interface::Interface;
 pub use pixels::to_picture;
 pub use records::Records;
-pub use resources::{Contents, Resources, Snapshot};
+pub use resources::{Contents, Form, Loan, Resources, Sharing, Snapshot};
 pub use settings::{ImageSettings, parse_sampler, parse_size};
 
 /// An error is a sentence for the person who named or supplied the data.

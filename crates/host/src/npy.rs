@@ -3,7 +3,7 @@
 use glisten_ir::{Class, Number, Scalar};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
 
-use crate::{Array, Contents, Records, Result};
+use crate::{Array, Contents, Form, Records, Result};
 
 /// NumPy's letter for each class of scalar, and the stem of its name.
 const KINDS: [(Class, &str, &str); 3] = [
@@ -15,14 +15,8 @@ const KINDS: [(Class, &str, &str); 3] = [
 /// An array of booleans becomes one of `uint32`, as in a block.
 pub fn read(mut file: Vec<u8>) -> Result<Contents> {
     let mut data = &file[..];
-    let header =
-        NpyHeader::from_reader(&mut data).map_err(|error| format!("not a .npy file: {error}"))?;
+    let (header, shape) = read_header(&mut data)?;
     let dtype = header.dtype();
-    let shape: Vec<usize> = header
-        .shape()
-        .iter()
-        .map(|&length| length as usize)
-        .collect();
     let item = match dtype.num_bytes() {
         Some(item) if !dtype.uses_pickled_array() => item,
         _ => return Err("the array holds Python objects".into()),
@@ -56,7 +50,7 @@ pub fn read(mut file: Vec<u8>) -> Result<Contents> {
             numbers,
         )));
     }
-    let scalar = scalar_of(&plain).ok_or_else(|| format!("shaders have no type like `{plain}`"))?;
+    let scalar = shader_scalar(&plain)?;
     if plain.endianness() == Endianness::Big {
         for value in bytes.chunks_mut(item) {
             value.reverse();
@@ -67,6 +61,32 @@ pub fn read(mut file: Vec<u8>) -> Result<Contents> {
         shape,
         bytes,
     }))
+}
+
+/// What the header of a file says of its bytes. They must be in C's order, and plain ones little-endian.
+pub fn form(mut header: &[u8]) -> Result<Form> {
+    let (header, shape) = read_header(&mut header)?;
+    Ok(match header.dtype() {
+        DType::Plain(plain) => Form::Array(shader_scalar(&plain)?, shape),
+        dtype => Form::Records(Records {
+            dtype,
+            shape,
+            bytes: Vec::new(),
+        }),
+    })
+}
+
+/// Gives the shape too.
+fn read_header(file: &mut &[u8]) -> Result<(NpyHeader, Vec<usize>)> {
+    let header =
+        NpyHeader::from_reader(file).map_err(|error| format!("not a .npy file: {error}"))?;
+    let shape = header.shape().iter().map(|&length| length as usize);
+    let shape = shape.collect();
+    Ok((header, shape))
+}
+
+fn shader_scalar(plain: &TypeStr) -> Result<Scalar> {
+    scalar_of(plain).ok_or_else(|| format!("shaders have no type like `{plain}`"))
 }
 
 fn in_c_order(bytes: &[u8], item: usize, shape: &[usize], strides: &[u64]) -> Vec<u8> {

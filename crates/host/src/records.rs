@@ -94,6 +94,15 @@ impl Placement {
         ends.max().unwrap_or(0)
     }
 
+    /// Whether each scalar has the same place and the same bytes on both sides.
+    pub fn moves_nothing(&self) -> bool {
+        self.scalars.iter().all(|(leaf, offset)| {
+            leaf.offset == *offset
+                && leaf.bytes == leaf.scalar.bytes() as usize
+                && !leaf.is_big_endian
+        })
+    }
+
     pub fn scatter(&self, records: &Records, elements: &mut [u8], stride: usize) {
         for (index, record) in records.bytes.chunks(records.item()).enumerate() {
             for (leaf, offset) in &self.scalars {
@@ -108,9 +117,14 @@ impl Placement {
     /// The records as the elements now have them. Fields that no member took are zero.
     pub fn gather(&self, elements: &[u8], stride: usize) -> Records {
         let mut records = self.form.clone();
-        let item = records.item();
-        records.bytes = vec![0; item * records.shape.iter().product::<usize>()];
-        for (index, record) in records.bytes.chunks_mut(item).enumerate() {
+        records.bytes = vec![0; records.item() * records.shape.iter().product::<usize>()];
+        self.gather_over(elements, stride, &mut records.bytes);
+        records
+    }
+
+    /// Fields that no member took stay as they are.
+    pub fn gather_over(&self, elements: &[u8], stride: usize, records: &mut [u8]) {
+        for (index, record) in records.chunks_mut(self.form.item()).enumerate() {
             for (leaf, offset) in &self.scalars {
                 leaf.copy(
                     &elements[index * stride + offset..],
@@ -118,7 +132,6 @@ impl Placement {
                 );
             }
         }
-        records
     }
 }
 

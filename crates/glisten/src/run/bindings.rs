@@ -18,6 +18,16 @@ pub struct Bindings<'a> {
     data: Vec<(String, Data<'a>)>,
     values: Vec<(String, String)>,
     specializations: Vec<(String, String)>,
+    foreign: Option<&'a mut dyn Foreign>,
+}
+
+/// Data in the forms of another language, which binds itself.
+#[doc(hidden)]
+pub trait Foreign: std::fmt::Debug + Send + Sync {
+    /// Before the run.
+    fn give(&mut self, resources: &mut Resources) -> glisten_host::Result;
+    /// After one that succeeds.
+    fn take(&mut self, resources: &Resources) -> glisten_host::Result;
 }
 
 #[derive(Debug)]
@@ -96,6 +106,12 @@ impl<'a> Bindings<'a> {
         self
     }
 
+    #[doc(hidden)]
+    pub fn foreign(mut self, data: &'a mut dyn Foreign) -> Self {
+        self.foreign = Some(data);
+        self
+    }
+
     /// Specializes the interface too. The options lack the layout.
     pub(super) fn options(
         &self,
@@ -132,6 +148,9 @@ impl<'a> Bindings<'a> {
             resources.bind(name, contents).map_err(Error::usage)?;
             *name = place;
         }
+        if let Some(foreign) = &mut self.foreign {
+            foreign.give(resources).map_err(Error::usage)?;
+        }
         for (name, scalars) in &self.values {
             resources.set(name, scalars).map_err(Error::usage)?;
         }
@@ -139,6 +158,9 @@ impl<'a> Bindings<'a> {
     }
 
     pub(super) fn copy_from(self, resources: &Resources) -> Result<(), Error> {
+        if let Some(foreign) = self.foreign {
+            foreign.take(resources).map_err(Error::usage)?;
+        }
         for (name, data) in self.data {
             match data {
                 Data::Buffer(bytes, _) => bytes

@@ -172,9 +172,25 @@ pub struct Frame {
 pub fn draw(
     fragment_shader: &Source,
     scene: &Scene,
-    mut bindings: Bindings,
+    bindings: Bindings,
     options: &Options,
 ) -> Result<Frame, Error> {
+    let (frame, log) = draw_texels(fragment_shader, scene, |_| {}, bindings, options)?;
+    Ok(Frame {
+        picture: Picture::from_array(&frame.picture()),
+        log,
+    })
+}
+
+/// `adjust` may change what a [`Scene`] does not say, such as the format.
+#[doc(hidden)]
+pub fn draw_texels(
+    fragment_shader: &Source,
+    scene: &Scene,
+    adjust: impl FnOnce(&mut inner::Scene) + Send,
+    mut bindings: Bindings,
+    options: &Options,
+) -> Result<(inner::Frame, Log), Error> {
     let drawn = session(options, Environment::Vulkan1_3, |session| {
         let mesh = scene.triangles()?;
         let vertex = scene
@@ -206,20 +222,18 @@ pub fn draw(
             frames_per_second: 30.0,
         };
         let mut log = Default::default();
-        let scene = inner::Scene {
+        let mut scene = inner::Scene {
             samples: scene.samples,
             mesh,
             ..inner::Scene::new(scene.size)
         };
+        adjust(&mut scene);
         let frame = session
             .report(Renderer::compile(stages, scene, &mut resources, &options))?
             .frame(&mut resources, moment, &mut log);
         let (frame, log) = session.conclude(frame, log)?;
         bindings.copy_from(&resources)?;
-        Ok(Frame {
-            picture: Picture::from_array(&frame.picture()),
-            log,
-        })
+        Ok((frame, log))
     });
     drawn.map(|output| output.code)
 }

@@ -5,12 +5,13 @@ use std::sync::{Mutex, PoisonError};
 use glisten_base::Sources;
 use glisten_caps::Stage;
 use glisten_device::ComputePipeline;
-use glisten_host::{Interface, Resources};
+use glisten_host::{Interface, Resources, map};
 use glisten_ir::Module;
 
 use super::{Bindings, Log};
-use crate::session::session;
-use crate::{Environment, Error, Options, Source};
+use crate::session::{Session, Stop, session};
+use crate::source::Code;
+use crate::{Environment, Error, ErrorKind, Options, Source};
 
 /// A compute shader that can be dispatched on the CPU, any number of times and from any thread.
 ///
@@ -41,24 +42,64 @@ impl Kernel {
     pub fn new(source: &Source, options: &Options) -> Result<Kernel, Error> {
         let compiled = session(options, Environment::Vulkan1_3, |session| {
             let module = session.module(source, Some(Stage::Compute))?;
-            Ok((
-                module,
-                session.compilation.sources.clone(),
-                session.compilation.diagnostics.clone(),
-            ))
+            Ok(Kernel::of_module(module, session, options))
         });
-        let (module, sources, warnings) = compiled?.code;
-        let latest = Mutex::default();
-        Ok(Kernel {
+        compiled.map(|output| output.code)
+    }
+
+    /// One that calls a function for each element of some buffers, and that function's parameters.
+    #[doc(hidden)]
+    pub fn of_function(
+        source: &Source,
+        name: &str,
+        options: &Options,
+    ) -> Result<(Kernel, Vec<map::Parameter>), Error> {
+        let compiled = session(options, Environment::Vulkan1_3, |session| {
+            let unit = match &source.code {
+                Code::Glsl(unit) if !unit.is_hlsl(&session.options) => unit,
+                _ => {
+                    let message =
+                        "only a function in GLSL can be called, not one in HLSL, Slang or SPIR-V";
+                    return Err(Error::new(ErrorKind::Unsupported, message).into());
+                }
+            };
+            let stage = session.stage(source, unit, Some(Stage::Compute))?;
+            let compiled = map::compile(
+                &mut session.compilation,
+                unit,
+                name,
+                stage,
+                &session.options,
+                &session.includes,
+            );
+            let (module, parameters) = compiled.map_err(Error::usage)?.ok_or(Stop::Reported)?;
+            Ok((Kernel::of_module(module, session, options), parameters))
+        });
+        compiled.map(|output| output.code)
+    }
+
+    fn of_module(module: Module, session: &Session, options: &Options) -> Kernel {
+        Kernel {
             module,
-            sources,
-            warnings,
+            sources: session.compilation.sources.clone(),
+            warnings: session.compilation.diagnostics.clone(),
             options: Options {
                 profile: None,
                 ..options.clone()
             },
-            latest,
-        })
+            latest: Mutex::default(),
+        }
+    }
+
+    /// With the specialization constants of some bindings.
+    #[doc(hidden)]
+    pub fn interface(&self, bindings: &Bindings) -> Result<Interface, Error> {
+        let described = session(&self.options, Environment::Vulkan1_3, |_| {
+            let mut interface = Interface::of(&self.module);
+            bindings.options(&mut interface, &self.options)?;
+            Ok(interface)
+        });
+        described.map(|output| output.code)
     }
 
     /// Runs so many workgroups along x, y and z. Whatever the shader does, it touches no other memory: a

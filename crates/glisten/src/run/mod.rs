@@ -1,13 +1,15 @@
 //! Running shaders on the CPU. The work is spread over the caller's rayon thread pool, or else the global one.
+//!
+//! The hidden items are for glisten's Python package. They have types of internal crates, and are not stable.
 
 mod bindings;
 mod call;
 mod draw;
 mod kernel;
 
-pub use bindings::Bindings;
+pub use bindings::{Bindings, Foreign};
 pub use call::{Value, call};
-pub use draw::{Frame, Picture, Scene, draw};
+pub use draw::{Frame, Picture, Scene, draw, draw_texels};
 use glisten_base::{Code, Span};
 use glisten_device::DispatchError;
 pub use kernel::Kernel;

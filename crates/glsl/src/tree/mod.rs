@@ -1,5 +1,6 @@
 //! The checked tree. Every expression has its type, and every implicit conversion is a node.
 
+mod callable;
 mod capabilities;
 mod flags;
 mod generic;
@@ -14,6 +15,7 @@ pub mod signature;
 pub mod type_names;
 mod types;
 
+pub use callable::{Callable, Parameter};
 pub use capabilities::*;
 pub use flags::{Flag, Rank};
 pub use generic::*;

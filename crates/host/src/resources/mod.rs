@@ -1,5 +1,6 @@
 //! The buffers, images and samplers of a dispatch, which are given and read back by name.
 
+mod loans;
 mod passes;
 mod read_back;
 mod running;
@@ -12,6 +13,7 @@ use glisten_device::image::{ImageInfo, Sampler};
 use glisten_device::{Device, FittedSets, Memory, Queue, Slot};
 use glisten_ir::{Op, Scalar, Type, TypeKind};
 
+pub use loans::{Form, Loan, Sharing};
 pub use running::Snapshot;
 
 use crate::block::{Part, check_raw, checked_size};

@@ -17,7 +17,7 @@ use crate::{Result, parse_sampler};
 pub struct Snapshot(Vec<Vec<u8>>);
 
 impl Resources<'_> {
-    pub(crate) fn device(&self) -> &Device {
+    pub fn device(&self) -> &Device {
         &self.device
     }
 

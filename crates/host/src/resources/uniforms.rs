@@ -21,6 +21,12 @@ impl Resources<'_> {
         module.globals.ids().filter(is_block).collect()
     }
 
+    /// Whether [`Self::set`] knows the name.
+    pub(super) fn has_uniform(&self, name: &str) -> bool {
+        let has_member = |block| matches!(self.interface.part_called(block, name), Some(Some(_)));
+        self.uniform_blocks().into_iter().any(has_member)
+    }
+
     /// Shows `edit` the bytes of a block, which grow to its size.
     fn edit_block<T>(&mut self, block: GlobalId, edit: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
         let module = &self.interface.0;
