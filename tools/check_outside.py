@@ -4,6 +4,7 @@
 The checks are: `rust` (the crate, the macro and the build script), `c` (the C library, with a program written for
 libshaderc), `shaderc` (the shaderc crate on that library), `apis` (the ash and wgpu examples on lavapipe), `git` and
 `package` (two ways to install). `git` installs the last commit. `npm` packs the npm package, which `.ci/wasm` builds.
+`wheel` builds the Python package, and tries its stubs, its tests, its program and its driver.
 """
 
 import argparse
@@ -146,7 +147,7 @@ def git(folder: Path) -> None:
 
 
 def package(folder: Path) -> None:
-    cargo("package --workspace --exclude glisten-agree --exclude glisten-draw-bench --exclude glisten-vulkan-host --exclude glisten-wasm --locked --no-verify --allow-dirty", ROOT)
+    cargo("package --workspace --exclude glisten-agree --exclude glisten-draw-bench --exclude glisten-vulkan-host --exclude glisten-wasm --exclude glisten-python --locked --no-verify --allow-dirty", ROOT)
     for archive in (TARGET / "package").glob("*.crate"):
         with tarfile.open(archive) as files:
             files.extractall(folder / "crates", filter="data")
@@ -185,7 +186,21 @@ def npm(folder: Path) -> None:
     run([PEERS / "bin/spirv-val", "a.spv"], folder)
 
 
-CHECKS: dict[str, Callable[[Path], None]] = {check.__name__: check for check in (rust, c, shaderc, apis, git, package, npm)}
+def wheel(folder: Path) -> None:
+    project, scripts = ROOT / "crates/python", folder / "root/bin"
+    run([sys.executable, "-m", "venv", "root"], folder)
+    build: list[str | Path] = [scripts / "pip", "wheel", "--no-deps", "--config-settings", "profile=dev", project]
+    run(build, folder, CARGO_TARGET_DIR=str(TARGET))
+    run([scripts / "pip", "install", *folder.glob("*.whl"), "pytest", "mypy", "pillow", "ipython", "wgpu"], folder)
+    try_installed(folder)
+    run([scripts / "stubtest", "glisten._native"], folder)
+    tests = [project / "tests", ROOT / "examples/test_shaders.py"]
+    run([scripts / "pytest", "-q", "-p", "no:cacheprovider", *tests], folder, LD_LIBRARY_PATH=f"{PEERS}/lib")
+
+
+CHECKS: dict[str, Callable[[Path], None]] = {
+    check.__name__: check for check in (rust, c, shaderc, apis, git, package, npm, wheel)
+}
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, FileIncluder, Input, Options};
-use glisten_host::{Array, Contents, Interface, Resources, npy};
+use glisten_host::{Array, Contents, Interface, Resources, Sharing, npy};
 
 fn interface(declarations: &str) -> Interface {
     let unit = Input {
@@ -49,6 +49,30 @@ fn bound(members: &str, file: Vec<u8>) -> Result<Vec<u8>, String> {
     let mut resources = Resources::new(&interface);
     resources.bind("B", npy::read(file)?)?;
     Ok(resources.bytes("B")?.to_vec())
+}
+
+#[test]
+fn a_lent_array_is_the_buffer_only_where_the_layouts_agree() {
+    let agrees = Sharing::WhereLayoutsAgree;
+    let cases = [
+        ("vec2 values[];", "(3, 2)", agrees, true),
+        ("vec2 values[];", "(3, 2)", Sharing::Never, false),
+        ("vec3 values[];", "(2, 3)", agrees, false),
+        ("float values[8];", "(6,)", agrees, false),
+        ("float first; float values[];", "(6,)", agrees, false),
+    ];
+    for (members, shape, sharing, is_shared) in cases {
+        let interface = interface(&format!("layout(binding = 0) buffer B {{ {members} }};"));
+        let mut resources = Resources::new(&interface);
+        let form = npy::form(&file("'<f4'", false, shape, &[])).unwrap();
+        let given = floats(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+        let memory = resources.device().adopt(given.clone());
+        let loan = resources.lend("values", &form, memory.clone(), sharing);
+        let start = resources.bytes("B").unwrap().as_ptr();
+        assert_eq!(start == memory.start(), is_shared, "{members}");
+        assert_eq!(resources.array("values").unwrap().bytes[..24], given);
+        assert_eq!(resources.changes(loan.unwrap()), Ok(None), "{members}");
+    }
 }
 
 #[test]
