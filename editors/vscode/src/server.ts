@@ -55,7 +55,7 @@ export class Server {
       await client.start();
       this.client = client;
     } catch {
-      void vscode.window.showErrorMessage(cannotStart(command));
+      void offerSetting(cannotStart(command));
     }
   }
 
@@ -64,5 +64,11 @@ export class Server {
     this.client = undefined;
     // A server that does not answer is ended by its client.
     await client?.dispose().catch(() => undefined);
+  }
+}
+
+async function offerSetting(message: string): Promise<void> {
+  if (await vscode.window.showErrorMessage(message, 'Open the Setting')) {
+    await vscode.commands.executeCommand('workbench.action.openSettings', 'glisten.path');
   }
 }
