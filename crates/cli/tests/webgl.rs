@@ -313,3 +313,10 @@ fn a_cube_is_read_along_the_rays_that_drew_it() {
     let middle = drawn(&folder, "cube.glsl --size 1x1")[0];
     assert_eq!(middle.map(f32::round), [0.0, 0.0, -1.0, 1.0]);
 }
+
+#[test]
+fn the_uniforms_that_a_site_supplies_fit_small_devices() {
+    let shader =
+        "void mainImage(out vec4 color, vec2 at) { color = texture(iChannel0, at) * iTime; }";
+    Folder::with(&[("a.glsl", shader)]).ok("check a.glsl --profile wgsl --profile vulkan1.0");
+}

@@ -59,7 +59,8 @@ pub struct Options {
     pub libraries: Vec<std::sync::Arc<[u32]>>,
     /// Shadertoy's Common tab, which comes before each of its shaders.
     pub common_tab: Option<crate::Input>,
-    /// The set of a sketch's loose uniforms and of Shadertoy's channels, if not [`crate::LOOSE_SET`].
+    /// The set of a sketch's loose uniforms and of Shadertoy's channels. By default it is 0 for WebGL's and
+    /// Shadertoy's shaders, and otherwise [`crate::LOOSE_SET`].
     pub loose_set: Option<u32>,
     /// Lines that are read as if they ended each unit of GLSL.
     pub epilogue: Option<&'static str>,

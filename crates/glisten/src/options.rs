@@ -119,8 +119,6 @@ impl Options {
             auto_non_uniform: self.auto_nonuniform,
             slots: self.slots.0.clone(),
             patch_size: self.patch_size,
-            // Such a shader names no set of its own, and few devices have 32.
-            loose_set: self.webgl.then_some(0),
             ..Default::default()
         };
         inner.hlsl.entry.clone_from(&self.entry_point);

@@ -71,6 +71,8 @@ impl Options {
         unit: &Input,
         includer: &dyn Includer,
     ) -> Option<Diagnostic> {
+        // Such a shader names no set of its own, and few devices have 32.
+        self.loose_set.get_or_insert(0);
         if let Sketch::Shadertoy(tab) = sketch {
             self.add_shadertoy(tab, unit, includer);
             return None;

@@ -70,6 +70,8 @@ impl Stages {
             includer,
             unnumbered: Vec::new(),
         };
+        // A sketch may be drawn beside a stage that has sets of its own.
+        reader.options.loose_set = Some(glisten_compiler::LOOSE_SET);
         reader.options.allow_sketches();
         let [vertex_sketch, sketch] = reader.sketches(&mut shaders)?;
         let first_row = match vertex_sketch.or(sketch) {
