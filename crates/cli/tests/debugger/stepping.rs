@@ -297,6 +297,7 @@ fn the_dark_rim_of_the_example_is_a_nan() {
     assert_eq!(client.watch("pow(max(mirrored.z, 0.0), shininess)"), "0.0");
     client.resume("continue");
     assert_eq!(client.exit_code(), 0);
+    assert_eq!(client.output, "");
 }
 
 #[test]
