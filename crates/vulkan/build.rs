@@ -1,9 +1,10 @@
-//! The loader unloads a driver with each instance. Ours stays, since threads may still hold its thread-local values,
-//! and so that the routines which it has compiled serve the next instance.
+//! Names the systems whose windows are those of X11.
 
 fn main() {
-    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    let is = |key: &str, value: &str| std::env::var(key).is_ok_and(|given| given == value);
+    if is("CARGO_CFG_TARGET_FAMILY", "unix") && !is("CARGO_CFG_TARGET_VENDOR", "apple") {
+        println!("cargo::rustc-cfg=x11");
     }
+    println!("cargo::rustc-check-cfg=cfg(x11)");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -9,6 +9,7 @@ mod code;
 mod diagnostic;
 mod intern;
 pub mod limits;
+mod paths;
 mod source;
 pub mod template;
 
@@ -17,5 +18,6 @@ pub use bits::set_bits;
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Edit, Note, Severity, has_errors};
 pub use intern::{Interner, Symbol, UniqueArena};
+pub use paths::canonical_path;
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 pub use source::{Expansion, File, FileId, Location, Sources, Span, decode};

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use glisten_compiler::{Destination, Input, real_path, with_real_names};
+use glisten_compiler::{Destination, Input, is_windows_device, real_path, with_real_names};
 
 use crate::report::{Failure, Outcome};
 use crate::watch;
@@ -141,7 +141,7 @@ pub fn is_stream(path: &Path) -> bool {
         [b'/', b'd', b'e', b'v', b'/', device @ ..] => {
             !device.contains(&b'/') || device.starts_with(b"fd/")
         }
-        _ => false,
+        _ => is_windows_device(path),
     }
 }
 

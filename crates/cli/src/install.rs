@@ -1,6 +1,8 @@
 //! `glisten link` and `glisten completions`
 
 use std::collections::BTreeMap;
+#[cfg(unix)]
+use std::os::unix::fs::symlink as make_link;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, CommandFactory, ValueHint};
@@ -76,11 +78,11 @@ pub fn link(args: &LinkArgs) -> Outcome {
     files::print(&lines.concat())
 }
 
-#[cfg(not(unix))]
-use std::fs::hard_link as make_link;
-// Elsewhere, a symbolic link needs privileges.
-#[cfg(unix)]
-use std::os::unix::fs::symlink as make_link;
+/// A symbolic link follows upgrades of the program, but needs privileges or developer mode.
+#[cfg(windows)]
+fn make_link(program: &Path, link: &Path) -> std::io::Result<()> {
+    std::os::windows::fs::symlink_file(program, link).or_else(|_| std::fs::hard_link(program, link))
+}
 
 #[derive(clap::Args, Debug)]
 #[command(

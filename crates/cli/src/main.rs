@@ -93,12 +93,11 @@ fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let program = words.next().unwrap_or_default();
     let mut words = words.collect::<Vec<_>>();
-    let status = match Path::new(&program)
-        .file_stem()
-        .and_then(|name| name.to_str())
-    {
+    // Windows and macOS start a program by its name in any letter case.
+    let name = Path::new(&program).file_stem().unwrap_or_default();
+    let status = match name.to_ascii_lowercase().to_str() {
         Some("glslc") => with_deep_stack(|| compile::main(words, Identity::Glslc)),
-        Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
+        Some("glslang" | "glslangvalidator") => with_deep_stack(|| glslang::main(words)),
         Some("spirv-opt") => with_deep_stack(|| spirv_opt::main(words)),
         Some("dxc") => with_deep_stack(|| dxc::main(words)),
         Some("slangc") => with_deep_stack(|| slangc::main(words)),
@@ -114,7 +113,7 @@ fn main() -> ExitCode {
         }
         // The program that it starts would inherit signals that are held back.
         _ if words.first().is_some_and(|command| command == "vulkan") => {
-            Ok(dispatch(program, words))
+            with_deep_stack(|| dispatch(program, words))
         }
         // The reader of `.npy` headers measures its thread's stack.
         _ => {

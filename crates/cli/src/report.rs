@@ -98,8 +98,18 @@ pub fn outcome<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Out
     }
 }
 
+fn shows_colors() -> bool {
+    let is_terminal = std::io::stderr().is_terminal();
+    // The old console prints escape sequences as text until it is told otherwise.
+    #[cfg(windows)]
+    if is_terminal {
+        anstyle_query::windows::enable_ansi_colors();
+    }
+    is_terminal
+}
+
 pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> String {
-    let snippets = style == Style::Glisten && std::io::stderr().is_terminal();
+    let snippets = style == Style::Glisten && shows_colors();
     let mut printer = Printer {
         style,
         input,

@@ -1,7 +1,7 @@
 //! `glisten vulkan`: runs a program on the Vulkan driver, which takes its settings from the environment.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -92,6 +92,9 @@ fn run(args: &Args) -> Outcome<ExitCode> {
     if is_sanitized {
         command.env("GLISTEN_FINDINGS", findings.path());
     }
+    let witness_folder = tempfile::tempdir().map_err(Failure::other)?;
+    let witness = witness_folder.path().join("loaded");
+    command.env("GLISTEN_WITNESS", &witness);
     let status = match &args.coverage {
         None => command.status().map_err(cannot_run)?,
         Some(path) => {
@@ -103,6 +106,9 @@ fn run(args: &Args) -> Outcome<ExitCode> {
             status
         }
     };
+    if !witness.exists() {
+        warn_of_unused_driver(program, &manifest);
+    }
     if status.success() {
         let has_findings = findings.as_file().metadata().map_err(Failure::other)?.len() > 0;
         return Ok(ExitCode::from(u8::from(has_findings)));
@@ -118,6 +124,22 @@ fn run(args: &Args) -> Outcome<ExitCode> {
             .and_then(|code| u8::try_from(code).ok())
             .unwrap_or(1),
     ))
+}
+
+/// A run without findings proves nothing if it was on another driver.
+fn warn_of_unused_driver(program: &OsStr, manifest: &Path) {
+    let mut text = format!(
+        "glisten: warning: {} made no instance of glisten's driver\n",
+        program.display()
+    );
+    if cfg!(windows) {
+        text += &format!(
+            "glisten: note: an administrator's programs find only the drivers that are registered:\n  \
+             reg add HKLM\\SOFTWARE\\Khronos\\Vulkan\\Drivers /v \"{}\" /t REG_DWORD /d 0\n",
+            manifest.display()
+        );
+    }
+    report::print_error(&text);
 }
 
 /// The tracefiles of all processes. Whoever reads one adds up the records of a source.
@@ -180,7 +202,7 @@ fn settings(args: &Args) -> Outcome<Vec<(&'static str, String)>> {
 /// The driver lies beside this program. Its manifest is written there when it is first needed.
 fn manifest() -> Outcome<PathBuf> {
     let program = std::env::current_exe()
-        .and_then(std::fs::canonicalize)
+        .and_then(glisten_base::canonical_path)
         .map_err(Failure::other)?;
     let name = format!("{DLL_PREFIX}vulkan_glisten{DLL_SUFFIX}");
     let library = program.with_file_name(&name);

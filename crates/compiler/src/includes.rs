@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
-use glisten_base::{HashMap, HashSet};
+use glisten_base::{HashMap, HashSet, canonical_path};
 use glisten_glsl::{Include, IncludeKind, Includer, TokenCache};
 
 use crate::{name_of, real_path};
@@ -179,14 +179,24 @@ fn in_other_case(folder: &Path, name: &str) -> Option<PathBuf> {
     path.is_file().then_some(path)
 }
 
+/// A name goes into messages and debug information, which are then the same on every system.
+fn with_slashes(name: String) -> String {
+    if cfg!(windows) && !name.starts_with(r"\\") {
+        name.replace('\\', "/")
+    } else {
+        name
+    }
+}
+
 fn read(path: &Path) -> Found {
     let real = real_path(path);
-    match std::fs::read(&real).and_then(|bytes| Ok((bytes, real.canonicalize()?))) {
-        Ok((bytes, identity)) => {
-            let [name, identity] = [&*real, &identity].map(|path| name_of(path).into());
+    match std::fs::read(&real) {
+        Ok(bytes) => {
+            // Some RAM disks and virtual drives of Windows can give no file's real name.
+            let identity = canonical_path(&real).unwrap_or_else(|_| real.to_path_buf());
             Ok(Some(Include {
-                name,
-                identity,
+                name: with_slashes(name_of(&*real)).into(),
+                identity: name_of(identity).into(),
                 text: glisten_base::decode(&bytes),
             }))
         }

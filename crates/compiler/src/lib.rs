@@ -35,7 +35,7 @@ pub use includes::{FileIncluder, IncludeCache, include_paths};
 pub use lints::Lints;
 pub use names::{name_of, real_path, with_real_names};
 pub use options::Options;
-pub use output::{Destination, write_whole};
+pub use output::{Destination, is_windows_device, write_whole};
 pub use pipeline::Pipeline;
 pub use profiles::{ReadProfile, device_profile, platforms, profile_file, unknown_atoms};
 pub use reflect::{reflect, reflect_pipeline};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Component, Path, Prefix};
 
 /// Fills a new file beside the old one and renames it, so that a failure leaves the old one. The new file
 /// has the old one's mode and owner. Behind a link, the file is replaced and the link kept.
@@ -27,6 +27,10 @@ enum Found {
 impl<'a> Destination<'a> {
     pub fn at(path: impl Into<Cow<'a, Path>>) -> Self {
         let path = path.into();
+        if is_windows_device(&path) {
+            let found = Found::Other;
+            return Destination { path, found };
+        }
         let found = match path.symlink_metadata() {
             Err(_) => Found::Nothing,
             Ok(file) if file.is_file() => Found::File(file),
@@ -62,18 +66,33 @@ impl<'a> Destination<'a> {
         let path = &*self.path;
         match &self.found {
             Found::Nothing => replace(path, None, bytes),
-            Found::File(old) if !has_other_names(old) => match replace(path, Some(old), bytes) {
-                Err(error) if is_about_replacing(&error) => std::fs::write(path, bytes),
-                result => result,
-            },
+            Found::File(old) if !has_other_names(path, old) => {
+                match replace(path, Some(old), bytes) {
+                    Err(error) if is_about_replacing(&error) => std::fs::write(path, bytes),
+                    result => result,
+                }
+            }
             Found::File(_) | Found::Other => std::fs::write(path, bytes),
         }
     }
 }
 
-/// The folder is closed to us, the file is another user's, or it is mounted by itself.
+/// Such as `NUL`, `CON` or `\\.\pipe\name`.
+pub fn is_windows_device(path: &Path) -> bool {
+    let is_in_devices = |path: &Path| match path.components().next() {
+        Some(Component::Prefix(prefix)) => matches!(prefix.kind(), Prefix::DeviceNS(_)),
+        _ => false,
+    };
+    cfg!(windows) && std::path::absolute(path).is_ok_and(|path| is_in_devices(&path))
+}
+
+/// The folder is closed to us, the file is another user's, it is mounted by itself, or on Windows it is open.
 fn is_about_replacing(error: &io::Error) -> bool {
     use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+    const SHARING_VIOLATION: i32 = 32;
+    if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) {
+        return true;
+    }
     matches!(
         error.kind(),
         PermissionDenied | ReadOnlyFilesystem | ResourceBusy
@@ -95,11 +114,14 @@ fn replace(path: &Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<()> 
         file.as_file().set_permissions(old.permissions())?;
     }
     file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    // Unlike `persist`, this takes long paths on Windows, and replaces a file whose readers allow that.
+    std::fs::rename(file.path(), path)?;
+    file.disable_cleanup(true);
+    Ok(())
 }
 
 #[cfg(unix)]
-fn has_other_names(file: &Metadata) -> bool {
+fn has_other_names(_: &Path, file: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::nlink(file) > 1
 }
 
@@ -115,14 +137,21 @@ fn take_owner(file: &File, old: &Metadata) -> io::Result<()> {
     fchown(file, Some(old.uid()), Some(old.gid()))
 }
 
-#[cfg(not(unix))]
-fn has_other_names(_: &Metadata) -> bool {
+#[cfg(windows)]
+fn has_other_names(path: &Path, _: &Metadata) -> bool {
+    let information = File::open(path).and_then(winapi_util::file::information);
+    information.is_ok_and(|file| file.number_of_links() > 1)
+}
+
+#[cfg(not(any(unix, windows)))]
+fn has_other_names(_: &Path, _: &Metadata) -> bool {
     false
 }
 
+/// On Windows a new file has the rights that its folder passes on.
 #[cfg(not(unix))]
 fn has_same_rights(_: &Metadata, _: &Metadata) -> bool {
-    false
+    true
 }
 
 #[cfg(not(unix))]

@@ -97,7 +97,7 @@ impl Places<'_> {
             return None;
         }
         let file = *self.known.entry(location.name).or_insert_with(|| {
-            let found = std::fs::canonicalize(location.name).ok();
+            let found = glisten_base::canonical_path(location.name).ok();
             let text = &self.sources.files[location.file].text;
             self.files.push(File {
                 text: found.is_none().then(|| text.clone()),

@@ -289,15 +289,20 @@ fn in_parallel<State: Send>(
     }
 }
 
-/// Runs `work` where it has `bytes` of stack. The threads of a caller's pool have 2 MiB, unless it chose more.
+/// Runs `work` where it has `bytes` of stack.
 pub(crate) fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
-    const SURELY_LEFT: usize = 1 << 20;
-    if bytes <= SURELY_LEFT {
+    const MARGIN: usize = 1 << 20;
+    // The threads of a pool have 2 MiB, unless it chose more. Others may have only 512 KiB, as on macOS.
+    let surely_left = match rayon::current_thread_index() {
+        Some(_) => 1 << 20,
+        None => 256 << 10,
+    };
+    if bytes <= surely_left {
         return work();
     }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
-            .stack_size(bytes + SURELY_LEFT)
+            .stack_size(bytes + MARGIN)
             .spawn_scoped(scope, work);
         thread
             .expect("a thread can start")

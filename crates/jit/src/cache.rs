@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::{Isa, Program};
+use crate::{Convention, Isa, Program};
 
 pub(crate) struct MachineCode {
     pub code: Vec<u8>,
@@ -28,11 +28,11 @@ impl std::fmt::Debug for CodeCache {
     }
 }
 
-pub(crate) fn key_of(program: &Program, isa: Isa) -> u128 {
+pub(crate) fn key_of(program: &Program, isa: Isa, convention: Convention) -> u128 {
     let mut hasher = Xxh3::new();
     // Ops are hashed by their numbers, which mean what this file says.
     (env!("CARGO_PKG_VERSION"), include_str!("cfg.rs")).hash(&mut hasher);
-    (isa, program.tasks, program.frame_bytes).hash(&mut hasher);
+    (isa, convention, program.tasks, program.frame_bytes).hash(&mut hasher);
     for func in &program.functions {
         (func.insts.len(), func.blocks.len()).hash(&mut hasher);
         for inst in func.insts.values() {

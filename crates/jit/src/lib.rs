@@ -8,6 +8,7 @@
 mod builder;
 mod cache;
 mod cfg;
+mod convention;
 mod dead_code;
 mod executable;
 mod isa;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 pub use builder::Builder;
 pub use cache::CodeCache;
 pub use cfg::*;
+use convention::Convention;
 pub use executable::Executable;
 pub use isa::Isa;
 
@@ -39,8 +41,17 @@ pub const ALIGN: u32 = 64;
 
 /// The portable back end does not use the cache.
 pub fn compile(
+    program: Program,
+    isa: Isa,
+    cache: Option<&CodeCache>,
+) -> std::io::Result<Executable> {
+    compile_for(program, isa, Convention::HOST, cache)
+}
+
+fn compile_for(
     mut program: Program,
     isa: Isa,
+    convention: Convention,
     cache: Option<&CodeCache>,
 ) -> std::io::Result<Executable> {
     if !isa.is_supported() {
@@ -48,14 +59,14 @@ pub fn compile(
     }
     if isa == Isa::Portable {
         settle_frames(&mut program, isa);
-        return portable::compile(&program);
+        return portable::compile(&program, convention);
     }
-    let place = cache.map(|cache| (cache, cache::key_of(&program, isa)));
+    let place = cache.map(|cache| (cache, cache::key_of(&program, isa, convention)));
     let made = match place.and_then(|(cache, key)| cache.get(key)) {
         Some(known) => known,
         None => {
             settle_frames(&mut program, isa);
-            let (code, stack_bytes) = x64::assemble(&program, isa);
+            let (code, stack_bytes) = x64::assemble(&program, isa, convention);
             Arc::new(cache::MachineCode {
                 code,
                 frame_bytes: program.frame_bytes,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use glisten_base::canonical_path;
 use glisten_compiler::{FileIncluder, Input, name_of};
 use glisten_glsl::{Include, IncludeKind, Includer};
 use lsp_types::Uri;
@@ -35,10 +36,10 @@ pub enum Language {
 /// The same for every way to name a file, if it exists.
 pub fn identity(path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
-    if let Ok(real) = path.canonicalize() {
+    if let Ok(real) = canonical_path(path) {
         return real;
     }
-    match (path.parent().map(Path::canonicalize), path.file_name()) {
+    match (path.parent().map(canonical_path), path.file_name()) {
         (Some(Ok(folder)), Some(name)) => folder.join(name),
         _ => path.into(),
     }

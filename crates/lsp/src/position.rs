@@ -69,10 +69,19 @@ pub fn path_of(uri: &Uri) -> PathBuf {
     };
     let path =
         percent_decode_str(rest.strip_prefix("localhost").unwrap_or(rest)).decode_utf8_lossy();
-    // `/C:/shaders` is `C:/shaders`.
-    match path.strip_prefix('/') {
-        Some(rest) if cfg!(windows) && rest.get(1..2) == Some(":") => rest.into(),
-        _ => path.as_ref().into(),
+    if cfg!(windows) {
+        windows_path(&path).into()
+    } else {
+        path.as_ref().into()
+    }
+}
+
+/// From what follows `file://`, which is `/C:/shaders` on a drive and `host/shaders` on a share.
+fn windows_path(text: &str) -> String {
+    match text.strip_prefix('/') {
+        Some(rest) if rest.get(1..2) == Some(":") => rest.into(),
+        Some(_) => text.into(),
+        None => format!("//{text}"),
     }
 }
 
@@ -88,7 +97,24 @@ pub fn uri_of(path: &Path) -> Uri {
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/");
     let escaped = utf8_percent_encode(path.trim_start_matches('/'), ESCAPED);
-    format!("file:///{escaped}")
+    let no_host = if path.starts_with("//") { "" } else { "/" };
+    format!("file://{no_host}{escaped}")
         .parse()
         .expect("all but a URI's own characters are escaped")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drives_and_shares_of_windows_have_uris() {
+        for (path, rest) in [
+            ("C:/shaders/a.frag", "/C:/shaders/a.frag"),
+            ("//farm/shaders/a.frag", "farm/shaders/a.frag"),
+        ] {
+            assert_eq!(uri_of(Path::new(path)).as_str(), format!("file://{rest}"));
+            assert_eq!(windows_path(rest), path);
+        }
+    }
 }

@@ -31,6 +31,7 @@ pub extern "system" fn vk_icdGetInstanceProcAddr(
     instance: vk::Instance,
     name: *const c_char,
 ) -> Option<Function> {
+    crate::system::stay_loaded();
     crate::entry::get_instance_proc_addr(instance, name)
 }
 
@@ -251,29 +252,6 @@ pub fn call_messenger(
     }
 }
 
-/// The bytes of the machine's memory.
-#[cfg(unix)]
-pub fn physical_memory() -> u64 {
-    // SAFETY: `sysconf` takes any name.
-    let [pages, page_bytes] =
-        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    pages.max(0) as u64 * page_bytes.max(0) as u64
-}
-
-#[cfg(not(unix))]
-pub fn physical_memory() -> u64 {
-    1 << 32
-}
-
-/// Gives the pages of a whole allocation back to the system. Its addresses stay valid.
-pub fn discard_pages(memory: &Memory) {
-    // SAFETY: the pages are the allocation's own, and by valid usage nothing uses their contents any more.
-    #[cfg(unix)]
-    unsafe {
-        libc::madvise(memory.start().cast(), memory.size(), libc::MADV_DONTNEED)
-    };
-}
-
 /// The program's own bytes from `start` on, for one command, whose regions say how many there are.
 pub fn program_memory(device: &Device, start: *const c_void) -> Memory {
     // SAFETY: valid usage.
@@ -294,45 +272,4 @@ pub fn copy_at_once(
     // SAFETY: the driver maps only the images of swapchains, and the host cannot copy those.
     let turn = unsafe { device.heap().assume_turn() };
     from.copy_to(to, extent, &turn)
-}
-
-/// The nanoseconds of POSIX's `CLOCK_MONOTONIC`.
-#[cfg(unix)]
-pub fn monotonic_time() -> Option<u64> {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: the place for the result is ours.
-    let status = unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    (status == 0).then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
-}
-
-#[cfg(not(unix))]
-pub fn monotonic_time() -> Option<u64> {
-    None
-}
-
-/// Runs `work` with IEEE's default rounding and subnormal numbers, whatever the program has chosen for its thread.
-/// Threads that start meanwhile inherit those.
-pub fn with_default_floats<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    let _restore = {
-        struct Restore(u32);
-
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                // SAFETY: this puts back what the program had.
-                unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &self.0) };
-            }
-        }
-
-        let mut restore = Restore(0);
-        // SAFETY: both words are ours, and the second is the state that Rust assumes.
-        unsafe {
-            std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut restore.0, in(reg) &0x1f80u32)
-        };
-        restore
-    };
-    work()
 }

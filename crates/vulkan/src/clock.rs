@@ -3,14 +3,11 @@
 use ash::vk::{self, TimeDomainKHR as Domain};
 use glisten_device::timestamp;
 
-use crate::abi::{Outcome, enumerate, list, list_mut, monotonic_time};
+use crate::abi::{Outcome, enumerate, list, list_mut};
+use crate::system::{CLOCK, read_clock};
 
 pub fn get_time_domains(_: vk::PhysicalDevice, count: &mut u32, array: *mut Domain) -> Outcome {
-    let mut domains = vec![Domain::DEVICE];
-    if monotonic_time().is_some() {
-        domains.push(Domain::CLOCK_MONOTONIC);
-    }
-    enumerate(&domains, count, array)
+    enumerate(&[Domain::DEVICE, CLOCK], count, array)
 }
 
 pub fn get_timestamps(
@@ -24,7 +21,7 @@ pub fn get_timestamps(
     for (place, info) in list_mut(out, count).iter_mut().zip(list(infos, count)) {
         *place = match info.time_domain {
             Domain::DEVICE => timestamp(),
-            _ => monotonic_time().ok_or(vk::Result::ERROR_UNKNOWN)?,
+            _ => read_clock(),
         };
     }
     *deviation = timestamp() - start + 1;

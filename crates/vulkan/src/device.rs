@@ -8,12 +8,13 @@ use ash::vk;
 use glisten_base::Sources;
 use glisten_device::{Converters, Options, QueueThread, Step, WaitError, unpoisoned};
 
-use crate::abi::{Outcome, list, optional, panic_count, with_default_floats};
+use crate::abi::{Outcome, list, optional, panic_count};
 use crate::instance::enable_extensions;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::PhysicalDevice;
 use crate::report::{LogReader, Messengers};
 use crate::sync::{Semaphore, not_yet};
+use crate::system::with_default_floats;
 
 const VERSIONS: [&str; 5] = [
     "VK_VERSION_1_0",

@@ -80,10 +80,10 @@ const fn is_recorded(name: &str) -> bool {
 
 /// Commands that share a function count as recorded if the first one is.
 macro_rules! commands {
-    ($($first:ident $($name:ident)* => $function:expr,)*) => {
+    ($($(#[$condition:meta])? $first:ident $($name:ident)* => $function:expr,)*) => {
         fn function(name: &str) -> Option<Function> {
             match name {
-                $(stringify!($first) $(| stringify!($name))* => Some($function.export::<{ is_recorded(stringify!($first)) }>()),)*
+                $($(#[$condition])? stringify!($first) $(| stringify!($name))* => Some($function.export::<{ is_recorded(stringify!($first)) }>()),)*
                 _ => None,
             }
         }
@@ -387,11 +387,13 @@ commands! {
 
     // Surfaces and swapchains
     vkCreateHeadlessSurfaceEXT => wsi::create_headless_surface,
-    vkCreateXcbSurfaceKHR => wsi::create_xcb_surface,
-    vkCreateXlibSurfaceKHR => wsi::create_xlib_surface,
+    #[cfg(x11)] vkCreateXcbSurfaceKHR => wsi::native::create_xcb_surface,
+    #[cfg(x11)] vkCreateXlibSurfaceKHR => wsi::native::create_xlib_surface,
+    #[cfg(x11)] vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::native::get_xcb_support,
+    #[cfg(x11)] vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::native::get_xlib_support,
+    #[cfg(windows)] vkCreateWin32SurfaceKHR => wsi::native::create_win32_surface,
+    #[cfg(windows)] vkGetPhysicalDeviceWin32PresentationSupportKHR => wsi::native::get_win32_support,
     vkDestroySurfaceKHR => destroy::<wsi::Surface>,
-    vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::get_xcb_support,
-    vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::get_xlib_support,
     vkGetPhysicalDeviceSurfaceSupportKHR => wsi::get_support,
     vkGetPhysicalDeviceSurfaceCapabilitiesKHR => wsi::get_capabilities,
     vkGetPhysicalDeviceSurfaceCapabilities2KHR => wsi::get_capabilities2,
@@ -440,10 +442,15 @@ commands! {
 mod tests {
     #[test]
     fn every_command_of_the_offered_versions_and_extensions_is_there() {
+        let offered = crate::physical::instance_extensions();
+        let is_of_another_system =
+            |provider: &&str| provider.ends_with("_surface") && !offered.contains(provider);
         for (name, command) in &super::REGISTRY.commands {
-            assert!(
+            let is_offered = !command.providers.iter().all(is_of_another_system);
+            assert_eq!(
                 super::function(command.canonical_name).is_some(),
-                "{name} is missing"
+                is_offered,
+                "{name}"
             );
         }
     }

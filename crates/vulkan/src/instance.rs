@@ -67,6 +67,10 @@ pub fn create_instance(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<Ins
         vk::Result::ERROR_INITIALIZATION_FAILED
     };
     let settings = Settings::from_environment().map_err(refuse)?;
+    if let Some(witness) = &settings.witness {
+        // A sandbox may forbid this, and `glisten vulkan` then warns.
+        _ = std::fs::write(witness, "");
+    }
     let physical = Object::new(PhysicalDevice {
         offer: Offer::new(&settings).map_err(refuse)?,
         settings,

@@ -6,7 +6,7 @@
 //!
 //! A command is a plain function whose parameters have the ABI of Vulkan's: a pointer that cannot be null is a
 //! reference, and a handle is a reference to its [`object::Object`]. All `unsafe` is in [`abi`], [`object`], [`newer`],
-//! [`reserve`] and `wsi::x11`. Their functions follow pointers on the word of the caller, who is bound by Vulkan's valid usage.
+//! [`reserve`], [`system`] and [`wsi`]. Their functions follow pointers on the word of the caller, who is bound by Vulkan's valid usage.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the driver takes every handle for a pointer, which needs 64 bits");
@@ -34,6 +34,7 @@ mod report;
 mod reserve;
 mod settings;
 mod sync;
+mod system;
 mod wsi;
 
 pub use abi::vk_icdGetInstanceProcAddr;

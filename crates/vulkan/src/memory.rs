@@ -8,13 +8,12 @@ use ash::vk;
 use glisten_device::image::{Image, ImageInfo, ImageView};
 use glisten_device::{MAX_BYTES, Memory};
 
-use crate::abi::{
-    Outcome, discard_pages, find, find_mut, list, optional, optional_mut, physical_memory,
-};
+use crate::abi::{Outcome, find, find_mut, list, optional, optional_mut};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::formats::format_of;
 use crate::physical::limits::ALIGNMENT;
+use crate::system::{discard_pages, physical_memory};
 
 /// The machine's memory, or the less that a container may use.
 pub static HEAP_BYTES: LazyLock<u64> = LazyLock::new(|| {

@@ -14,6 +14,8 @@ pub struct Settings {
     pub profile: Option<String>,
     /// A file that each finding of the sanitizer is added to.
     pub findings: Option<PathBuf>,
+    /// A file to make, by which `glisten vulkan` knows that the loader chose this driver.
+    pub witness: Option<PathBuf>,
     /// The folder in which each process leaves its coverage.
     pub coverage: Option<PathBuf>,
     /// The debugger's socket.
@@ -84,6 +86,7 @@ impl Settings {
             subgroup_size,
             profile,
             findings: path("GLISTEN_FINDINGS"),
+            witness: path("GLISTEN_WITNESS"),
             coverage: path("GLISTEN_COVERAGE"),
             debug: path("GLISTEN_DEBUG"),
             options: Options {

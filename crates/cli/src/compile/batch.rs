@@ -138,8 +138,14 @@ impl Folders {
     /// A file's folder, and its name there.
     fn identity(&mut self, file: &str) -> (usize, String) {
         let (folder, name) = folder_and_name(file);
+        // Their file systems ignore letter case, unless told otherwise.
+        let name = if cfg!(any(windows, target_os = "macos")) {
+            name.to_lowercase()
+        } else {
+            name.into()
+        };
         if let Some(&number) = self.spellings.get(folder) {
-            return (number, name.into());
+            return (number, name);
         }
         let path = Path::new(".").join(folder);
         let next = self.real.len();
@@ -148,7 +154,7 @@ impl Folders {
             .entry(path.canonicalize().unwrap_or(path))
             .or_insert(next);
         self.spellings.insert(folder.into(), number);
-        (number, name.into())
+        (number, name)
     }
 }
 

@@ -15,7 +15,7 @@ fn lines_and_branches_are_counted_alike_in_each_language() {
         folder.ok(&format!(
             "run {program} --bind 0.0=zeros:16 --coverage a.info"
         ));
-        let source = folder.path(source).canonicalize().unwrap();
+        let source = glisten_base::canonical_path(folder.path(source)).unwrap();
         // The four invocations take 0 to 3 turns, so they part at all but the last test.
         let expected = format!(
             "SF:{} FN:4,scale FNDA:4,scale FN:11,main FNDA:4,main FNF:2 FNH:2 \

@@ -29,8 +29,18 @@ pub fn listen(path: &Path) -> io::Result<UnixListener> {
     Ok(listener)
 }
 
-/// The socket has the permissions of its folder.
+/// The socket has the permissions of its folder. It too replaces only another socket.
 #[cfg(windows)]
 pub fn listen(path: &Path) -> io::Result<UnixListener> {
+    use std::os::windows::fs::MetadataExt;
+    const REPARSE_POINT: u32 = 0x400;
+
+    if let Ok(old) = std::fs::symlink_metadata(path) {
+        // A socket is an empty reparse point that is no link.
+        if old.file_attributes() & REPARSE_POINT == 0 || !old.is_file() || old.len() > 0 {
+            return Err(io::Error::other("another kind of file has that name"));
+        }
+        std::fs::remove_file(path)?;
+    }
     UnixListener::bind(path)
 }

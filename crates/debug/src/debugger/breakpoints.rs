@@ -57,7 +57,7 @@ impl Breakpoints {
             self.all.push(Breakpoint {
                 id: self.last_id,
                 path: path.into(),
-                real_path: std::fs::canonicalize(path).unwrap_or_else(|_| path.into()),
+                real_path: glisten_base::canonical_path(path).unwrap_or_else(|_| path.into()),
                 line: wanted.line,
                 found_line: None,
                 test: Test::new(wanted),

@@ -2,6 +2,8 @@
 
 mod accesses;
 mod behaviour;
+// Windows would commit memory for the 16 GiB of guard pages around each buffer.
+#[cfg(unix)]
 mod containment;
 mod debugging;
 mod floats;

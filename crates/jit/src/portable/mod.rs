@@ -10,6 +10,7 @@ use std::io;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, Value, types};
+use cranelift_codegen::isa::CallConv;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use glisten_base::SideTable;
@@ -29,27 +30,37 @@ const FLAGS: [(&str, &str); 5] = [
     ),
     // It would take a flag that another thread sets for a constant.
     ("enable_alias_analysis", "false"),
+    // Windows grows a stack a page at a time, so no page may be skipped.
     ("enable_probestack", "true"),
     ("probestack_strategy", "inline"),
 ];
 
-pub(crate) fn compile(program: &Program) -> io::Result<Executable> {
-    let mut module = JITModule::new(
-        JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?,
-    );
-    let entry = define(&mut module, program);
+pub(crate) fn compile(program: &Program, convention: Convention) -> io::Result<Executable> {
+    let builder =
+        JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?;
     // Each value may be spilled, and so may a few copies of it. No function is on the stack twice.
     let stack_bytes = program
         .functions
         .iter()
-        .map(|func| 256 + 64 * func.insts.len())
+        .map(|func| 512 + 64 * func.insts.len())
         .sum();
-    Executable::from_module(module, entry, program.frame_bytes, stack_bytes)
+    let fill = |module: &mut JITModule| define(module, program, convention);
+    Executable::from_module(builder, fill, program.frame_bytes, stack_bytes)
 }
 
 /// Gives the entry and the size of its code. Every function, those of the host too, takes two words.
-fn define(module: &mut JITModule, program: &Program) -> io::Result<(FuncId, usize)> {
+fn define(
+    module: &mut JITModule,
+    program: &Program,
+    convention: Convention,
+) -> io::Result<(FuncId, usize)> {
     let mut signature = module.make_signature();
+    if cfg!(target_arch = "x86_64") {
+        signature.call_conv = match convention {
+            Convention::SystemV => CallConv::SystemV,
+            Convention::Windows => CallConv::WindowsFastcall,
+        };
+    }
     let mut context = module.make_context();
     let mut size = 0;
     signature.params.extend([AbiParam::new(types::I64); 2]);

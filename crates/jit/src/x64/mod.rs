@@ -20,13 +20,11 @@ use crate::*;
 
 const FRAME: Reg = 14;
 const CONTEXT: Reg = 15;
-/// The registers of a C function's first two arguments.
-const HOST_ARGUMENTS: [Reg; 2] = if cfg!(windows) { [1, 2] } else { [7, 6] };
 /// Below this on the stack: room that a Windows callee may use, and the entry's own words.
 const SPILL_BASE: i32 = 64;
 
 /// The code, and a bound on the stack that it takes.
-pub(crate) fn assemble(program: &Program, isa: Isa) -> (Vec<u8>, usize) {
+pub(crate) fn assemble(program: &Program, isa: Isa, convention: Convention) -> (Vec<u8>, usize) {
     let mut stack_bytes = 0;
     let mut asm = Assembler::new(isa);
     let mut pool = Pool::default();
@@ -43,6 +41,7 @@ pub(crate) fn assemble(program: &Program, isa: Isa) -> (Vec<u8>, usize) {
             asm: &mut asm,
             pool: &mut pool,
             functions: &functions,
+            convention,
             dies_at_use: dies_at_use(func),
             positions,
         };
@@ -90,6 +89,7 @@ struct Emitter<'a> {
     asm: &'a mut Assembler,
     pool: &'a mut Pool,
     functions: &'a [Label],
+    convention: Convention,
     dies_at_use: SideTable<Val, bool>,
     positions: SideTable<BlockId, usize>,
 }
@@ -101,6 +101,7 @@ impl Emitter<'_> {
             asm: self.asm,
             pool: self.pool,
             functions: self.functions,
+            convention: self.convention,
             dies_at_use: &self.dies_at_use,
             pass,
         }
@@ -168,7 +169,13 @@ impl Emitter<'_> {
         } else {
             None
         };
-        let frame = Frame::enter(self.asm, output.slots.bytes as i32, tasks, start);
+        let frame = Frame::enter(
+            self.asm,
+            self.convention,
+            output.slots.bytes as i32,
+            tasks,
+            start,
+        );
         for (at, &id) in layout.iter().enumerate() {
             let block = &func.blocks[id];
             if is_loop[id] && !block.cold {

@@ -30,6 +30,7 @@ pub(super) struct Selector<'a> {
     pub pool: &'a mut Pool,
     /// The entry of each function.
     pub functions: &'a [Label],
+    pub convention: Convention,
     /// Whether a value's only use is in the block that defines it, so that its register can be reused.
     pub dies_at_use: &'a SideTable<Val, bool>,
     pub pass: Pass<'a>,

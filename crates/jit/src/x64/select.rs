@@ -1,6 +1,5 @@
 //! Chooses the machine instructions for each op.
 
-use super::HOST_ARGUMENTS;
 use super::encode::{Alu, RAX, Rm, Shift, Vex};
 use super::opcodes::{self, *};
 use super::operands::Selector;
@@ -112,7 +111,7 @@ impl Selector<'_> {
             }
             Op::CallHost => {
                 self.clobber_all();
-                for (&arg, reg) in args.iter().zip(HOST_ARGUMENTS) {
+                for (&arg, reg) in args.iter().zip(self.convention.arguments()) {
                     self.fixed(arg, reg);
                 }
                 self.fixed(args[2], RAX);

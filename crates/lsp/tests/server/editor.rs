@@ -75,10 +75,11 @@ impl Editor {
     }
 
     pub fn uri(&self, name: &str) -> String {
-        let folder = self.folder.path().canonicalize().unwrap();
+        let folder = glisten_base::canonical_path(self.folder.path()).unwrap();
+        let folder = folder.to_str().unwrap().replace('\\', "/");
         format!(
-            "file://{}/{name}",
-            folder.to_str().unwrap().replace("é ", "%C3%A9%20")
+            "file:///{}/{name}",
+            folder.trim_start_matches('/').replace("é ", "%C3%A9%20")
         )
     }
 

@@ -13,12 +13,13 @@ use std::sync::Arc;
 use ash::vk;
 use glisten_device::{CommandList, Converters};
 
-use crate::abi::{Outcome, find, list, list_mut, optional, with_default_floats};
+use crate::abi::{Outcome, find, list, list_mut, optional};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Object, Out, Pool, create};
 use crate::physical::formats::format_of;
 use crate::pipeline::on_own_stack;
 use crate::reserve::refusal_count;
+use crate::system::with_default_floats;
 
 /// The first parameter of each command that is recorded.
 pub type Recorder<'a> = &'a mut Object<CommandBuffer>;

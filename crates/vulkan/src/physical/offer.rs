@@ -20,7 +20,13 @@ const INSTANCE_EXTENSIONS: &str = "
     VK_KHR_get_surface_capabilities2 VK_KHR_surface VK_EXT_surface_maintenance1 VK_KHR_surface_maintenance1
     VK_EXT_swapchain_colorspace";
 
-const X11_EXTENSIONS: &str = "VK_KHR_xcb_surface VK_KHR_xlib_surface";
+const WINDOW_EXTENSIONS: &str = if cfg!(x11) {
+    "VK_KHR_xcb_surface VK_KHR_xlib_surface"
+} else if cfg!(windows) {
+    "VK_KHR_win32_surface"
+} else {
+    ""
+};
 
 /// First those that are a part of Vulkan 1.3, then those of 1.4, then the rest.
 const DEVICE_EXTENSIONS: &str = "
@@ -167,9 +173,7 @@ static ALL_FEATURES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 
 pub fn instance_extensions() -> Vec<&'static str> {
     let mut names: Vec<_> = INSTANCE_EXTENSIONS.split_whitespace().collect();
-    if crate::wsi::HAS_X11 {
-        names.extend(X11_EXTENSIONS.split_whitespace());
-    }
+    names.extend(WINDOW_EXTENSIONS.split_whitespace());
     names
 }
 

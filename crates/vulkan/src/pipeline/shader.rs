@@ -9,10 +9,11 @@ use glisten_device::{ComputePipeline, Options, PipelineLayout, Shader, unpoisone
 
 use super::Creation;
 use super::program::Programs;
-use crate::abi::{Outcome, find, list, optional, text, with_default_floats};
+use crate::abi::{Outcome, find, list, optional, text};
 use crate::device::Device;
 use crate::object::{Allocator, Handle, Out, create};
 use crate::report::place;
+use crate::system::with_default_floats;
 
 fn words_of(info: &vk::ShaderModuleCreateInfo) -> Arc<[u32]> {
     list(info.p_code, info.code_size / 4).into()

@@ -1,25 +1,24 @@
-//! Surfaces: windows of X11, and the headless one that shows nothing.
+//! Surfaces: windows of X11 or of Windows, and the headless one that shows nothing.
 
+#[cfg_attr(x11, path = "x11.rs")]
+#[cfg_attr(windows, path = "win32.rs")]
+#[cfg_attr(not(any(x11, windows)), path = "headless.rs")]
+pub mod native;
 pub mod swapchain;
-#[cfg_attr(not(all(unix, not(target_vendor = "apple"))), path = "no_x11.rs")]
-mod x11;
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 use ash::vk;
+use native::Window;
 pub use swapchain::Swapchain;
-pub use x11::HAS_X11;
-use x11::{Server, Window};
 
 use crate::abi::{Outcome, enumerate, enumerate_with, find, find_mut};
-use crate::instance::Instance;
 use crate::object::{Allocator, Handle, Object, Out, create};
 use crate::physical::PhysicalDevice;
 
 type Physical<'a> = &'a Object<PhysicalDevice>;
 
-/// All are the same: each picture is sent to the server, in order, as soon as it is drawn.
+/// All are the same: each picture is sent to the window, in order, as soon as it is drawn.
 const PRESENT_MODES: [vk::PresentModeKHR; 4] = {
     use vk::PresentModeKHR as Mode;
     [
@@ -35,6 +34,21 @@ pub struct Surface {
 }
 
 impl Surface {
+    #[cfg(any(x11, windows))]
+    fn create_for(
+        instance: &crate::instance::Instance,
+        window: Result<Window, String>,
+        out: Out<Surface>,
+    ) -> Outcome {
+        let window = window.map_err(|reason| {
+            let messengers = &instance.physical.messengers;
+            messengers.error(&format!("cannot draw to the window: {reason}"));
+            vk::Result::ERROR_UNKNOWN
+        })?;
+        let window = Some(Arc::new(window));
+        create(out, Surface { window })
+    }
+
     /// `None` if the swapchain chooses it.
     fn size(&self) -> Outcome<Option<vk::Extent2D>> {
         let size = self.window.as_ref().map(|window| window.size()).transpose();
@@ -64,76 +78,6 @@ pub fn create_headless_surface(
     out: Out<Surface>,
 ) -> Outcome {
     create(out, Surface { window: None })
-}
-
-fn create_window_surface(
-    instance: &Instance,
-    window: Result<Window, String>,
-    out: Out<Surface>,
-) -> Outcome {
-    match window {
-        Ok(window) => create(
-            out,
-            Surface {
-                window: Some(Arc::new(window)),
-            },
-        ),
-        Err(reason) => {
-            instance
-                .physical
-                .messengers
-                .error(&format!("cannot draw to the window: {reason}"));
-            Err(vk::Result::ERROR_UNKNOWN)
-        }
-    }
-}
-
-pub fn create_xcb_surface(
-    instance: &Object<Instance>,
-    info: &vk::XcbSurfaceCreateInfoKHR,
-    _: Allocator,
-    out: Out<Surface>,
-) -> Outcome {
-    create_window_surface(
-        instance,
-        Server::of_xcb(info.connection).and_then(|server| server.window(info.window)),
-        out,
-    )
-}
-
-pub fn create_xlib_surface(
-    instance: &Object<Instance>,
-    info: &vk::XlibSurfaceCreateInfoKHR,
-    _: Allocator,
-    out: Out<Surface>,
-) -> Outcome {
-    create_window_surface(
-        instance,
-        Server::of_xlib(info.dpy.cast()).and_then(|server| server.window(info.window as u32)),
-        out,
-    )
-}
-
-pub fn get_xcb_support(
-    _: Physical,
-    _family: u32,
-    connection: *mut c_void,
-    visual: u32,
-) -> vk::Bool32 {
-    Server::of_xcb(connection)
-        .is_ok_and(|server| server.has_true_color(visual))
-        .into()
-}
-
-pub fn get_xlib_support(
-    _: Physical,
-    _family: u32,
-    display: *mut c_void,
-    visual: u32,
-) -> vk::Bool32 {
-    Server::of_xlib(display)
-        .is_ok_and(|server| server.has_true_color(visual))
-        .into()
 }
 
 pub fn get_support(

@@ -9,22 +9,73 @@ use x11rb::image::{BitsPerPixel, Image, ImageOrder, ScanlinePad};
 use x11rb::protocol::xproto::{ConnectionExt, CreateGCAux, GcontextWrapper};
 use x11rb::xcb_ffi::XCBConnection;
 
-pub const HAS_X11: bool = true;
+use super::{Physical, Surface};
+use crate::abi::Outcome;
+use crate::instance::Instance;
+use crate::object::{Allocator, Object, Out};
 
 /// The depths at which a pixel has a byte each of blue, green and red.
 const TRUE_COLOR_DEPTHS: [u8; 2] = [24, 32];
 
-pub struct Server(XCBConnection);
+pub fn create_xcb_surface(
+    instance: &Object<Instance>,
+    info: &vk::XcbSurfaceCreateInfoKHR,
+    _: Allocator,
+    out: Out<Surface>,
+) -> Outcome {
+    Surface::create_for(
+        instance,
+        Server::of_xcb(info.connection).and_then(|server| server.window(info.window)),
+        out,
+    )
+}
+
+pub fn create_xlib_surface(
+    instance: &Object<Instance>,
+    info: &vk::XlibSurfaceCreateInfoKHR,
+    _: Allocator,
+    out: Out<Surface>,
+) -> Outcome {
+    Surface::create_for(
+        instance,
+        Server::of_xlib(info.dpy.cast()).and_then(|server| server.window(info.window as u32)),
+        out,
+    )
+}
+
+pub fn get_xcb_support(
+    _: Physical,
+    _family: u32,
+    connection: *mut c_void,
+    visual: u32,
+) -> vk::Bool32 {
+    Server::of_xcb(connection)
+        .is_ok_and(|server| server.has_true_color(visual))
+        .into()
+}
+
+pub fn get_xlib_support(
+    _: Physical,
+    _family: u32,
+    display: *mut c_void,
+    visual: u32,
+) -> vk::Bool32 {
+    Server::of_xlib(display)
+        .is_ok_and(|server| server.has_true_color(visual))
+        .into()
+}
+
+struct Server(XCBConnection);
 
 impl Server {
-    pub fn of_xcb(connection: *mut c_void) -> Result<Server, String> {
+    fn of_xcb(connection: *mut c_void) -> Result<Server, String> {
         x11rb::xcb_ffi::load_libxcb().map_err(|error| error.to_string())?;
         // SAFETY: the program keeps its connection open for as long as its surfaces exist, and we do not close it.
         let connection = unsafe { XCBConnection::from_raw_xcb_connection(connection, false) };
         connection.map(Server).map_err(|error| error.to_string())
     }
 
-    pub fn of_xlib(display: *mut c_void) -> Result<Server, String> {
+    fn of_xlib(display: *mut c_void) -> Result<Server, String> {
         type GetConnection = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
         // SAFETY: this library runs nothing as it loads, and its function only reads a member of the program's display.
         let connection = unsafe {
@@ -36,7 +87,7 @@ impl Server {
         Server::of_xcb(connection)
     }
 
-    pub fn has_true_color(&self, visual: u32) -> bool {
+    fn has_true_color(&self, visual: u32) -> bool {
         let depths = self
             .0
             .setup()
@@ -49,7 +100,7 @@ impl Server {
             .any(|each| each.visual_id == visual)
     }
 
-    pub fn window(self, id: u32) -> Result<Window, String> {
+    fn window(self, id: u32) -> Result<Window, String> {
         let Server(connection) = self;
         let geometry = connection
             .get_geometry(id)

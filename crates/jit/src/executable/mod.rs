@@ -1,8 +1,14 @@
-//! Machine code in memory. Its pages are never writable and executable at once.
+//! Machine code in memory. To no thread are its pages writable and executable at once.
 #![allow(unsafe_code)]
+
+#[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+mod apple;
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests;
 
 use std::io;
 
+use cranelift_jit::{JITBuilder, JITModule};
 use memmap2::{Mmap, MmapMut};
 
 pub struct Executable {
@@ -16,7 +22,7 @@ pub struct Executable {
 }
 
 /// Frees Cranelift's pages, which it would otherwise leak.
-struct Compiled(std::sync::Mutex<Option<cranelift_jit::JITModule>>);
+struct Compiled(std::sync::Mutex<Option<JITModule>>);
 
 impl Drop for Compiled {
     fn drop(&mut self) {
@@ -28,14 +34,17 @@ impl Drop for Compiled {
 }
 
 impl Executable {
-    /// `entry` is a function of the module, which has been finalized, and the size of its code.
+    /// `define` fills a module and finalizes it. It gives the entry, and the size of its code.
     pub(crate) fn from_module(
-        module: cranelift_jit::JITModule,
-        entry: io::Result<(cranelift_module::FuncId, usize)>,
+        builder: JITBuilder,
+        define: impl FnOnce(&mut JITModule) -> io::Result<(cranelift_module::FuncId, usize)>,
         frame_bytes: u32,
         stack_bytes: usize,
     ) -> io::Result<Executable> {
-        let entry = entry.map(|(id, length)| {
+        #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+        let (builder, _writing) = (apple::with_jit_pages(builder), apple::Writing::start());
+        let mut module = JITModule::new(builder);
+        let entry = define(&mut module).map(|(id, length)| {
             (
                 module.get_finalized_function(id).expose_provenance(),
                 length,
