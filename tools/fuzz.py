@@ -76,7 +76,8 @@ class Seeds:
             for case in map(json.loads, (suite / "cases.jsonl").read_text().splitlines()):
                 flags = dict(itertools.pairwise(case["args"]))
                 path = suite / "files" / case["files"][0]
-                stage = SUFFIXES.get(flags.get("-T", flags.get("-stage", ""))[:2], "comp")
+                profile: str = flags.get("-T") or flags.get("-stage") or ""
+                stage = SUFFIXES.get(profile[:2], "comp")
                 text = path.read_bytes()
                 heading = f"a.{stage}{path.suffix} {flags.get('-E', flags.get('-entry', 'main'))}\n"
                 text = re.sub(rb"(?m)^\s*//.*\n", b"", text)

@@ -101,7 +101,9 @@ impl Client {
             while input.read_line(&mut header).is_ok_and(|count| count > 0) {
                 if let Some(length) = header.strip_suffix("\r\n\r\n") {
                     let length = length["Content-Length: ".len()..].parse().unwrap();
-                    _ = forward.send(serde_json::from_reader((&mut input).take(length)).unwrap_or_default());
+                    _ = forward.send(
+                        serde_json::from_reader((&mut input).take(length)).unwrap_or_default(),
+                    );
                     header.clear();
                 }
             }
@@ -114,7 +116,10 @@ impl Client {
             has_ended: false,
         };
         client.ask("attach", json!({}));
-        client.ask("setBreakpoints", json!({ "source": { "path": "a.comp" }, "breakpoints": [{ "line": 7 }] }));
+        client.ask(
+            "setBreakpoints",
+            json!({ "source": { "path": "a.comp" }, "breakpoints": [{ "line": 7 }] }),
+        );
         client.ask("configurationDone", json!({}));
         client
     }
@@ -129,7 +134,12 @@ impl Client {
 
     fn ask(&mut self, command: &str, arguments: Value) {
         let body = json!({ "command": command, "arguments": arguments }).to_string();
-        write!(self.connection, "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            self.connection,
+            "Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
         while self.receive()["type"] != "response" {}
     }
 }
@@ -141,22 +151,34 @@ impl Drop for Client {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Debuggee { socket, interface, pipeline, .. } = &*DEBUGGEE;
+    let Debuggee {
+        socket,
+        interface,
+        pipeline,
+        ..
+    } = &*DEBUGGEE;
     std::thread::scope(|scope| {
         let mut client = Client::attach(socket);
         let sender = client.sender.clone();
         scope.spawn(move || {
-            resources(interface).dispatch(pipeline, [1; 3], &mut Log::default()).unwrap();
+            resources(interface)
+                .dispatch(pipeline, [1; 3], &mut Log::default())
+                .unwrap();
             _ = sender.send(Value::Null);
         });
         for line in text.lines().take(40) {
             while client.is_running && !client.has_ended {
                 client.receive();
             }
-            match line.split_once(' ').map(|(command, rest)| (command, serde_json::from_str(rest))) {
+            match line
+                .split_once(' ')
+                .map(|(command, rest)| (command, serde_json::from_str(rest)))
+            {
                 None => client.ask("evaluate", json!({ "expression": line })),
                 // Nothing deeper fits in a message.
-                Some((command, Ok(arguments))) if line.matches(['[', '{']).count() < 100 => client.ask(command, arguments),
+                Some((command, Ok(arguments))) if line.matches(['[', '{']).count() < 100 => {
+                    client.ask(command, arguments)
+                }
                 Some(_) => {}
             }
         }

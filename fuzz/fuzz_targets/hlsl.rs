@@ -32,7 +32,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let compile = || {
         let mut compilation = Compilation::default();
         match compilation.source_to_ir(&units, stage, &options, &Names) {
-            Some(module) if options.marks => assert_eq!(glisten_ir::validate(&module), Vec::<String>::new()),
+            Some(module) if options.marks => {
+                assert_eq!(glisten_ir::validate(&module), Vec::<String>::new())
+            }
             Some(module) => glisten_fuzz::write(&mut compilation, module, &options),
             None => {}
         }

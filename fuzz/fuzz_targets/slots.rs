@@ -37,9 +37,13 @@ static STAGES: LazyLock<Vec<Module>> = LazyLock::new(|| {
             name: "a".into(),
             text: text.into(),
         }];
-        Compilation::default().source_to_ir(&units, stage, &options, &Names).unwrap()
+        Compilation::default()
+            .source_to_ir(&units, stage, &options, &Names)
+            .unwrap()
     };
-    [(VERTEX, Stage::Vertex), (FRAGMENT, Stage::Fragment)].map(compile).into()
+    [(VERTEX, Stage::Vertex), (FRAGMENT, Stage::Fragment)]
+        .map(compile)
+        .into()
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

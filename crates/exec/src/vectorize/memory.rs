@@ -43,7 +43,8 @@ impl Vectorizer<'_> {
     pub(super) fn access(&mut self, id: InstId, following: &[Node]) {
         if !self.values[id].is_empty() {
             return;
-        } else if self.held_stores.is_some() {
+        } else if self.held_stores.is_some() && is_store(&self.func.insts[id]) {
+            // Only a load of what never changes can come between the stores of a record.
             return self.store_record(id, following);
         }
         let inst = &self.func.insts[id];
