@@ -96,7 +96,8 @@ pub fn scene(seed: u64) -> Result<Scene> {
 
 fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
     let topology = if dice.one_in(3) {
-        dice.pick(Topology::ALL)
+        // Patches would need tessellation shaders.
+        dice.pick(&Topology::ALL[..Topology::PatchList as usize])
     } else {
         dice.pick(&Topology::ALL[3..6])
     };
