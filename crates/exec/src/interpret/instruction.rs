@@ -73,7 +73,7 @@ impl Machine<'_, '_> {
                 sanitizer.observe(inst, active, |index, invocation| args[index].at(invocation));
             }
             // The interpreter has one thread.
-            (ops::FENCE, ..) => {}
+            (ops::FENCE | ops::OBSERVE, ..) => {}
             (ops::UNINITIALIZED, _, Some(sanitizer)) => {
                 let datum = sanitizer.uninitialized(inst);
                 each(&mut |_| datum)

@@ -10,6 +10,7 @@ use super::derivative::is_quad_op;
 use super::float_controls::FloatControls;
 use super::subgroup::is_subgroup_op;
 use super::{Leaves, Lowered, Lowering, Words, leaves_of};
+use crate::sanitize::Event;
 
 impl Lowering<'_, '_> {
     pub(super) fn inst(&mut self, id: InstId) -> Lowered<()> {
@@ -132,8 +133,10 @@ impl Lowering<'_, '_> {
             }
             Op::ControlBarrier => {
                 self.fence(inst.value(1), inst.value(2));
-                // The invocations of a subgroup always run in step.
-                if self.s.module().as_u32(inst.value(0)) != Some(Scope::Subgroup.0) {
+                if self.s.module().as_u32(inst.value(0)) == Some(Scope::Subgroup.0) {
+                    // A subgroup always runs in step, so this takes no code. It keeps stores on their own side.
+                    self.observe(Event::SubgroupBarrier as u32, None, &[]);
+                } else {
                     self.s.inst(ops::BARRIER, Type::VOID, Operands::new());
                 }
                 Leaves::new()

@@ -1,11 +1,11 @@
 //! Adds what the sanitizer needs to know and a kernel would not show.
 //!
 //! Before: a specialized module with one entry point, before any variable is promoted.
-//! After: each access chain is named by its path, `OBSERVE` instructions precede indices, fences and
-//! subgroup barriers, and each small variable starts with an `UNINITIALIZED` value.
+//! After: each access chain is named by its path, `OBSERVE` instructions precede indices and
+//! fences, and each small variable starts with an `UNINITIALIZED` value.
 
 use glisten_base::{HashMap, SideTable, Span, Symbol};
-use glisten_grammar::{MemorySemantics, Scope, StorageClass};
+use glisten_grammar::{MemorySemantics, StorageClass};
 use glisten_ir::passes::for_each_function;
 use glisten_ir::*;
 
@@ -174,15 +174,11 @@ impl Watcher<'_> {
             Op::FunctionCall => self.name_arguments(&inst),
             Op::MemoryBarrier => self.observe(Event::Fence, None, &[]),
             Op::ControlBarrier => {
-                let is_subgroup = constant(0) == Some(Scope::Subgroup.0);
                 if has(
                     2,
                     &[MemorySemantics::UniformMemory, MemorySemantics::ImageMemory],
                 ) {
                     self.observe(Event::Fence, None, &[]);
-                }
-                if is_subgroup {
-                    self.observe(Event::SubgroupBarrier, None, &[]);
                 }
             }
             op if releases && ops::is_atomic(op) => self.observe(Event::Fence, None, &[]),

@@ -253,6 +253,7 @@ impl Vectorizer<'_> {
             ops::COMBINE => self.combine(inst),
             ops::SHUFFLE => self.shuffle(inst),
             ops::BALLOT => self.ballot(inst),
+            ops::OBSERVE => return,
             ops::FENCE => return self.b.fence(),
             ops::BARRIER | ops::YIELD if self.batches.count == 1 => return,
             ops::BARRIER => return self.barrier(),

@@ -159,3 +159,28 @@ fn a_constant_may_be_loaded_between_the_stores_of_a_record() {
         assert_eq!(found, expected, "{backend:?}");
     }
 }
+
+#[test]
+fn stores_do_not_cross_the_barrier_of_a_subgroup() {
+    for subgroup_size in [8, 16, 32] {
+        let source = format!(
+            "{PRELUDE}layout(local_size_x = {subgroup_size}) in;
+            void main() {{
+                uint i = gl_LocalInvocationIndex, half_size = {subgroup_size} / 2;
+                uint at = i % half_size * 4 + i / half_size;
+                result[at] = 1;
+                subgroupBarrier();
+                result[at + 1] = 2;
+            }}"
+        );
+        let expected = [1, 2, 2, 0].repeat(subgroup_size as usize / 2);
+        for backend in Backend::available() {
+            let options = Options {
+                subgroup_size,
+                ..on(backend)
+            };
+            let found = run(&to_ir(&source), &options, 1, &[0], expected.len());
+            assert_eq!(found, expected, "{backend:?}, {subgroup_size}");
+        }
+    }
+}
