@@ -1,3 +1,7 @@
+struct Seeded { int state; __init() { state = 6; } }
+static Seeded global;
+struct Holder { static Seeded held; }
+int counted() { static Seeded own; return own.state++; }
 enum Fault { Small, Large }
 int checked(int value) throws Fault {
     if (value > 2) throw Fault.Large;
@@ -24,6 +28,8 @@ void main() {
     int got = 0;
     do { got = try checked(numbers[3]); } catch (fault : Fault) { got = 10 + int(fault); }
     EXPECT(got, 11);
+    EXPECT(global.state + Holder.held.state, 12);
+    EXPECT(counted() * 10 + counted(), 67);
     EXPECT(trace(numbers[0]), 129);
     EXPECT(trace(numbers[1]), 139);
     Temperature room = {};

@@ -72,7 +72,7 @@ pub(crate) enum Passing {
 pub(super) enum Job {
     /// The first way of passing is that of `this`, if there is one.
     Body(FunctionId, Vec<Passing>),
-    Initializer(VariableId, ExprId, Context),
+    Initializer(VariableId, super::globals::Start, Context),
 }
 
 #[derive(Default)]

@@ -40,6 +40,14 @@ struct Block<'a> {
     members: Vec<Member<'a>>,
 }
 
+/// What gives a static its first value, where that is no constant.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    Expression(ExprId),
+    /// That of Slang's which takes no arguments.
+    Constructor,
+}
+
 impl<'a> Checker<'a> {
     pub fn add_global(
         &mut self,
@@ -239,7 +247,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A static's constant, or its variable and the initializer that must yet be run.
-    fn static_term(&mut self, declared: &Declared<'a>) -> Checked<(Term, Option<ExprId>)> {
+    fn static_term(&mut self, declared: &Declared<'a>) -> Checked<(Term, Option<Start>)> {
         let Declared {
             name,
             modifiers,
@@ -278,14 +286,15 @@ impl<'a> Checker<'a> {
             is_writable: !modifiers.has(Modifier::Const),
             span: name.span,
         };
-        Ok((
-            term,
-            if constant.is_some() {
-                None
-            } else {
-                declarator.initializer
-            },
-        ))
+        let start = match declarator.initializer {
+            Some(initializer) => constant.is_none().then_some(Start::Expression(initializer)),
+            None if self.is_slang() && !is_opaque => {
+                let made = self.without_code(|this| this.implicitly_constructed(ty, name.span))?;
+                made.map(|_| Start::Constructor)
+            }
+            None => None,
+        };
+        Ok((term, start))
     }
 
     pub(super) fn declare_static(&mut self, declared: &Declared<'a>) -> Checked<()> {
@@ -296,7 +305,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn queue_initializer(&mut self, id: VariableId, initializer: Option<ExprId>) {
+    fn queue_initializer(&mut self, id: VariableId, initializer: Option<Start>) {
         if let Some(initializer) = initializer
             && !self.is_in_abstract_scope()
         {
@@ -305,12 +314,18 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn initialize(&mut self, id: VariableId, initializer: ExprId) -> Checked<()> {
+    pub(super) fn initialize(&mut self, id: VariableId, start: Start) -> Checked<()> {
         let place = Term {
             is_writable: true,
             ..self.variables[id].clone()
         };
-        let value = self.initial_value(place.ty, initializer)?;
+        let value = match start {
+            Start::Expression(initializer) => self.initial_value(place.ty, initializer)?,
+            Start::Constructor => match self.implicitly_constructed(place.ty, place.span)? {
+                Some(made) => made,
+                None => return Ok(()),
+            },
+        };
         self.assign(&place, &value).map(drop)
     }
 

@@ -304,6 +304,11 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// What a variable without an initializer starts as, if its type has a constructor for that.
+    pub fn implicitly_constructed(&mut self, ty: Ty, span: Span) -> Checked<Option<Term>> {
+        self.generated(|this| this.default_constructed(ty, span))
+    }
+
     /// The value of `{}`.
     pub(super) fn default_value(&mut self, ty: Ty, span: Span) -> Checked<Term> {
         if let Some(made) = self.default_constructed(ty, span)? {

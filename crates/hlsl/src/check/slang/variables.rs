@@ -219,7 +219,7 @@ impl<'a> Checker<'a> {
                     {
                         Some(self.generated(|this| this.default_value(ty, name.span))?)
                     }
-                    None => self.generated(|this| this.default_constructed(ty, name.span))?,
+                    None => self.implicitly_constructed(ty, name.span)?,
                 };
                 match first {
                     Some(first) => self.local_with(name, &first, modifiers.has(Modifier::Const))?,
