@@ -160,6 +160,10 @@ impl Watcher<'_> {
                 MemorySemantics::SequentiallyConsistent,
             ],
         );
+        let orders_buffers = has(
+            2,
+            &[MemorySemantics::UniformMemory, MemorySemantics::ImageMemory],
+        );
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(id, is_non_uniform),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
@@ -173,14 +177,7 @@ impl Watcher<'_> {
             }
             Op::FunctionCall => self.name_arguments(&inst),
             Op::MemoryBarrier => self.observe(Event::Fence, None, &[]),
-            Op::ControlBarrier => {
-                if has(
-                    2,
-                    &[MemorySemantics::UniformMemory, MemorySemantics::ImageMemory],
-                ) {
-                    self.observe(Event::Fence, None, &[]);
-                }
-            }
+            Op::ControlBarrier if orders_buffers => self.observe(Event::Fence, None, &[]),
             op if releases && ops::is_atomic(op) => self.observe(Event::Fence, None, &[]),
             _ => {}
         }

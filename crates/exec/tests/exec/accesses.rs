@@ -146,14 +146,14 @@ fn atomics_on_one_address_give_each_lane_its_own_result() {
 fn a_constant_may_be_loaded_between_the_stores_of_a_record() {
     let source = format!(
         "{PRELUDE}layout(local_size_x = 64) in;
-        layout(push_constant) uniform Push {{ uint zero; }};
+        layout(push_constant) uniform Push {{ uint ones; }};
         void main() {{
             uint i = gl_LocalInvocationIndex;
             result[2 * i] = i;
-            result[2 * i + 1] = zero + 7;
+            result[2 * i + 1] = ones + 7;
         }}"
     );
-    let expected: Vec<u32> = (0..64).flat_map(|i| [i, 7]).collect();
+    let expected: Vec<u32> = (0..64).flat_map(|i| [i, 0x0101_0108]).collect();
     for backend in Backend::available() {
         let found = run(&to_ir(&source), &on(backend), 1, &[0], 128);
         assert_eq!(found, expected, "{backend:?}");
