@@ -289,7 +289,7 @@ fn scene(args: &Args) -> Outcome<Scene> {
         mouse: args.mouse.map_or(usual.mouse, |[x, y]| [x, y, x, y]),
         probe: args.pixel,
         // The interpreter would take minutes for a picture that nobody has asked for.
-        only_fragment: chosen.filter(|_| args.output.is_none()),
+        only_fragment: if args.output.is_none() { chosen } else { None },
         size: args.size,
     })
 }

@@ -57,7 +57,9 @@ impl Draft {
             Draft::of_glsl(reading)?
         };
         draft.point_to_missing_file();
-        if let Some(shader) = shader.filter(|_| reading.depth == Depth::Diagnostics) {
+        if reading.depth == Depth::Diagnostics
+            && let Some(shader) = shader
+        {
             if reading.platforms.is_empty() {
                 draft.compilation.check(&shader, None, reading.options);
             }

@@ -218,9 +218,11 @@ impl<'a> View<'_, '_, 'a, '_> {
         let is_struct = self.module().types.as_struct(ty).is_some();
         let mut items = Vec::new();
         for index in 0..count {
-            let is_cut = (*room == 0 && ty.shape().is_none()) || index >= SUMMARY_SCALARS;
-            let Some(part) = self.part(variable, index).filter(|_| !is_cut) else {
+            if (*room == 0 && ty.shape().is_none()) || index >= SUMMARY_SCALARS {
                 items.push("…".into());
+                break;
+            }
+            let Some(part) = self.part(variable, index) else {
                 break;
             };
             let value = self.summary_within(part.variable, room);

@@ -149,7 +149,11 @@ fn lower(
             ..Module::default()
         };
         // Later walks meet the same names.
-        let index = session.index.as_deref_mut().filter(|_| walk == 1);
+        let index = if walk == 1 {
+            session.index.as_deref_mut()
+        } else {
+            None
+        };
         let editor = index.map(|index| check::Editor {
             index,
             places: &mut places,

@@ -54,7 +54,7 @@ impl ExecutorFlags {
         Options {
             subgroup_size: self.subgroup_size,
             backend: self.backend,
-            timeout: self.timeout.filter(|_| !is_debugged),
+            timeout: if is_debugged { None } else { self.timeout },
             sanitize: self.sanitize || is_debugged,
             observer: self.observers.observer(),
             ..Options::default()

@@ -261,9 +261,12 @@ impl<'a> Controller<'a> {
             // The others do not interrupt a step.
             (Motion::Step { who, .. }, None) if self.is_running(who) => None,
             (Motion::Halt(reason), None) => {
-                // A pause must come even while the chosen invocation is far off.
-                let any = || stacks.active(probe).next().filter(|_| reason == "pause");
-                let invocation = watched.first().copied().or_else(any)?;
+                let invocation = match watched.first() {
+                    Some(&chosen) => chosen,
+                    // A pause must come even while the chosen invocation is far off.
+                    None if reason == "pause" => stacks.active(probe).next()?,
+                    None => return None,
+                };
                 Some(Stop::new(invocation, reason))
             }
             _ => hits.next(),

@@ -247,7 +247,9 @@ impl<'a> Checker<'a> {
             }
         }
         // The scope into which a variable has pushed the struct of its name.
-        if let Some(hidden) = self.scopes.0[scope].parent.filter(|_| scope == self.root) {
+        if scope == self.root
+            && let Some(hidden) = self.scopes.0[scope].parent
+        {
             items.extend(self.outline(hidden, index, seen));
         }
         items
