@@ -1,13 +1,13 @@
+#version 460
 // Ray-traces the mesh that `render --mesh` binds, as polished gold above a chequered floor.
 #extension GL_EXT_ray_query : require
 #extension GL_EXT_ray_tracing_position_fetch : require
 
-uniform accelerationStructureEXT mesh;
-uniform mat4 inverseViewProjection;
-uniform vec3 eye;
+layout(binding = 0) uniform accelerationStructureEXT mesh;
+layout(binding = 1) uniform Camera { mat4 inverseViewProjection; vec3 eye; };
 
-in vec2 uv;
-out vec4 color;
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 color;
 
 const vec3 SUN = normalize(vec3(-0.5, 0.8, 0.4));
 

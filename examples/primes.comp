@@ -1,5 +1,5 @@
 #version 450
-// Finds the primes below 128 with a sieve in shared memory, then packs them with a prefix count.
+// Finds the primes below 128. Each invocation tests one number, and a prime's place is the count of those below it.
 layout(local_size_x = 128) in;
 layout(binding = 0) buffer Result { uint count; uint primes[]; };
 
@@ -7,11 +7,11 @@ shared bool composite[128];
 
 void main() {
     uint n = gl_LocalInvocationIndex;
-    composite[n] = n < 2;
+    bool isComposite = n < 2;
+    for (uint factor = 2; factor * factor <= n; factor++) isComposite = isComposite || n % factor == 0;
+    composite[n] = isComposite;
     barrier();
-    for (uint multiple = n * n; n >= 2 && multiple < 128; multiple += n) composite[multiple] = true;
-    barrier();
-    if (composite[n]) return;
+    if (isComposite) return;
     uint rank = 0;
     for (uint below = 0; below < n; below++) rank += uint(!composite[below]);
     primes[rank] = n;
