@@ -6,7 +6,8 @@
 //! The parser makes a syntax tree that holds no types. The checker declares everything in it, and then visits the body
 //! of each function, checking it and writing its IR in one walk. A template is instantiated by visiting its syntax
 //! again in a scope that binds its parameters, so the IR sees no generics. Constant expressions are those that the
-//! IR's folder reduces on the way. Layouts, bindings and locations are those of DXC. The header of `check/slang` says how Slang differs.
+//! IR's folder reduces on the way. Layouts, bindings and locations are those of DXC. The header of `check/slang`
+//! says how Slang differs.
 
 mod bindings;
 mod check;

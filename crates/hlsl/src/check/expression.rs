@@ -122,21 +122,26 @@ impl<'a> Checker<'a> {
                 // One `l` means 64 bits only where literals conform.
                 let is_long = longs + u8::from(is_conforming) > 1;
                 let fits_uint = u32::try_from(value).is_ok() && !is_long;
-                let base = match () {
-                    _ if is_unsigned && fits_uint => Base::Uint,
-                    _ if is_unsigned || i64::try_from(value).is_err() => Base::Uint64,
-                    _ if is_long => Base::Int64,
-                    _ if !is_conforming && longs == 0 => Base::LiteralInt,
-                    _ if i32::try_from(value).is_ok() => Base::Int,
-                    _ if fits_uint && !is_decimal => Base::Uint,
-                    _ => Base::Int64,
+                let base = if is_unsigned && fits_uint {
+                    Base::Uint
+                } else if is_unsigned || i64::try_from(value).is_err() {
+                    Base::Uint64
+                } else if is_long {
+                    Base::Int64
+                } else if !is_conforming && longs == 0 {
+                    Base::LiteralInt
+                } else if i32::try_from(value).is_ok() {
+                    Base::Int
+                } else if fits_uint && !is_decimal {
+                    Base::Uint
+                } else {
+                    Base::Int64
                 };
                 (base, Number::new(base.scalar(), value))
             }
             Literal::Float(value, suffix) => {
                 let base = match suffix {
                     Some('h') if self.options.has_16_bit_types || self.is_slang() => Base::Float16,
-
                     Some('l') => Base::Double,
                     None if !is_conforming => Base::LiteralFloat,
                     _ => Base::Float,
@@ -274,7 +279,13 @@ impl<'a> Checker<'a> {
 
     /// What an assignment yields. A texel is not read again.
     fn written(&self, place: Term, value: Value) -> Term {
-        let is_own = matches!(place.form, Form::Pointer(pointer) if matches!(self.b.pointee(pointer).0, glisten_grammar::StorageClass::Function | glisten_grammar::StorageClass::Private));
+        let is_own = match place.form {
+            Form::Pointer(pointer) => matches!(
+                self.b.pointee(pointer).0,
+                glisten_grammar::StorageClass::Function | glisten_grammar::StorageClass::Private
+            ),
+            _ => false,
+        };
         if is_own || matches!(place.form, Form::Bits(..)) {
             place
         } else {

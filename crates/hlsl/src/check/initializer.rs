@@ -37,8 +37,11 @@ impl Checker<'_> {
                     .as_array(source.ty)
                     .is_some_and(|own| own.element == open.element)
             });
-            let has_other_elements = matches!((self.types.as_array(source.ty), self.types.as_array(ty)), (Some(own), Some(wanted)) if own.element != wanted.element);
-            if has_other_elements && self.options.edition >= crate::Edition::Hlsl2021 {
+            if self.options.edition >= crate::Edition::Hlsl2021
+                && let Some(own) = self.types.as_array(source.ty)
+                && let Some(wanted) = self.types.as_array(ty)
+                && own.element != wanted.element
+            {
                 return self.cannot_convert(source.ty, ty, source.span);
             }
             return self.converted(&source, if is_like { source.ty } else { ty });

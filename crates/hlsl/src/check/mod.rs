@@ -7,11 +7,13 @@
 
 mod access;
 mod attributes;
+mod bodies;
 mod call;
 mod convert;
 mod declaration;
 mod expression;
 mod function;
+mod generic_types;
 mod globals;
 mod initializer;
 mod lookup;
@@ -25,6 +27,7 @@ mod statement;
 mod structs;
 mod template;
 mod term;
+mod type_syntax;
 mod values;
 
 pub(crate) use convert::Cast;
@@ -234,6 +237,13 @@ impl<'a> Checker<'a> {
         let outer = std::mem::replace(&mut self.at.scope, scope);
         let result = check(self);
         self.at.scope = outer;
+        result
+    }
+
+    fn muted<T>(&mut self, is_muted: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.messages.is_muted, is_muted);
+        let result = check(self);
+        self.messages.is_muted = outer;
         result
     }
 

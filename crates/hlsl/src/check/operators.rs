@@ -214,12 +214,12 @@ impl Checker<'_> {
         };
         let value = self.by_rows(result, &operands, |this, rows| {
             // slangc folds a shift as if the value had more bits.
-            let count = this
-                .b
-                .module
-                .as_number(rows[1])
-                .filter(|_| is_shift && are_literals && this.is_slang());
-            if count.is_some_and(|count| count.as_i128() >= ty.base.bits().into()) {
+            if is_shift
+                && are_literals
+                && this.is_slang()
+                && let Some(count) = this.b.module.as_number(rows[1])
+                && count.as_i128() >= ty.base.bits().into()
+            {
                 let nearly = this.with_number(op, rows[0], (ty.base.bits() - 1).into());
                 return this.with_number(op, nearly, 1.0);
             }

@@ -70,7 +70,13 @@ impl<'a> Checker<'a> {
         arguments: &[Term],
     ) -> Overloads {
         let mut all = overloads.clone();
-        let is_method = |overload: &(Callee, u32)| matches!(overload.0, Callee::Function(id) if self.scopes.0[self.functions.all[id].context.scope].owner.is_some());
+        let is_method = |overload: &(Callee, u32)| {
+            let Callee::Function(id) = overload.0 else {
+                return false;
+            };
+            let home = self.functions.all[id].context.scope;
+            self.scopes.0[home].owner.is_some()
+        };
         if path.is_qualified() || overloads.iter().any(is_method) {
             return all;
         }
@@ -113,7 +119,12 @@ impl<'a> Checker<'a> {
             }
             if parameter.direction != Direction::In {
                 // A derived struct is passed as its base, so nothing is converted on the way back.
-                let is_base = matches!((argument.ty, parameter.ty), (Ty::Struct(own), Ty::Struct(base)) if self.types.path_to_base(own, base).is_some());
+                let is_base = match (argument.ty, parameter.ty) {
+                    (Ty::Struct(own), Ty::Struct(base)) => {
+                        self.types.path_to_base(own, base).is_some()
+                    }
+                    _ => false,
+                };
                 sum = sum.saturating_add(if is_base {
                     0
                 } else {

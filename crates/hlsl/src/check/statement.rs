@@ -183,9 +183,10 @@ impl<'a> Checker<'a> {
         let proofs = self.proof_count();
         let condition = self.condition(&branch.condition);
         self.frame.has_hidden_exits |= condition.as_const().is_some();
-        let known = self.b.module.as_u32(condition).filter(|_| self.is_slang());
+        let known = self.b.module.as_u32(condition);
         self.arms_of_if(condition, attributes, |this, index| {
-            let is_dead = known.is_some_and(|known| (known == 0) == (index == 0));
+            let is_dead =
+                this.is_slang() && known.is_some_and(|known| (known == 0) == (index == 0));
             let outer = this.frame.is_dead;
             this.frame.is_dead |= is_dead;
             // An instance of Slang's generics may have an arm that means nothing for its arguments.

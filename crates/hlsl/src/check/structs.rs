@@ -145,12 +145,10 @@ impl<'a> Checker<'a> {
         if !limits::TYPE_MEMBERS.allows(self.types.structs[id].fields.len()) {
             return self.fail(Code::TooLarge, name.span, limits::TYPE_MEMBERS);
         }
-        let offset = self
-            .attribute_number(attributes, "vk::offset")?
-            .or(declarator
-                .annotations
-                .pack_offset
-                .filter(|_| self.is_slang()));
+        let mut offset = self.attribute_number(attributes, "vk::offset")?;
+        if self.is_slang() {
+            offset = offset.or(declarator.annotations.pack_offset);
+        }
         let semantic = declarator.annotations.semantic;
         let member = Member {
             name: Some(name),

@@ -4,10 +4,15 @@
 //! point gets a caller that reads the inputs, calls it, and writes the outputs. A struct is taken apart, and each of
 //! its members with a semantic is a *varying* of its own.
 
+mod caller;
 mod entry;
+mod locations;
+mod mesh;
 mod modes;
+mod plan;
 mod semantics;
 mod signature;
+mod variables;
 
 use glisten_base::{Arena, Code, HashMap, Span, id_type};
 use glisten_caps::Stage;

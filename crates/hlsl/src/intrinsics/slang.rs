@@ -41,7 +41,8 @@ pub(super) static TABLE: &[Intrinsic] = &[
         )
     }),
     whole("__conformance", "i", Any, |c, call| {
-        let (ty, interface) = (stated(c, call, 0)?, stated(c, call, 1)?);
+        let ty = stated(c, call, 0)?;
+        let interface = stated(c, call, 1)?;
         let tag =
             c.b.module
                 .as_u32(call.values[0])

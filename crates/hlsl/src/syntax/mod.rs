@@ -178,6 +178,17 @@ modifiers! {
 pub struct Modifiers(u64);
 
 impl Modifiers {
+    /// The order of matrices that they state.
+    pub fn major(self) -> Option<Major> {
+        if self.has(Modifier::RowMajor) {
+            Some(Major::Row)
+        } else if self.has(Modifier::ColumnMajor) {
+            Some(Major::Column)
+        } else {
+            None
+        }
+    }
+
     pub fn has(self, modifier: Modifier) -> bool {
         self.0 >> modifier as u32 & 1 != 0
     }

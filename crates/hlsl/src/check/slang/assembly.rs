@@ -28,7 +28,10 @@ impl<'a> Checker<'a> {
             {
                 ty = stated;
             }
-            let is_result = matches!(instruction.operands.get(1), Some(AssemblyOperand::Id(name)) if self.text(name.symbol) == "result");
+            let is_result = match instruction.operands.get(1) {
+                Some(AssemblyOperand::Id(name)) => self.text(name.symbol) == "result",
+                _ => false,
+            };
             if self.slang.is_checking {
                 if is_result {
                     result = self.unknown(ty, span);
@@ -134,34 +137,7 @@ impl<'a> Checker<'a> {
             (Op::ExecutionMode, [_, later @ ..]) => rest = later,
             _ => {}
         }
-        let inputs = op.info().map_or(&[][..], |info| info.inputs());
-        let mut kinds = OperandKinds::new(if op == Op::ExecutionMode {
-            &inputs[1..]
-        } else {
-            inputs
-        });
-        let mut args = Operands::new();
-        for operand in rest {
-            let Some(kind) = kinds.next() else {
-                return self.fail(
-                    Code::Assembly,
-                    span,
-                    format!("`{name}` has too many operands"),
-                );
-            };
-            let arg = self.assembly_operand(operand, kind, ids)?;
-            if let Some(word) = arg.as_literal() {
-                kinds.saw(kind, word);
-            }
-            args.push(arg);
-        }
-        if !kinds.may_end() {
-            return self.fail(
-                Code::Assembly,
-                span,
-                format!("`{name}` has too few operands"),
-            );
-        }
+        let args = self.assembly_operands(op, instruction.opcode, rest, ids)?;
         let made = self.add_instruction(ir::Inst::new(op, ty, args, span))?;
         ids.extend(id.zip(made));
         Ok(made.and_then(|made| {
@@ -171,6 +147,39 @@ impl<'a> Checker<'a> {
                 None
             }
         }))
+    }
+
+    /// The operands that follow an instruction's type and result.
+    fn assembly_operands(
+        &mut self,
+        op: Op,
+        opcode: Name,
+        operands: &'a [AssemblyOperand],
+        ids: &mut Ids,
+    ) -> Checked<Operands> {
+        let name = self.text(opcode.symbol);
+        let mut inputs = op.info().map_or(&[][..], |info| info.inputs());
+        if op == Op::ExecutionMode {
+            inputs = &inputs[1..];
+        }
+        let mut kinds = OperandKinds::new(inputs);
+        let mut args = Operands::new();
+        for operand in operands {
+            let Some(kind) = kinds.next() else {
+                let message = format!("`{name}` has too many operands");
+                return self.fail(Code::Assembly, opcode.span, message);
+            };
+            let arg = self.assembly_operand(operand, kind, ids)?;
+            if let Some(word) = arg.as_literal() {
+                kinds.saw(kind, word);
+            }
+            args.push(arg);
+        }
+        if !kinds.may_end() {
+            let message = format!("`{name}` has too few operands");
+            return self.fail(Code::Assembly, opcode.span, message);
+        }
+        Ok(args)
     }
 
     /// `__truncate Type %id SourceType source` keeps the first components of a vector.

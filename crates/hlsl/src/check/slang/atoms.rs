@@ -230,7 +230,8 @@ impl Alternative {
     }
 
     fn version_name(&self) -> String {
-        let (major, minor) = (self.version / 10, self.version % 10);
+        let major = self.version / 10;
+        let minor = self.version % 10;
         match self.target {
             1 => format!("glsl_{}", self.version),
             2 => format!("sm_{major}_{minor}"),
@@ -339,15 +340,13 @@ impl Needs {
     /// Adds what its stages cannot be without.
     pub fn with_features_of_stages(self) -> Needs {
         let stages = self.all_stages();
-        let feature = match () {
-            _ if stages.iter().all(|stage| stage >= Stage::Raygen) => "raytracing",
-            _ if stages
-                .iter()
-                .all(|stage| matches!(stage, Stage::Task | Stage::Mesh)) =>
-            {
-                "meshshading"
-            }
-            _ => return self,
+        let is_meshing = |stage| matches!(stage, Stage::Task | Stage::Mesh);
+        let feature = if stages.iter().all(|stage| stage >= Stage::Raygen) {
+            "raytracing"
+        } else if stages.iter().all(is_meshing) {
+            "meshshading"
+        } else {
+            return self;
         };
         let possible = Needs::named(feature).expect("it is a capability");
         let mut needs = self.with_features_of(feature);

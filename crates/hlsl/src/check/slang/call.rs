@@ -44,12 +44,12 @@ impl<'a> Checker<'a> {
                 });
                 let hits =
                     name.map_or(Vec::new(), |name| self.find_members(target.ty, name.symbol));
-                let (Some(name), false) = (name, hits.is_empty()) else {
-                    return self.fail(
-                        Code::Function,
-                        target.span,
-                        format!("a `{}` cannot be called", self.spell(target.ty)),
-                    );
+                let name = match name {
+                    Some(name) if !hits.is_empty() => name,
+                    _ => {
+                        let message = format!("a `{}` cannot be called", self.spell(target.ty));
+                        return self.fail(Code::Function, target.span, message);
+                    }
                 };
                 self.call_in_order(
                     &Callees {
@@ -150,9 +150,13 @@ impl<'a> Checker<'a> {
     ) -> Checked<Term> {
         let name = self.text(callees.name.symbol);
         let stated = callees.stated.as_deref().unwrap_or_default();
-        let intrinsic = intrinsics::find_in_slang(name).filter(|_| {
-            callees.may_be_built_in && (callees.receiver.is_none() || !callees.hits.is_empty())
-        });
+        let may_be_intrinsic =
+            callees.may_be_built_in && (callees.receiver.is_none() || !callees.hits.is_empty());
+        let intrinsic = if may_be_intrinsic {
+            intrinsics::find_in_slang(name)
+        } else {
+            None
+        };
         let is_method = callees.may_be_built_in
             && callees
                 .receiver

@@ -84,11 +84,9 @@ impl<'a> Checker<'a> {
     /// Visits the body without code. Its first `return` tells the result.
     fn lambda_result(&mut self, function: FunctionId, closure: &Term) -> Checked<Ty> {
         let signature = &self.functions.all[function];
-        let (context, syntax, parameters) = (
-            signature.context,
-            signature.syntax,
-            signature.parameters.clone(),
-        );
+        let context = signature.context;
+        let syntax = signature.syntax;
+        let parameters = signature.parameters.clone();
         let frame = self.frame.nested();
         let frame = std::mem::replace(&mut self.frame, frame);
         let flow = self.slang.flow.enter_lambda();
@@ -128,7 +126,7 @@ impl<'a> Checker<'a> {
                 self.frame.this = fields.pop();
                 continue;
             };
-            let is_pack = matches!(self.scopes.find(self.at.scope, name.symbol, u32::MAX), Some(Entity::Variable(outer)) if self.variables[outer].as_pack().is_some());
+            let is_pack = self.names_pack(name.symbol);
             self.declare_variable(
                 name,
                 if is_pack {

@@ -229,7 +229,13 @@ impl<'a> Checker<'a> {
     /// The more types an extension could apply to, the later its members are chosen.
     fn extension_distance(&self, extension: DeclId) -> u32 {
         let Decl { item, module, .. } = self.slang.decls[extension];
-        let is_blanket = matches!(item.kind, ItemKind::Extension(target, _) if matches!(&self.tree.exprs[target].kind, ExprKind::Path(path) if path.as_name().is_some()));
+        let is_blanket = match item.kind {
+            ItemKind::Extension(target, _) => match &self.tree.exprs[target].kind {
+                ExprKind::Path(path) => path.as_name().is_some(),
+                _ => false,
+            },
+            _ => false,
+        };
         let generality = if item.generics.parameters.is_empty() {
             1
         } else {

@@ -95,8 +95,14 @@ impl<'a> Checker<'a> {
             .entered(self.types.structs[id].scope, symbol, 0)
             .collect();
         hits.into_iter().any(|hit| {
-            self.slang.decls[hit.decl].item.generics.parameters.is_empty()
-                && matches!(self.meaning(hit.decl, &[], Span::NONE), Ok(Meaning::Function(function)) if self.callable(function).declared == [ty])
+            let generics = &self.slang.decls[hit.decl].item.generics;
+            if !generics.parameters.is_empty() {
+                return false;
+            }
+            match self.meaning(hit.decl, &[], Span::NONE) {
+                Ok(Meaning::Function(function)) => self.callable(function).declared == [ty],
+                _ => false,
+            }
         })
     }
 
@@ -164,7 +170,10 @@ impl<'a> Checker<'a> {
         let Ty::Struct(id) = ty else {
             return false;
         };
-        let has_parameters = |hit: Hit| matches!(&self.slang.decls[hit.decl].item.kind, ItemKind::Function(syntax, _) if !syntax.parameters.is_empty());
+        let has_parameters = |hit: Hit| match &self.slang.decls[hit.decl].item.kind {
+            ItemKind::Function(syntax, _) => !syntax.parameters.is_empty(),
+            _ => false,
+        };
         !self.is_opaque(ty)
             && self.names.get("__init").is_none_or(|name| {
                 !self

@@ -27,32 +27,29 @@ mod cost {
 
 fn base_cost(from: Base, to: Base) -> u32 {
     let is_wider = to.bits() > from.bits();
-    match () {
-        _ if from == to => 0,
-        _ if from == Base::Bool => {
-            if to == Base::Int {
-                cost::BOOL_TO_INT
-            } else {
-                cost::LOSSY
-            }
+    if from == to {
+        0
+    } else if from == Base::Bool {
+        match to {
+            Base::Int => cost::BOOL_TO_INT,
+            _ => cost::LOSSY,
         }
-        _ if from.is_integer() && to.is_float() => match to {
+    } else if from.is_integer() && to.is_float() {
+        match to {
             Base::Float => cost::TO_FLOAT,
             Base::Double => cost::TO_FLOAT + 1,
             _ => cost::TO_HALF,
-        },
-        _ if from.is_float() != to.is_float() || to == Base::Bool || to.bits() < from.bits() => {
-            cost::LOSSY + u32::from(!matches!(to, Base::Int | Base::Float))
         }
-        _ if from.is_unsigned() == to.is_unsigned() => cost::WIDEN + to.bits() / 64,
-        _ if from.is_unsigned() => {
-            if is_wider {
-                cost::WIDEN_TO_SIGNED
-            } else {
-                cost::TO_SIGNED
-            }
-        }
-        _ => cost::TO_UNSIGNED + u32::from(is_wider),
+    } else if from.is_float() != to.is_float() || to == Base::Bool || to.bits() < from.bits() {
+        cost::LOSSY + u32::from(!matches!(to, Base::Int | Base::Float))
+    } else if from.is_unsigned() == to.is_unsigned() {
+        cost::WIDEN + to.bits() / 64
+    } else if to.is_unsigned() {
+        cost::TO_UNSIGNED + u32::from(is_wider)
+    } else if is_wider {
+        cost::WIDEN_TO_SIGNED
+    } else {
+        cost::TO_SIGNED
     }
 }
 
@@ -65,10 +62,12 @@ impl<'a> Checker<'a> {
             && !left.is_literal()
             && !right.is_literal()
             && left.bits() != right.bits();
-        match keeps_wider {
-            true if left.bits() > right.bits() => left,
-            true => right,
-            false => left.join(right),
+        if !keeps_wider {
+            left.join(right)
+        } else if left.bits() > right.bits() {
+            left
+        } else {
+            right
         }
     }
 
@@ -80,22 +79,21 @@ impl<'a> Checker<'a> {
             (Shape::Scalar, Shape::Matrix(..)) => cost::TO_MATRIX,
             _ => return None,
         };
-        let literal = term
-            .as_const()
-            .and_then(|id| self.b.module.as_number(id))
-            .filter(|_| from.base.is_integer() && to.base.is_integer() && from.base != to.base);
-        let fits = literal.is_some_and(|number| {
-            ir::Number::int(to.base.scalar(), number.as_i128() as i64).as_i128() == number.as_i128()
-        });
-        Some(
-            shape
-                + match (from.base.is_unsigned(), to.base.is_unsigned()) {
-                    _ if !fits => base_cost(from.base, to.base),
-                    (false, true) => cost::LITERAL_TO_UNSIGNED + u32::from(to.base != Base::Uint),
-                    (true, false) => cost::LITERAL_TO_SIGNED + u32::from(to.base != Base::Int),
-                    _ => cost::FITTING_LITERAL + u32::from(to.base.bits() < from.base.bits()),
-                },
-        )
+        let literal = term.as_const().and_then(|id| self.b.module.as_number(id));
+        let changes_integer =
+            from.base.is_integer() && to.base.is_integer() && from.base != to.base;
+        let fits = changes_integer
+            && literal.is_some_and(|number| {
+                ir::Number::int(to.base.scalar(), number.as_i128() as i64).as_i128()
+                    == number.as_i128()
+            });
+        let base = match (from.base.is_unsigned(), to.base.is_unsigned()) {
+            _ if !fits => base_cost(from.base, to.base),
+            (false, true) => cost::LITERAL_TO_UNSIGNED + u32::from(to.base != Base::Uint),
+            (true, false) => cost::LITERAL_TO_SIGNED + u32::from(to.base != Base::Int),
+            _ => cost::FITTING_LITERAL + u32::from(to.base.bits() < from.base.bits()),
+        };
+        Some(shape + base)
     }
 
     /// `None` if there is no implicit conversion.
@@ -171,11 +169,10 @@ impl<'a> Checker<'a> {
 
     /// A constructor that is marked `__implicit_conversion`, with its cost.
     fn implicit_constructor(&mut self, term: &Term, to: Ty) -> Checked<Option<(FunctionId, u32)>> {
-        let Some(symbol) = self
-            .names
-            .get("__init")
-            .filter(|_| self.slang.calls.open_conversions < 2)
-        else {
+        if self.slang.calls.open_conversions >= 2 {
+            return Ok(None);
+        }
+        let Some(symbol) = self.names.get("__init") else {
             return Ok(None);
         };
         let mut hits = self.all_members(to, symbol);
@@ -243,11 +240,10 @@ impl<'a> Checker<'a> {
                 _ => self.boxed(term, to),
             };
         }
-        if let (Some(_), Some(wanted), true) = (
-            self.types.as_array(from),
-            self.types.as_array(to),
-            is_implicit,
-        ) {
+        if is_implicit
+            && self.types.as_array(from).is_some()
+            && let Some(wanted) = self.types.as_array(to)
+        {
             return if wanted.length.is_none() && self.types.holds_resource(to) {
                 Ok(Term::value(to, self.convert_aggregate(term, to)?, span))
             } else {

@@ -1,7 +1,6 @@
 //! The first walk: checks each definition once, whether or not anything uses it.
 
 use super::function::Role;
-
 use super::*;
 use crate::syntax::slang::Relation;
 
@@ -94,42 +93,10 @@ impl<'a> Checker<'a> {
             }
             (Meaning::Function(header), ItemKind::Property(_, accessors)) => {
                 for accessor in accessors {
-                    let function = self
-                        .accessor(header, self.text(accessor.path.last.name.symbol))?
-                        .expect("the accessor is there");
-                    if self.text(accessor.path.last.name.symbol) == "ref" {
-                        self.forbid_reference(
-                            self.functions.all[function].result,
-                            accessor.path.span,
-                        )?;
-                    }
-                    self.check_body(function);
+                    self.check_accessor(header, accessor)?;
                 }
             }
-            (Meaning::Function(function), _) => {
-                self.check_overloads(decl, function)?;
-                if self.text(item.name.symbol) == "getDescriptorFromHandle"
-                    && item.modifiers.has(Modifier::Export)
-                {
-                    return self.refuse(span, "`getDescriptorFromHandle` cannot be replaced");
-                }
-                let signature = &self.functions.all[function];
-                let (context, result, parameters) = (
-                    signature.context,
-                    signature.result,
-                    signature.parameters.clone(),
-                );
-                self.require_as_visible(decl, result)?;
-                for parameter in parameters {
-                    self.require_as_visible(decl, parameter.ty)?;
-                    if let Some(default) = parameter.default {
-                        // It may depend on a value parameter, and the body is still to be checked.
-                        _ = self
-                            .aside(context, |this| this.default_argument(parameter.ty, default));
-                    }
-                }
-                self.check_body(function);
-            }
+            (Meaning::Function(function), _) => self.check_function(decl, function)?,
             (Meaning::Field(id, index, None), ItemKind::Variable(variables)) => {
                 let ty = self.types.structs[id].fields[index].ty;
                 self.require_as_visible(decl, ty)?;
@@ -150,6 +117,46 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn check_accessor(
+        &mut self,
+        header: FunctionId,
+        accessor: &'a syntax::Function,
+    ) -> Checked<()> {
+        let name = self.text(accessor.path.last.name.symbol);
+        let function = self.accessor(header, name)?.expect("the accessor is there");
+        if name == "ref" {
+            self.forbid_reference(self.functions.all[function].result, accessor.path.span)?;
+        }
+        self.check_body(function);
+        Ok(())
+    }
+
+    fn check_function(&mut self, decl: DeclId, function: FunctionId) -> Checked<()> {
+        self.check_overloads(decl, function)?;
+        let item = self.slang.decls[decl].item;
+        if self.text(item.name.symbol) == "getDescriptorFromHandle"
+            && item.modifiers.has(Modifier::Export)
+        {
+            return self.refuse(
+                item.name.span,
+                "`getDescriptorFromHandle` cannot be replaced",
+            );
+        }
+        let signature = self.functions.all[function].clone();
+        self.require_as_visible(decl, signature.result)?;
+        for parameter in signature.parameters {
+            self.require_as_visible(decl, parameter.ty)?;
+            if let Some(default) = parameter.default {
+                // It may depend on a value parameter, and the body is still to be checked.
+                _ = self.aside(signature.context, |this| {
+                    this.default_argument(parameter.ty, default)
+                });
+            }
+        }
+        self.check_body(function);
         Ok(())
     }
 
@@ -292,9 +299,10 @@ impl<'a> Checker<'a> {
             return Ok(false);
         };
         let wanted = self.declared_variable(variables)?.ty;
-        Ok(
-            matches!(self.meaning(hit.decl, &[], variables.ty.span)?, Meaning::Variable(id) if self.variables[id].ty == wanted && !self.variables[id].is_writable),
-        )
+        let Meaning::Variable(id) = self.meaning(hit.decl, &[], variables.ty.span)? else {
+            return Ok(false);
+        };
+        Ok(self.variables[id].ty == wanted && !self.variables[id].is_writable)
     }
 
     fn can_forward(&mut self, requirement: DeclId) -> Checked<bool> {
@@ -334,7 +342,8 @@ impl<'a> Checker<'a> {
 
     fn stand_in_arguments(&mut self, function: FunctionId) -> (Option<Term>, Vec<Term>) {
         let signature = &self.functions.all[function];
-        let (owner, parameters) = (signature.owner, signature.parameters.clone());
+        let owner = signature.owner;
+        let parameters = signature.parameters.clone();
         let is_writable = self.callable(function).is_mutating;
         let receiver = owner.map(|owner| Term {
             is_writable,

@@ -127,12 +127,11 @@ impl<'a> Checker<'a> {
                 self.functions.forget_lowered();
             }
             let own = self.text(self.functions.all[function].syntax.path.last.name.symbol);
-            let name = self
-                .options
-                .entry_name
-                .as_deref()
-                .filter(|_| entries.len() == 1)
-                .unwrap_or(if is_renamed { "main" } else { own });
+            let name = match &self.options.entry_name {
+                Some(name) if entries.len() == 1 => name.as_str(),
+                _ if is_renamed => "main",
+                _ => own,
+            };
             outcome = outcome.and(self.lower_entry_point(function, name, Some(stage)));
             self.check_late_requirements(&entries[index]);
         }
@@ -170,11 +169,8 @@ impl<'a> Checker<'a> {
                     .attribute(&parameter.attributes, "vk::push_constant")
                     .is_some();
             let member = Member {
-                major: match () {
-                    _ if parameter.ty.modifiers.has(Modifier::RowMajor) => syntax::Major::Row,
-                    _ if parameter.ty.modifiers.has(Modifier::ColumnMajor) => syntax::Major::Column,
-                    _ => self.major_or_default(major, &parameter.ty),
-                },
+                major: self
+                    .major_or_default(parameter.ty.modifiers.major().or(major), &parameter.ty),
                 modifiers: parameter.ty.modifiers,
                 attributes: &parameter.attributes,
                 ..Member::plain(parameter.name, ty)

@@ -2,17 +2,10 @@
 //!
 //! Where the type behind such a value is known, it is only *boxed*: it stays what it is, and a function that receives
 //! it is made again for that type. Otherwise it is *wrapped*: a tag and as many words as the largest of its *variants*
-//! needs, laid out as slangc lays it out. A method of it, or a generic that is given it, is then a switch on the tag with
-//! a call in each case. Those functions are made again whenever another variant turns up, and the whole program is if a
-//! variant outgrows the words.
+//! needs, laid out as slangc lays it out. The whole program is made again if a variant outgrows the words.
 
-use glisten_ir::{Case, ConstructKind, Target};
-
-use super::function::Role;
 use super::nominal::Kind;
 use super::*;
-use crate::syntax::TypeKind;
-use crate::syntax::slang::Relation;
 
 /// How many words the values of each interface have, by its name.
 pub(crate) type Capacities = HashMap<String, u32>;
@@ -23,7 +16,7 @@ pub(crate) struct Existentials {
     /// Where a value did not fit, so that the code is wrong and must be made again with the new capacities.
     pub outgrown: Option<Span>,
     /// Each type that an interface's values may have, with its tag.
-    variants: HashMap<Ty, Vec<(Ty, u32)>>,
+    pub(super) variants: HashMap<Ty, Vec<(Ty, u32)>>,
     /// The bytes that `[anyValueSize]` allows.
     fixed: HashMap<Ty, u32>,
     /// The calls that switch on the tag of an interface's value.
@@ -31,11 +24,8 @@ pub(crate) struct Existentials {
     /// The interfaces that `-conformance` names.
     closed: HashSet<Ty>,
     /// Each function that switches on a tag, with the interface and the number of variants that it knows.
-    switches: Vec<(FunctionId, Ty, usize)>,
+    pub(super) switches: Vec<(FunctionId, Ty, usize)>,
 }
-
-/// Which operand of a function tells the type that it is called for: a parameter, or else `this`.
-pub(super) type Operand = Option<usize>;
 
 /// The fields before the words. The tag is the first component of the second.
 const HEADER: usize = 2;
@@ -51,7 +41,7 @@ impl<'a> Checker<'a> {
             .slang
             .existentials
             .capacities
-            .get(&self.capacity_key(ty))
+            .get(&self.spell(ty))
             .copied());
         for _ in 0..HEADER {
             self.add_member(id, Member::plain(None, Base::Uint.vector(2).ty()));
@@ -59,10 +49,6 @@ impl<'a> Checker<'a> {
         for _ in 0..words.unwrap_or(0) {
             self.add_member(id, Member::plain(None, Ty::UINT));
         }
-    }
-
-    fn capacity_key(&self, interface: Ty) -> String {
-        self.spell(interface)
     }
 
     /// The tag of a type, which becomes a variant if it is none yet.
@@ -100,12 +86,12 @@ impl<'a> Checker<'a> {
         let bytes = self.byte_count_of(ty, span)?;
         let needed = bytes.div_ceil(4);
         let room = (self.types.structs[id].fields.len() - HEADER) as u32;
+        let place = self
+            .decl_of(ty)
+            .map_or(span, |decl| self.slang.decls[decl].item.name.span);
         if let Some(&allowed) = self.slang.existentials.fixed.get(&interface)
             && bytes > allowed
         {
-            let place = self
-                .decl_of(ty)
-                .map_or(span, |decl| self.slang.decls[decl].item.name.span);
             return self.fail(
                 Code::TooLarge,
                 place,
@@ -118,13 +104,10 @@ impl<'a> Checker<'a> {
                 ),
             );
         } else if needed > room {
-            let key = self.capacity_key(interface);
+            let key = self.spell(interface);
             let capacity = self.slang.existentials.capacities.entry(key).or_default();
             *capacity = needed.max(*capacity);
-            self.slang.existentials.outgrown = Some(
-                self.decl_of(ty)
-                    .map_or(span, |decl| self.slang.decls[decl].item.name.span),
-            );
+            self.slang.existentials.outgrown = Some(place);
         }
         Ok(tag)
     }
@@ -254,14 +237,14 @@ impl<'a> Checker<'a> {
         ))
     }
 
-    fn tag(&mut self, term: &Term) -> Checked<Value> {
+    pub(super) fn tag(&mut self, term: &Term) -> Checked<Value> {
         let witness = self.field(term, 1)?;
         let witness = self.load(&witness)?;
         Ok(self.extract(witness, 0))
     }
 
     /// What a value holds, if it is of a type. Otherwise the result means nothing.
-    fn unwrap(&mut self, term: &Term, ty: Ty) -> Checked<Term> {
+    pub(super) fn unwrap(&mut self, term: &Term, ty: Ty) -> Checked<Term> {
         if term.unboxed().ty == ty {
             return Ok(term.unboxed().clone());
         }
@@ -333,316 +316,5 @@ impl<'a> Checker<'a> {
         };
         let test = self.test_type(subject, ty, span)?;
         self.struct_of(optional, vec![test, value], span)
-    }
-
-    pub(super) fn opened_operand(&self, id: FunctionId) -> Option<Operand> {
-        let function = &self.functions.all[id];
-        if function
-            .owner
-            .is_some_and(|owner| self.is_kind(owner, Kind::Interface))
-        {
-            return Some(None);
-        }
-        self.opened_parameter(id)
-            .map(|(position, _)| Some(position))
-    }
-
-    /// The first parameter whose type is a constrained generic parameter that an interface stands for, and the index of that.
-    fn opened_parameter(&self, id: FunctionId) -> Option<(usize, usize)> {
-        let callable = self.callable(id);
-        let generics = &self.slang.decls[callable.decl].item.generics;
-        let names = |id: ExprId, name: Name| self.tree.is_name(id, name.symbol);
-        for (index, (generic, argument)) in generics
-            .parameters
-            .iter()
-            .zip(&callable.arguments)
-            .enumerate()
-        {
-            let is_interface = matches!(*argument, TemplateArgument::Type(ty) if self.is_kind(ty, Kind::Interface));
-            if !is_interface
-                || !generics.constraints.iter().any(|constraint| {
-                    matches!(constraint.relation, Relation::Conforms(_))
-                        && names(constraint.subject, generic.name)
-                })
-            {
-                continue;
-            }
-            let mut position = 0;
-            for (parameter, pack) in self.functions.all[id]
-                .syntax
-                .parameters
-                .iter()
-                .zip(&callable.packs)
-            {
-                if parameter.dimensions.is_empty()
-                    && matches!(parameter.ty.kind, TypeKind::Expr(ty) if names(ty, generic.name))
-                {
-                    return Some((position, index));
-                }
-                position += pack.unwrap_or(1);
-            }
-        }
-        None
-    }
-
-    /// The call, if it would switch on a tag that is known.
-    pub(super) fn call_known_variant(
-        &mut self,
-        id: FunctionId,
-        receiver: Option<&Term>,
-        arguments: &[Term],
-        span: Span,
-    ) -> Checked<Option<Term>> {
-        let Some(operand) = self.opened_operand(id).filter(|_| !self.slang.is_checking) else {
-            return Ok(None);
-        };
-        let inner = operand
-            .map(|index| &arguments[index])
-            .or(receiver)
-            .expect("the operand is there")
-            .unboxed();
-        if self.is_kind(inner.ty, Kind::Interface) {
-            if self.current_module().is_some() && self.b.is_reachable() {
-                self.slang.existentials.dispatched.push((inner.ty, span));
-            }
-            return Ok(None);
-        }
-        self.call_variant(id, operand, inner, receiver, arguments, span)
-            .map(Some)
-    }
-
-    /// The body of a function whose operand is wrapped.
-    pub(super) fn dispatch(
-        &mut self,
-        id: FunctionId,
-        operand: Operand,
-        receiver: Option<&Term>,
-        arguments: &[Term],
-    ) -> Checked<()> {
-        let value = operand
-            .map(|index| &arguments[index])
-            .or(receiver)
-            .expect("the operand is there");
-        let span = self.b.span;
-        let variants = self
-            .slang
-            .existentials
-            .variants
-            .get(&value.ty)
-            .cloned()
-            .unwrap_or_default();
-        self.slang
-            .existentials
-            .switches
-            .push((id, value.ty, variants.len()));
-        if variants.is_empty() {
-            return Ok(());
-        }
-        let is_changed = operand.map_or(self.callable(id).is_mutating, |index| {
-            self.functions.all[id].parameters[index].direction != Direction::In
-        });
-        let tag = self.tag(value)?;
-        let mut cases: Vec<Case> = variants
-            .iter()
-            .map(|variant| Case {
-                values: [variant.1.into()].into_iter().collect(),
-                is_default: false,
-            })
-            .collect();
-        cases[0] = Case {
-            is_default: true,
-            ..Case::default()
-        };
-        let construct = self.b.open(ConstructKind::Switch(tag, cases));
-        let mut outcome = Ok(());
-        for (index, &(ty, _)) in variants.iter().enumerate() {
-            self.b.enter(index);
-            outcome = outcome.and(self.passing_errors(|this| {
-                let inner = this.local(ty, None);
-                let held = this.unwrap(value, ty)?;
-                this.assign(&inner, &held)?;
-                let result = this.call_variant(id, operand, &inner, receiver, arguments, span)?;
-                if is_changed {
-                    this.assign(value, &inner)?;
-                }
-                this.give_back(&result)
-            }));
-            self.b.exit(Target::After(construct), &[]);
-        }
-        self.b.close();
-        outcome
-    }
-
-    /// The functions that must be made again, since they lack a variant.
-    pub fn stale_switches(&mut self) -> Vec<FunctionId> {
-        let Existentials {
-            switches, variants, ..
-        } = &mut self.slang.existentials;
-        switches
-            .extract_if(.., |(_, interface, known)| {
-                variants
-                    .get(interface)
-                    .is_some_and(|all| all.len() > *known)
-            })
-            .map(|switch| switch.0)
-            .collect()
-    }
-
-    /// The same function for one variant.
-    fn for_variant(&mut self, id: FunctionId, ty: Ty, span: Span) -> Checked<FunctionId> {
-        let Callable {
-            mut decl,
-            mut arguments,
-            role,
-            ..
-        } = self.callable(id).clone();
-        let own = self.slang.decls[decl];
-        match self
-            .opened_operand(id)
-            .flatten()
-            .and(self.opened_parameter(id))
-        {
-            Some((_, index)) => arguments[index] = TemplateArgument::Type(ty),
-            None => {
-                let hits = self.all_members(ty, own.item.name.symbol);
-                let is_same = |hit: &&Hit| {
-                    std::ptr::eq(self.slang.decls[hit.decl].item, own.item)
-                        && self.slang.decls[hit.decl].interface == own.interface
-                };
-                let found = hits.iter().find(is_same).map(|hit| hit.decl);
-                let in_view = own.interface.and_then(|interface| {
-                    self.view(interface, ty)
-                        .1
-                        .iter()
-                        .copied()
-                        .find(|&member| std::ptr::eq(self.slang.decls[member].item, own.item))
-                });
-                decl = match in_view.or(found) {
-                    Some(found) => found,
-                    None => {
-                        return self.fail(
-                            Code::NoMember,
-                            span,
-                            format!(
-                                "`{}` has no `{}`",
-                                self.spell(ty),
-                                self.text(own.item.name.symbol)
-                            ),
-                        );
-                    }
-                };
-            }
-        }
-        let Meaning::Function(function) = self.meaning(decl, &arguments, span)? else {
-            return Err(Reported);
-        };
-        if !matches!(role, Role::Accessor(_)) {
-            return Ok(function);
-        }
-        self.accessor(
-            function,
-            self.text(self.functions.all[id].syntax.path.last.name.symbol),
-        )?
-        .ok_or(Reported)
-    }
-
-    fn call_variant(
-        &mut self,
-        id: FunctionId,
-        operand: Operand,
-        inner: &Term,
-        receiver: Option<&Term>,
-        arguments: &[Term],
-        span: Span,
-    ) -> Checked<Term> {
-        let target = self.for_variant(id, inner.ty, span)?;
-        let declared = self.callable(id).declared.clone();
-        let mut passed = Vec::new();
-        let mut copies = Vec::new();
-        for (index, (parameter, argument)) in self.functions.all[target]
-            .parameters
-            .clone()
-            .iter()
-            .zip(arguments)
-            .enumerate()
-        {
-            passed.push(if operand == Some(index) {
-                inner.clone()
-            } else if declared[index] == parameter.ty {
-                argument.clone()
-            } else if parameter.direction == Direction::In {
-                let argument = self.coerce(argument, declared[index], Cast::Implicit)?;
-                self.reshape(&argument, parameter.ty)?
-            } else {
-                let copy = self.local(parameter.ty, None);
-                let first = self.reshape(argument, parameter.ty)?;
-                self.assign(&copy, &first)?;
-                copies.push((argument, copy.clone()));
-                copy
-            });
-        }
-        let result = self.invoke(
-            target,
-            if operand.is_none() {
-                Some(inner)
-            } else {
-                receiver
-            },
-            &passed,
-            span,
-        )?;
-        for (place, copy) in copies {
-            let last = self.reshape(&copy, place.ty)?;
-            self.assign(place, &last)?;
-        }
-        self.reshape(&result, self.functions.all[id].result)
-    }
-
-    /// Converts between a type that mentions an interface and the same type for one of its variants.
-    fn reshape(&mut self, term: &Term, to: Ty) -> Checked<Term> {
-        if term.ty == to {
-            return Ok(term.clone());
-        }
-        if self.is_kind(to, Kind::Interface) {
-            return self.boxed(term, to);
-        }
-        if self.is_kind(term.ty, Kind::Interface) {
-            return self.unwrap(term, to);
-        }
-        let wanted: Vec<Ty> = match (term.ty, to, self.types.as_array(to)) {
-            (Ty::Struct(own), Ty::Struct(id), _)
-                if self.types.structs[own].members.len()
-                    == self.types.structs[id].members.len() =>
-            {
-                self.types.structs[id]
-                    .members
-                    .iter()
-                    .map(|member| member.ty)
-                    .collect()
-            }
-            (
-                Ty::Array(_),
-                _,
-                Some(Array {
-                    element,
-                    length: Some(length),
-                }),
-            ) => vec![element; length as usize],
-            _ => return self.cannot_convert(term.ty, to, term.span),
-        };
-        let whole = self.loaded(term)?;
-        let mut parts = Vec::new();
-        for (index, ty) in (0..).zip(wanted) {
-            let at = self.uint(index);
-            let part = if matches!(to, Ty::Struct(_)) {
-                self.struct_member(&whole, index)?
-            } else {
-                self.element(&whole, at)?
-            };
-            let part = self.reshape(&part, ty)?;
-            parts.push(self.load(&part)?);
-        }
-        let lowered = self.lower(to);
-        Ok(Term::value(to, self.construct(lowered, &parts), term.span))
     }
 }

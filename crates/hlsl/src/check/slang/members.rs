@@ -27,10 +27,12 @@ impl<'a> Checker<'a> {
         let is_intrinsic = usage == Usage::Callee && intrinsics::find_in_slang(text).is_some();
         match self.in_scope(scope, |this| this.look_up(name, usage == Usage::Type))? {
             Found::Hits(hits) if !is_intrinsic || self.is_function(hits[0].decl) => {
-                let receiver = self.frame.this.clone().filter(|_| {
-                    hits.iter()
-                        .any(|hit| self.slang.decls[hit.decl].owner.is_some())
-                });
+                let has_owner = |hit: &Hit| self.slang.decls[hit.decl].owner.is_some();
+                let receiver = if hits.iter().any(has_owner) {
+                    self.frame.this.clone()
+                } else {
+                    None
+                };
                 self.term_of_hits(hits, receiver.as_ref(), name, Some(segment))
             }
             Found::Entity(Entity::Generic(generic)) => {
@@ -353,7 +355,9 @@ impl<'a> Checker<'a> {
         indices: &[Term],
         span: Span,
     ) -> Checked<Term> {
-        if let Some(symbol) = self.names.get("operator[]").filter(|_| !hits.is_empty()) {
+        if !hits.is_empty()
+            && let Some(symbol) = self.names.get("operator[]")
+        {
             let name = Name { symbol, span };
             let callees = Callees {
                 name,
@@ -452,11 +456,9 @@ impl<'a> Checker<'a> {
             return Ok(None);
         };
         let signature = &self.functions.all[function];
-        let (context, result, parameters) = (
-            signature.context,
-            signature.result,
-            signature.parameters.clone(),
-        );
+        let context = signature.context;
+        let result = signature.result;
+        let parameters = signature.parameters.clone();
         if self.slang.is_checking {
             return Ok(Some(self.local(result, None)));
         }

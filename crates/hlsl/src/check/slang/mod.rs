@@ -13,6 +13,7 @@
 
 mod assembly;
 mod atoms;
+mod bound;
 mod call;
 mod capabilities;
 mod closure;
@@ -21,6 +22,7 @@ mod construct;
 mod convert;
 mod deduce;
 mod definitions;
+mod dispatch;
 mod dispatch_rules;
 mod entry;
 mod existential;
@@ -236,14 +238,15 @@ impl<'a> Checker<'a> {
         self.options.slang.is_some()
     }
 
+    /// What slangc's flags compile for.
+    fn slang_target(&self) -> Option<&'a crate::SlangTarget> {
+        self.options.slang.as_ref()?.target.as_ref()
+    }
+
     /// Whether `-profile` or `-capability` names something.
     pub fn has_capability(&self, name: &str) -> bool {
-        let target = self
-            .options
-            .slang
-            .as_ref()
-            .and_then(|slang| slang.target.as_ref());
-        target.is_some_and(|target| target.capabilities.iter().any(|own| own == name))
+        self.slang_target()
+            .is_some_and(|target| target.capabilities.iter().any(|own| own == name))
     }
 
     pub(super) fn check_slang(&mut self) -> Checked<()> {

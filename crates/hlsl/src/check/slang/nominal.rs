@@ -332,8 +332,12 @@ impl<'a> Checker<'a> {
             context,
             ..
         } = self.slang.decls[decl];
-        let Some(Ty::Struct(id)) = owner.filter(|&owner| matches!(owner, Ty::Struct(id) if self.types.structs[id].scope == context.scope)) else {
-            return self.fail(Code::Declaration, item.name.span, "only a struct can have a field; declare a `property`");
+        let id = match owner {
+            Some(Ty::Struct(id)) if self.types.structs[id].scope == context.scope => id,
+            _ => {
+                let message = "only a struct can have a field; declare a `property`";
+                return self.fail(Code::Declaration, item.name.span, message);
+            }
         };
         let first = self.types.structs[id].fields.len();
         let last = self.types.structs[id]

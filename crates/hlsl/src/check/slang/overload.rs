@@ -218,11 +218,25 @@ impl<'a> Checker<'a> {
         given: usize,
     ) -> Checked<Rank> {
         let signature = &self.functions.all[function];
-        let (syntax, context) = (signature.syntax, signature.context);
+        let syntax = signature.syntax;
+        let context = signature.context;
         let defaults = signature.parameters.len() - given;
         let item = self.slang.decls[self.callable(function).decl].item;
         let generics = &item.generics;
-        let is_bare = |parameter: &&syntax::Parameter| matches!(parameter.ty.kind, syntax::TypeKind::Expr(id) if parameter.dimensions.is_empty() && matches!(&self.tree.exprs[id].kind, ExprKind::Path(path) if generics.parameters.iter().any(|own| own.name.symbol == path.last.name.symbol)));
+        let is_bare = |parameter: &&syntax::Parameter| {
+            if let syntax::TypeKind::Expr(id) = parameter.ty.kind
+                && let ExprKind::Path(path) = &self.tree.exprs[id].kind
+                && parameter.dimensions.is_empty()
+            {
+                let name = path.last.name.symbol;
+                generics
+                    .parameters
+                    .iter()
+                    .any(|own| own.name.symbol == name)
+            } else {
+                false
+            }
+        };
         let bare_parameters = syntax.parameters.iter().filter(is_bare).count();
         let home = self.slang.decls[self.callable(function).decl].context.scope;
         let extension = self

@@ -3,12 +3,17 @@
 use super::*;
 
 impl<'a> Checker<'a> {
+    pub(super) fn names_pack(&self, name: Symbol) -> bool {
+        match self.scopes.find(self.at.scope, name, u32::MAX) {
+            Some(Entity::Variable(id)) => self.variables[id].as_pack().is_some(),
+            _ => false,
+        }
+    }
+
     /// The types that the syntax of a type stands for, if it is a pack.
     pub(super) fn pack_of_types(&mut self, id: ExprId) -> Checked<Option<Vec<Ty>>> {
         let may_be_pack = match &self.tree.exprs[id].kind {
-            ExprKind::Path(path) => {
-                matches!(self.scopes.find(self.at.scope, path.last.name.symbol, u32::MAX), Some(Entity::Variable(id)) if self.variables[id].as_pack().is_some())
-            }
+            ExprKind::Path(path) => self.names_pack(path.last.name.symbol),
             kind => matches!(
                 kind,
                 ExprKind::Call(..) | ExprKind::Slang(Operation::Expand(..))

@@ -19,13 +19,13 @@ id_type! { pub struct NodeId; }
 
 #[derive(Default)]
 pub(super) struct Parameters {
-    nodes: Arena<NodeId, Node>,
+    pub nodes: Arena<NodeId, Node>,
     data_types: HashMap<StructId, Option<Ty>>,
     constant_ids: Vec<u32>,
 }
 
 #[derive(Clone)]
-enum Node {
+pub(super) enum Node {
     /// All of it is in the block around it.
     Data,
     Resource(GlobalId),
@@ -172,11 +172,7 @@ impl<'a> Checker<'a> {
                 "a specialization constant must be a scalar with a plain constant as its default",
             );
         };
-        let constant = self.b.module.spec_constant(Some(id), default);
-        self.b.module.const_names.insert(constant, name.symbol);
-        if self.options.keeps_resources {
-            self.b.module.kept_consts.push(constant);
-        }
+        let constant = self.add_specialization_constant(Some(id), default, name);
         self.declare_variable(name, Term::value(ty, constant.into(), name.span))
             .map(drop)
     }
@@ -441,29 +437,7 @@ impl<'a> Checker<'a> {
                 Node::Struct(members.into())
             }
             (_, Some(instance)) if instance.class.kind == ObjectKind::ParameterBlock => {
-                let index = self.resources.requests.len();
-                self.resources.requests.push((
-                    Request {
-                        binding: Some(0),
-                        has_own_set: true,
-                        span: placing.span,
-                        ..Request::default()
-                    },
-                    Vec::new(),
-                ));
-                let outer = std::mem::take(&mut placing.variables);
-                let node = self.place_block(
-                    instance.element,
-                    StorageClass::Uniform,
-                    Rules::for_constants(self.options.packing),
-                    name,
-                    placing,
-                );
-                let own = std::mem::replace(&mut placing.variables, outer);
-                let (request, variables) = &mut self.resources.requests[index];
-                request.count = own.len() as u32;
-                variables.extend(own.iter().map(|variable| variable.0));
-                return node;
+                return self.place_parameter_block(instance.element, name, placing);
             }
             (_, Some(instance)) if instance.class.kind == ObjectKind::TextureBuffer => {
                 return self.place_block(
@@ -486,6 +460,31 @@ impl<'a> Checker<'a> {
             _ => Node::Data,
         };
         Ok(self.slang.parameters.nodes.push(node))
+    }
+
+    /// What a `ParameterBlock` holds takes a set of its own.
+    fn place_parameter_block(
+        &mut self,
+        ty: Ty,
+        name: &str,
+        placing: &mut Placing<'a>,
+    ) -> Checked<NodeId> {
+        let request = Request {
+            binding: Some(0),
+            has_own_set: true,
+            span: placing.span,
+            ..Request::default()
+        };
+        let index = self.resources.requests.len();
+        self.resources.requests.push((request, Vec::new()));
+        let outer = std::mem::take(&mut placing.variables);
+        let rules = Rules::for_constants(self.options.packing);
+        let node = self.place_block(ty, StorageClass::Uniform, rules, name, placing);
+        let own = std::mem::replace(&mut placing.variables, outer);
+        let (request, variables) = &mut self.resources.requests[index];
+        request.count = own.len() as u32;
+        variables.extend(own.iter().map(|variable| variable.0));
+        node
     }
 
     fn place_block(
@@ -537,102 +536,5 @@ impl<'a> Checker<'a> {
             .parameters
             .nodes
             .push(Node::Block(global, member, inner)))
-    }
-
-    pub fn bound_term(
-        &mut self,
-        node: NodeId,
-        ty: Ty,
-        data: Option<Value>,
-        index: Option<Value>,
-        span: Span,
-    ) -> Term {
-        match (&self.slang.parameters.nodes[node], data) {
-            (Node::Data, Some(pointer)) => Term::new(ty, Form::Pointer(pointer), span),
-            (Node::Data, None) => self.zero_term(ty, span).unwrap_or(Term::void(span)),
-            (&Node::Resource(global), _) => Term::new(ty, Form::Descriptor(global, index), span),
-            (&Node::Block(global, member, inner), _) => {
-                let path: Vec<Value> = index
-                    .into_iter()
-                    .chain(member.map(|member| self.uint(member)))
-                    .collect();
-                let data = global.map(|global| self.b.access(Value::Global(global), &path));
-                self.bound_term(inner, ty, data, index, span)
-            }
-            (Node::Struct(_) | Node::Array(_), _) => {
-                Term::indirect(ty, Indirect::Bound(node, data, index), false, span)
-            }
-        }
-    }
-
-    pub(super) fn bound_member(
-        &mut self,
-        node: NodeId,
-        member: u32,
-        ty: Ty,
-        data: Option<Value>,
-        index: Option<Value>,
-        span: Span,
-    ) -> Term {
-        let Node::Struct(members) = &self.slang.parameters.nodes[node] else {
-            unreachable!("the node of a struct has members")
-        };
-        let (inner, position) = members[member as usize];
-        let position = position.map(|position| self.uint(position));
-        let data = data
-            .zip(position)
-            .map(|(pointer, position)| self.chain(pointer, position));
-        self.bound_term(inner, ty, data, index, span)
-    }
-
-    /// An element of an array, if that is a parameter with descriptors.
-    pub fn bound_element(&mut self, whole: &Term, at: Value) -> Option<Term> {
-        let (&Indirect::Bound(node, data, outer), array) =
-            (whole.as_indirect()?, self.types.as_array(whole.ty)?)
-        else {
-            return None;
-        };
-        let Node::Array(inner) = self.slang.parameters.nodes[node] else {
-            return None;
-        };
-        let data = data.map(|pointer| self.chain(pointer, at));
-        let index = self.descriptor_index(outer, array.length, at);
-        Some(self.bound_term(inner, array.element, data, Some(index), whole.span))
-    }
-
-    pub(super) fn gather_bound(&mut self, whole: &Term) -> Checked<Term> {
-        self.require_few_scalars(whole.ty, whole.span)?;
-        let count = match (whole.ty, self.types.as_array(whole.ty)) {
-            (Ty::Struct(id), _) => self.types.structs[id].members.len() as u32,
-            (
-                _,
-                Some(Array {
-                    length: Some(length),
-                    ..
-                }),
-            ) => length,
-            _ => {
-                return self.fail(
-                    Code::ArraySize,
-                    whole.span,
-                    "an array without a length cannot be used whole",
-                );
-            }
-        };
-        let mut parts = Vec::new();
-        for index in 0..count {
-            let at = self.uint(index);
-            let part = match self.bound_element(whole, at) {
-                Some(element) => element,
-                None => self.struct_member(whole, index)?,
-            };
-            parts.push(self.load(&part)?);
-        }
-        let lowered = self.lower(whole.ty);
-        Ok(Term::value(
-            whole.ty,
-            self.construct(lowered, &parts),
-            whole.span,
-        ))
     }
 }

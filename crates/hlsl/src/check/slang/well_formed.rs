@@ -75,9 +75,10 @@ impl<'a> Checker<'a> {
         let has = |modifier| item.modifiers.has(modifier);
         let is_in_type =
             matches!(owner, Some(Ty::Struct(id)) if self.types.structs[id].scope == context.scope);
-        let outer = owner
-            .and_then(|owner| self.decl_of(owner))
-            .filter(|_| is_in_type);
+        let outer = match owner {
+            Some(owner) if is_in_type => self.decl_of(owner),
+            _ => None,
+        };
         let is_nested = owner.is_some() || self.scopes.0[context.scope].is_block;
         let is_by_reference = has(Modifier::Reference) || has(Modifier::ConstReference);
         let name = self.text(item.name.symbol);

@@ -142,10 +142,8 @@ impl Parser<'_> {
 
     /// A type with the order of its matrices, if the modifiers state one.
     pub(super) fn ordered(&mut self, ty: ExprId, modifiers: Modifiers) -> ExprId {
-        let major = match () {
-            _ if modifiers.has(Modifier::RowMajor) => Major::Row,
-            _ if modifiers.has(Modifier::ColumnMajor) => Major::Column,
-            _ => return ty,
+        let Some(major) = modifiers.major() else {
+            return ty;
         };
         self.extend(ty, ExprKind::Slang(Operation::Ordered(major, ty)))
     }
