@@ -46,6 +46,24 @@ punctuation! {
 }
 
 impl Punct {
+    /// The operator that a compound assignment applies.
+    pub fn applied_operator(self) -> Option<Punct> {
+        use Punct::*;
+        Some(match self {
+            AddAssign => Plus,
+            SubAssign => Minus,
+            MulAssign => Star,
+            DivAssign => Slash,
+            ModAssign => Percent,
+            ShlAssign => Shl,
+            ShrAssign => Shr,
+            AndAssign => And,
+            OrAssign => Or,
+            XorAssign => Xor,
+            _ => return None,
+        })
+    }
+
     /// How tightly a binary operator binds, from 1 up. This is C's order, with GLSL's `^^` added.
     #[inline]
     pub fn precedence(self) -> Option<u8> {

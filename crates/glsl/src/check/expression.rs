@@ -13,21 +13,10 @@ use crate::tree::*;
 
 /// The binary operator within an assignment operator; `Assign` for itself.
 fn assigning(operator: Punct) -> Option<Punct> {
-    use Punct::*;
-    Some(match operator {
-        Assign => Assign,
-        AddAssign => Plus,
-        SubAssign => Minus,
-        MulAssign => Star,
-        DivAssign => Slash,
-        ModAssign => Percent,
-        ShlAssign => Shl,
-        ShrAssign => Shr,
-        AndAssign => And,
-        OrAssign => Or,
-        XorAssign => Xor,
-        _ => return None,
-    })
+    match operator {
+        Punct::Assign => Some(operator),
+        _ => operator.applied_operator(),
+    }
 }
 
 impl Checker<'_> {

@@ -192,12 +192,7 @@ impl Checker<'_> {
             let resource = self.heap_resource(term, to)?;
             return self.load(&resource);
         }
-        if self
-            .types
-            .as_array(to)
-            .is_some_and(|array| array.length.is_none())
-            && self.types.holds_resource(to)
-        {
+        if self.types.is_open_array(to) && self.types.holds_resource(to) {
             return match term.form {
                 Form::Descriptor(global, None) => Ok(self.handles(to, global, None)),
                 _ => self.refuse(

@@ -338,11 +338,7 @@ impl<'a> Checker<'a> {
     /// Fails unless a variable can have the type.
     pub(super) fn require_storable(&mut self, ty: Ty, name: Name) -> Checked<()> {
         let text = self.text(name.symbol);
-        if self
-            .types
-            .as_array(ty)
-            .is_some_and(|array| array.length.is_none())
-        {
+        if self.types.is_open_array(ty) {
             return self.fail(
                 Code::ArraySize,
                 name.span,

@@ -257,7 +257,7 @@ impl<'a> Checker<'a> {
             return self.refuse(span, "a `RayQuery` cannot be assigned");
         }
         self.require_writable(&place)?;
-        if let Some(applied) = applied_operator(op) {
+        if let Some(applied) = op.applied_operator() {
             if !self.is_slang()
                 && matches!(place.ty, Ty::Numeric(own) if own.base == Base::Bool)
                 && matches!(

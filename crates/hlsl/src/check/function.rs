@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use glisten_base::{Arena, Code, HashMap, Id};
-use glisten_ir::{self as ir, FuncId, GlobalId, Target, Value};
+use glisten_ir::{self as ir, FuncId, GlobalId, Target};
 
 use super::attributes::Site;
 use super::{Checker, Context, Term};
@@ -95,7 +95,7 @@ pub(crate) struct Frame {
 }
 
 impl Default for Frame {
-    pub(super) fn default() -> Self {
+    fn default() -> Self {
         Frame {
             this: None,
             result: Ty::Void,

@@ -129,10 +129,7 @@ impl Checker<'_> {
         let has_words = self.types.word_count(term.ty) >= self.types.word_count(to);
         let has_enough =
             is_scalar || has_words || self.types.leaf_count(term.ty) >= self.types.leaf_count(to);
-        let is_open = self
-            .types
-            .as_array(to)
-            .is_some_and(|array| array.length.is_none());
+        let is_open = self.types.is_open_array(to);
         if !(is_aggregate(term.ty) || is_aggregate(to)) || !has_enough || is_open {
             return self.cannot_convert(term.ty, to, term.span);
         }

@@ -105,12 +105,7 @@ impl Checker<'_> {
         Ok(match term.form {
             Form::Value(value) => value,
             Form::Pointer(pointer) => {
-                if self
-                    .types
-                    .as_array(term.ty)
-                    .is_some_and(|array| array.length.is_none())
-                    && self.b.pointee(pointer).1 != HANDLE
-                {
+                if self.types.is_open_array(term.ty) && self.b.pointee(pointer).1 != HANDLE {
                     return self.fail(
                         Code::ArraySize,
                         term.span,

@@ -84,12 +84,7 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Checked<Ty> {
         for &dimension in dimensions.iter().rev() {
-            if ty == Ty::Void
-                || self
-                    .types
-                    .as_array(ty)
-                    .is_some_and(|array| array.length.is_none())
-            {
+            if ty == Ty::Void || self.types.is_open_array(ty) {
                 return self.fail(
                     Code::ArraySize,
                     span,

@@ -1,7 +1,6 @@
 //! The code through which a stage calls its entry point: it reads the inputs, calls, and writes the outputs.
 
 use super::plan::{Plan, Source};
-use super::semantics::*;
 use super::*;
 use crate::check::Direction;
 

@@ -4,7 +4,6 @@ use glisten_grammar::{ExecutionModel, LinkageType};
 use glisten_ir::{FuncId, Inst, Node, Operand};
 
 use super::plan::Ports;
-use super::semantics::*;
 use super::signature::Signature;
 use super::*;
 use crate::check::Reach;

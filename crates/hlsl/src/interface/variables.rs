@@ -41,11 +41,7 @@ impl<'a> Checker<'a> {
     fn plain_leaf(&mut self, found: &Found<'a>) -> Checked<Leaf> {
         let item = &found.item;
         let class = class_at(item.point);
-        if self
-            .types
-            .as_array(item.ty)
-            .is_some_and(|array| array.length.is_none())
-        {
+        if self.types.is_open_array(item.ty) {
             return self.fail(
                 Code::ArraySize,
                 item.span,

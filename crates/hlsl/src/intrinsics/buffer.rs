@@ -297,10 +297,7 @@ impl Checker<'_> {
         if self
             .types
             .holds(ty, &|leaf| self.types.numeric(leaf).is_none())
-            || self
-                .types
-                .as_array(ty)
-                .is_some_and(|array| array.length.is_none())
+            || self.types.is_open_array(ty)
         {
             return self.refuse(
                 span,

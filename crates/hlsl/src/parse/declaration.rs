@@ -405,6 +405,16 @@ impl Parser<'_> {
         let mut ty = self.ty()?;
         ty.modifiers = ty.modifiers.union(modifiers);
         let name = self.optional_name();
+        self.rest_of_parameter(attributes, ty, name)
+    }
+
+    /// The dimensions, the semantic and the default that follow a parameter's name.
+    pub(super) fn rest_of_parameter(
+        &mut self,
+        attributes: Vec<Attribute>,
+        ty: TypeSyntax,
+        name: Option<Name>,
+    ) -> Parsed<Parameter> {
         if let Some(name) = name {
             self.shadow(name, Role::VALUE);
         }

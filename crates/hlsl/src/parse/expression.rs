@@ -68,7 +68,7 @@ impl Parser<'_> {
         let target = self.conditional()?;
         match self.token().kind {
             TokenKind::Punct(punct)
-                if punct == Punct::Assign || applied_operator(punct).is_some() =>
+                if punct == Punct::Assign || punct.applied_operator().is_some() =>
             {
                 self.advance();
                 let value = self.nested(if self.is_slang() {

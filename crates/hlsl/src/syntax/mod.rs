@@ -461,21 +461,3 @@ pub enum ExprKind {
     List(Vec<ExprId>),
     Slang(slang::Operation),
 }
-
-/// The operator that a compound assignment applies.
-pub fn applied_operator(assignment: Punct) -> Option<Punct> {
-    use Punct::*;
-    Some(match assignment {
-        AddAssign => Plus,
-        SubAssign => Minus,
-        MulAssign => Star,
-        DivAssign => Slash,
-        ModAssign => Percent,
-        ShlAssign => Shl,
-        ShrAssign => Shr,
-        AndAssign => And,
-        OrAssign => Or,
-        XorAssign => Xor,
-        _ => return None,
-    })
-}

@@ -203,6 +203,12 @@ impl Types<'_> {
         })
     }
 
+    /// Whether it is an array without a length.
+    pub fn is_open_array(&self, ty: Ty) -> bool {
+        self.as_array(ty)
+            .is_some_and(|array| array.length.is_none())
+    }
+
     pub fn as_object(&self, ty: Ty) -> Option<Instance> {
         if let Ty::Object(id) = ty {
             Some(self.objects[id])

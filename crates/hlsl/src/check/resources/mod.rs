@@ -47,10 +47,7 @@ impl<'a> Checker<'a> {
             ..
         } = *declared;
         let inner = self.types.without_arrays(ty);
-        let is_open = self
-            .types
-            .as_array(ty)
-            .is_some_and(|array| array.length.is_none());
+        let is_open = self.types.is_open_array(ty);
         let class = self
             .types
             .object_kind(inner)

@@ -422,10 +422,7 @@ impl<'a> Checker<'a> {
         let opened = self.opened_operand(id);
         let mut is_changed = false;
         for (index, (parameter, argument)) in parameters.iter_mut().zip(arguments).enumerate() {
-            let is_open_array = self
-                .types
-                .as_array(parameter.ty)
-                .is_some_and(|array| array.length.is_none())
+            let is_open_array = self.types.is_open_array(parameter.ty)
                 && self
                     .types
                     .as_array(argument.ty)

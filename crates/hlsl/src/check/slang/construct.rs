@@ -280,12 +280,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn zero_term(&mut self, ty: Ty, span: Span) -> Checked<Term> {
-        if ty == Ty::Void
-            || self
-                .types
-                .as_array(ty)
-                .is_some_and(|array| array.length.is_none())
-        {
+        if ty == Ty::Void || self.types.is_open_array(ty) {
             return self.fail(
                 Code::Constructor,
                 span,

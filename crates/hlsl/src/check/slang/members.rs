@@ -470,19 +470,18 @@ impl<'a> Checker<'a> {
         else {
             return self.refuse(span, "a `ref` accessor without a body cannot be called");
         };
-        let (StatementKind::Return(Some(place)), true) = (
-            &last.kind,
-            earlier.iter().all(|statement| {
-                matches!(
-                    statement.kind,
-                    StatementKind::Declaration(_) | StatementKind::Expr(_)
-                )
-            }),
-        ) else {
-            return self.refuse(
-                span,
-                "a `ref` accessor must run straight to its one `return`",
-            );
+        let is_straight = earlier.iter().all(|statement| {
+            matches!(
+                statement.kind,
+                StatementKind::Declaration(_) | StatementKind::Expr(_)
+            )
+        });
+        let place = match &last.kind {
+            StatementKind::Return(Some(place)) if is_straight => place,
+            _ => {
+                let message = "a `ref` accessor must run straight to its one `return`";
+                return self.refuse(span, message);
+            }
         };
         let arguments = indices
             .iter()

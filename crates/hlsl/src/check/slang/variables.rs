@@ -250,12 +250,7 @@ impl<'a> Checker<'a> {
             (Form::Text(_), _) => return Ok(first.clone()),
             _ if self.is_ray_query(first.ty) => return Ok(first.clone()),
             // The function is made again for the length of the argument that this copies.
-            _ if self.slang.is_checking
-                && self
-                    .types
-                    .as_array(first.ty)
-                    .is_some_and(|array| array.length.is_none()) =>
-            {
+            _ if self.slang.is_checking && self.types.is_open_array(first.ty) => {
                 return Ok(first.clone());
             }
             (Form::Value(Value::Const(_)), _) if is_const => return Ok(first.clone()),

@@ -44,24 +44,7 @@ impl Parser<'_> {
         }
         let ty = self.type_expression()?;
         let name = name.or_else(|| self.optional_name());
-        if let Some(name) = name {
-            self.shadow(name, Role::VALUE);
-        }
-        let dimensions = self.dimensions()?;
-        let semantic = self.annotations(Place::Function)?.semantic;
-        let default = if self.eat(Punct::Assign) {
-            Some(self.initializer()?)
-        } else {
-            None
-        };
-        Ok(Parameter {
-            attributes,
-            ty: self.type_syntax(ty, modifiers),
-            name,
-            dimensions,
-            semantic,
-            default,
-        })
+        self.rest_of_parameter(attributes, self.type_syntax(ty, modifiers), name)
     }
 
     fn header(
@@ -131,15 +114,19 @@ impl Parser<'_> {
     /// `property T name` or `property name : T`, and the accessors.
     pub(super) fn property(&mut self, head: Head) -> Parsed<Item> {
         self.advance();
-        let (name, ty) = if self.peek(1).is(Punct::Colon) && !self.is_scope_at(1) {
+        let (name, ty) = self.typed_name()?;
+        self.accessors(head, name, ty, Vec::new())
+    }
+
+    /// `T name` or `name : T`
+    pub(super) fn typed_name(&mut self) -> Parsed<(Name, ExprId)> {
+        if self.peek(1).is(Punct::Colon) && !self.is_scope_at(1) {
             let name = self.name()?;
             self.advance();
-            (name, self.type_expression()?)
-        } else {
-            let ty = self.type_expression()?;
-            (self.name()?, ty)
-        };
-        self.accessors(head, name, ty, Vec::new())
+            return Ok((name, self.type_expression()?));
+        }
+        let ty = self.type_expression()?;
+        Ok((self.name()?, ty))
     }
 
     pub(super) fn subscript(&mut self, mut head: Head) -> Parsed<Item> {

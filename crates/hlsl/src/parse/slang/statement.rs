@@ -132,14 +132,7 @@ impl Parser<'_> {
         while self.eat_word("catch") {
             let mut caught = None;
             if self.eat(Punct::LeftParen) {
-                caught = Some(if self.peek(1).is(Punct::Colon) && !self.is_scope_at(1) {
-                    let name = self.name()?;
-                    self.advance();
-                    (name, self.type_expression()?)
-                } else {
-                    let ty = self.type_expression()?;
-                    (self.name()?, ty)
-                });
+                caught = Some(self.typed_name()?);
                 self.expect(Punct::RightParen)?;
             }
             handlers.push(Handler {
