@@ -6,7 +6,6 @@ Needs what kernel_race.py needs. Prints each side's fastest dispatch; a ratio ab
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -15,13 +14,11 @@ from pathlib import Path
 
 import kernel_race as race
 
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
-
 
 def fastest_ms(glisten: Path, source: Path, kernel: race.Json, rounds: int, temp: Path) -> list[float]:
     """glslc's time, then glisten's."""
-    lavapipe = race.find_peers(PEERS, glisten)[0]
-    theirs, *flags = race.prepare(source.stem, kernel, source.parent, PEERS, temp)
+    lavapipe = race.find_peers(race.PEERS, glisten)[0]
+    theirs, *flags = race.prepare(source.stem, kernel, source.parent, race.PEERS, temp)
     flags += ["--groups", ",".join(map(str, kernel["groups"])), "--time", "--repeat", "3"]
     ours, rules = str(temp / "ours.spv"), kernel["outputs"]
     subprocess.run([glisten, "compile", "--target-env=vulkan1.3", "-O", source, "-o", ours], check=True)

@@ -7,7 +7,6 @@ median of several races, and every result is checked against lavapipe's.
 
 import argparse
 import json
-import os
 import re
 import statistics
 import tempfile
@@ -18,7 +17,6 @@ import kernel_race as race
 from chart import bar_chart
 
 BENCH = Path(__file__).resolve().parent
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
 WAYS = {race.PRODUCT: [], "one thread": ["--threads", "1"], "portable": ["--backend", "portable"]}
 
 Times = dict[str, float]
@@ -45,7 +43,7 @@ RATIOS: dict[str, Callable[[Times, Times], float]] = {
 
 def measure(name: str, kernel: race.Json, folder: Path, runners: list[race.Runner], races: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as temp:
-        args = race.prepare(name, kernel, folder, PEERS, Path(temp))
+        args = race.prepare(name, kernel, folder, race.PEERS, Path(temp))
         able = [runner for runner in runners if runner.name not in kernel.get("without", [])]
         rows = [race.race(kernel, args, able, Path(temp)) for _ in range(races)]
     for runner, result in (entry for row in rows for entry in row.items() if entry[1].status != "ok"):
@@ -72,7 +70,7 @@ def main() -> None:
     parser.add_argument("--write-docs", action="store_true", help="also rewrite the table and the chart in docs/")
     options = parser.parse_args()
     ours = [race.Runner(name, [str(options.glisten.resolve()), "run", *flags]) for name, flags in WAYS.items()]
-    runners = race.find_peers(PEERS, options.glisten) + ours
+    runners = race.find_peers(race.PEERS, options.glisten) + ours
     titles = [*MILLISECONDS, *RATIOS]
     if not any(runner.name == "swiftshader" for runner in runners):
         raise SystemExit("SwiftShader is missing: run install_peers.sh --swiftshader")

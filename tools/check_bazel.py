@@ -15,7 +15,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from check_outside import PEERS, ROOT, expect, run, write
+from check_outside import ROOT, expect, run, write
+from peers import PEERS
 
 BAZEL = Path(f"{PEERS}-bazel")
 SHADERS = {"cover", "expose", "lit", "lit_debug", "lit_web"}

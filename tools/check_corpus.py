@@ -6,7 +6,6 @@ A compile is our fault if it fails or spirv-val rejects it, unless the same hold
 """
 
 import argparse
-import os
 import shlex
 import subprocess
 import sys
@@ -14,7 +13,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
+from peers import PEERS
+
 DEVICE_FEATURES = ("--scalar-block-layout", "--workgroup-scalar-block-layout", "--allow-localsizeid")
 
 

@@ -8,7 +8,6 @@ also give them on glisten's executor, straight from source. Nothing is timed.
 import argparse
 import importlib
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
+from peers import PEERS
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "bench"))
 race: Any = importlib.import_module("kernel_race")
 

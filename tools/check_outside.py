@@ -18,8 +18,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from peers import PEERS
+
 ROOT = Path(__file__).resolve().parent.parent
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
 # The projects share one folder of builds, which lasts from run to run.
 TARGET = ROOT / "target/outside"
 SHADER = '#version 450\n#include "value.glsl"\nlayout(binding = 0) buffer B { int n; };\nvoid main() { n = VALUE; }\n'

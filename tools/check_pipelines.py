@@ -31,6 +31,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import outside_compilers as outside
+from peers import DXC, PEERS, call
 
 SUFFIXES = [
     "vert",
@@ -86,7 +87,7 @@ class Corpus:
         with tempfile.TemporaryDirectory() as folder:
             reflection = Path(folder, "reflection.json")
             mode = ["--pipeline", "-o", folder] if len(stages) > 1 else ["-o", f"{folder}/{stages[0].name}.out"]
-            done = outside.call(self.glisten, "compile", *self.flags, *flags, *mode, "--reflect", reflection, *stages)
+            done = call(self.glisten, "compile", *self.flags, *flags, *mode, "--reflect", reflection, *stages)
             if done.returncode not in (0, 1):
                 raise Crashed(done.stderr.strip())
             if done.returncode:
@@ -188,7 +189,7 @@ def check_wgsl(corpus: Corpus) -> list[Result]:
         return ""
 
     results = each(corpus.pairs(), lambda pair: judged(pair[0], lambda: translate(pair)))
-    command = ["node", str(Path(__file__).with_name("link_wgsl.mjs")), f"{outside.PEERS}-web"]
+    command = ["node", str(Path(__file__).with_name("link_wgsl.mjs")), f"{PEERS}-web"]
     request = json.dumps(list(states.values()))
     done = subprocess.run(
         command, input=request, env=os.environ | outside.LAVAPIPE, capture_output=True, text=True, check=True
@@ -202,7 +203,7 @@ def listing_of(text: str) -> str:
     with tempfile.NamedTemporaryFile("w", suffix=".hlsl") as source:
         source.write(text)
         source.flush()
-        done = outside.call(outside.DXC, *outside.dxc_flags(text), "-Vd", source.name)
+        done = call(DXC, *outside.dxc_flags(text), "-Vd", source.name)
         return done.stderr if done.returncode else done.stdout
 
 
@@ -240,15 +241,15 @@ def check_optimize(corpus: Corpus) -> list[Result]:
                 Path(folder, name) for name in ("plain.spv", "ours.spv", "theirs.spv", "spirv-opt")
             )
             link.symlink_to(Path(corpus.glisten).resolve())
-            outside.call(outside.PEERS / "bin/glslc", *corpus.flags, shader, "-o", plain)
-            if (done := outside.call(link, "-O", plain, "-o", ours)).returncode:
+            call(PEERS / "bin/glslc", *corpus.flags, shader, "-o", plain)
+            if (done := call(link, "-O", plain, "-o", ours)).returncode:
                 return done.stderr
-            if not outside.call(
-                outside.PEERS / "bin/spirv-opt", "--scalar-block-layout", "-O", plain, "-o", theirs
+            if not call(
+                PEERS / "bin/spirv-opt", "--scalar-block-layout", "-O", plain, "-o", theirs
             ).returncode:
                 sizes.append((ours.stat().st_size, theirs.stat().st_size))
-            return outside.call(
-                outside.PEERS / "bin/spirv-val", "--target-env", "vulkan1.2", "--scalar-block-layout", ours
+            return call(
+                PEERS / "bin/spirv-val", "--target-env", "vulkan1.2", "--scalar-block-layout", ours
             ).stderr
 
     results = each(corpus.shaders, lambda shader: judged(shader, lambda: judge(shader)))
@@ -294,8 +295,8 @@ def main() -> int:
     found = [path for folder in args.folders for path in sorted(folder.rglob("*")) if path.suffix[1:] in SUFFIXES]
 
     def is_valid(path: Path) -> bool:
-        compilers = ([args.glisten, "compile"], [str(outside.PEERS / "bin/glslc")])
-        return any(not outside.call(*compiler, *flags, path, "-o", os.devnull).returncode for compiler in compilers)
+        compilers = ([args.glisten, "compile"], [str(PEERS / "bin/glslc")])
+        return any(not call(*compiler, *flags, path, "-o", os.devnull).returncode for compiler in compilers)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         verdicts = list(pool.map(is_valid, found))

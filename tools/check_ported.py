@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import outside_compilers as outside
-from outside_compilers import call
+from peers import call
 
 SHADERS = Path(__file__).resolve().parent.parent / "crates/emit/tests/ported"
 PROFILES = ["glsl", "sm_6_0", "wgsl+wgsl_subgroups"]

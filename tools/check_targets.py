@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import outside_compilers as outside
-from outside_compilers import call
+from peers import PEERS, call
 
 PROFILES = {"glsl": "glsl", "hlsl": "hlsl", "msl": "metal", "wgsl": "wgsl"}
 OLDEST = {"opengl": "glsl_330", "essl": "essl_300", "subgroups": "wgsl+wgsl_subgroups"}
@@ -39,7 +39,7 @@ def judge(options: argparse.Namespace, target: str, texts: list[str], stages: li
 def by_naga(shader: Path, flags: list[str]) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         module, source = Path(folder, "in.spv"), Path(folder, "out.wgsl")
-        steps: list[list[str | Path]] = [[outside.PEERS / "bin/glslc", *flags, shader, "-o", module], [outside.COMPILERS / "bin/naga", module, source]]
+        steps: list[list[str | Path]] = [[PEERS / "bin/glslc", *flags, shader, "-o", module], [outside.COMPILERS / "bin/naga", module, source]]
         if any(call(*step).returncode for step in steps) or outside.wgsl(source.read_text(), "").error:
             return "refused", ""
         return "emitted", "naga"

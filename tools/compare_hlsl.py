@@ -8,7 +8,6 @@ dropped; one that only glisten rejects, or whose type or value differs, is print
 
 import argparse
 import math
-import os
 import random
 import re
 import struct
@@ -17,7 +16,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-DXC = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers") + "-hlsl/bin/dxc").expanduser()
+from peers import DXC
+
 BASES = ["bool", "int", "uint", "float", "int64_t", "uint64_t", "double", "half", "int16_t", "uint16_t"]
 SHAPES = {"": 1, "2": 2, "3": 3, "4": 4, "2x2": 4, "2x3": 6, "3x2": 6}
 LITERALS = ["1", "2", "7", "-3", "0x10", "3u", "0.5", "-1.25", "2.0f", "1.5h", "true", "5l"]

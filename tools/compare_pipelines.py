@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import outside_compilers as outside
+from peers import call
 
 PIPELINES = Path(__file__).resolve().parent.parent / "crates/emit/tests/drawn"
 KEYWORDS = {
@@ -44,7 +45,7 @@ def translate(glisten: str, stages: dict[str, bytes], ending: str, *flags: str) 
         inputs = [Path(folder, f"{stage}.{stage}{ending}") for stage in stages]
         for path, contents in zip(inputs, stages.values(), strict=True):
             path.write_bytes(contents)
-        done = outside.call(glisten, "compile", "-w", "--pipeline", *flags, *inputs, "-o", f"{folder}/out")
+        done = call(glisten, "compile", "-w", "--pipeline", *flags, *inputs, "-o", f"{folder}/out")
         if done.returncode:
             sys.exit(done.stderr)
         return {stage: next(Path(folder, "out").glob(f"{stage}.*")).read_text() for stage in stages}

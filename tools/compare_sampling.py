@@ -10,7 +10,6 @@ within a tolerance, and a few may fall on the other side of a step. It needs ben
 import argparse
 import json
 import math
-import os
 import random
 import re
 import subprocess
@@ -20,8 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from peers import PEERS
 
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
 POINTS, SLOTS = 256, 8
 # The distance that two values may have, and the share of the points that may be further apart.
 EXACT_LOD, GRADIENT_LOD = (0.004, 0.01), (0.06, 0.06)

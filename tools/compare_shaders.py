@@ -22,7 +22,8 @@ from subprocess import run as run_process
 from typing import Any
 
 from as_compute import RESULT_WORDS, RESULTS, Rewriter
-from compare_values import PEERS, call, difference, run, seeded, slots, write_images
+from compare_values import difference, run, seeded, slots, write_images
+from peers import PEERS, call
 
 OUTPUT_FLAGS = {"dxc": "-Fo", "slangc": "-o"}
 ENVIRONMENT = "vulkan1.3"

@@ -13,7 +13,6 @@ import os
 import random
 import re
 import struct
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -22,17 +21,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from peers import PEERS, call
 
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser()
 WORDS = 8192
 # How many lengths an image of each kind has, before its layers. Each is six, as a cube's faces are.
 RANKS = {"1D": 1, "Buffer": 1, "2D": 2, "Rect": 2, "3D": 3, "Cube": 3}
 TEXELS = {"float": "f4", "int": "i4", "uint": "u4", "int64_t": "i8", "uint64_t": "u8"}
 FLAGS = ("-fauto-bind-uniforms", "--target-env=vulkan1.1")
-
-
-def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
 def slots(module: Path) -> list[str]:

@@ -16,9 +16,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
+from peers import DXC, PEERS, call
+
 COMPILERS = PEERS.with_name(PEERS.name + "-compilers")
-DXC = PEERS.with_name(PEERS.name + "-hlsl") / "bin/dxc"
 LAVAPIPE = {"VK_DRIVER_FILES": str(PEERS / "share/vulkan/icd.d/lvp_icd.x86_64.json"), "LD_LIBRARY_PATH": str(PEERS / "lib")}
 CACHE = COMPILERS / "cache"
 METAL_HEADER = Path(__file__).resolve().parent / "metal/metal_stdlib"
@@ -42,10 +42,6 @@ class Verdict:
     compiler: str
     error: str
     module: Path
-
-
-def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
 def cached(compiler: str, command: list[str], suffix: str, text: str) -> Verdict:

@@ -25,7 +25,7 @@ from pathlib import Path
 
 import compare_values
 import outside_compilers as outside
-from outside_compilers import call
+from peers import PEERS, call
 
 Compiler = Callable[[str, str], outside.Verdict]
 COMPILERS: dict[str, Compiler] = {"glsl": outside.glsl, "hlsl": outside.hlsl, "wgsl": outside.wgsl}
@@ -73,8 +73,8 @@ def kernel(options: argparse.Namespace, language: str, name: str, temp: Path) ->
         return COMPILERS[language](text, stage)
 
     module = round_trip(options, language, folder / f"{name}.comp", specialized, "--target-env=vulkan1.3")
-    lavapipe = race.find_peers(outside.PEERS, options.glisten)[0]
-    reference, *flags = race.prepare(name, recipe, folder, outside.PEERS, temp)
+    lavapipe = race.find_peers(PEERS, options.glisten)[0]
+    reference, *flags = race.prepare(name, recipe, folder, PEERS, temp)
     flags += ["--groups", ",".join(map(str, recipe["groups"])), "--time"]
     want = race.run_once(lavapipe, [reference, *flags], list(recipe["outputs"]), temp)[1]
     while language != "glsl" and "--spec" in flags:
