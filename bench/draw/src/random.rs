@@ -292,10 +292,12 @@ fn shaders(
         qualifier
     };
     // Where the pipeline asks for sample shading, Vulkan lets other inputs be taken anywhere in the pixel.
-    let (qualifier, of_place) = match state.sample_shading {
-        true if is_filled && qualifier != "flat" => ("sample", "sample"),
-        true => ("flat", "flat"),
-        false => (qualifier, ""),
+    let (qualifier, of_place) = if !state.sample_shading {
+        (qualifier, "")
+    } else if is_filled && qualifier != "flat" {
+        ("sample", "sample")
+    } else {
+        ("flat", "flat")
     };
     let colors = [
         "tint",

@@ -33,12 +33,14 @@ pub(crate) fn check(
             ))
         }
     };
-    let at_most = |what: &str, distance: f64, limit: f64| match distance <= limit {
-        true => Ok(()),
-        false => Err(format!(
+    let at_most = |what: &str, distance: f64, limit: f64| {
+        if distance <= limit {
+            return Ok(());
+        }
+        Err(format!(
             "the {what} of `{}` is {distance}, over the tolerance of {limit}",
             buffer.name
-        )),
+        ))
     };
     match expectation {
         Expectation::Values {

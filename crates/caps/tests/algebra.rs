@@ -140,7 +140,8 @@ proptest! {
 
     #[test]
     fn memoized_joins_of_what_is_left_match_the_truth_table((a, x) in formula(), (b, y) in formula(), here in 0..worlds().len()) {
-        let (mut pool, (atoms, stage)) = (Pool::default(), worlds()[here]);
+        let mut pool = Pool::default();
+        let (atoms, stage) = worlds()[here];
         let [a, b] = [a, b].map(|requirement| pool.intern(requirement.beyond(&atoms, stage)));
         let both = pool.and(a, b);
         prop_assert_eq!(pool.and(b, a), both);
@@ -151,7 +152,8 @@ proptest! {
 
     #[test]
     fn the_best_choice_matches_the_truth_table(labels in prop::collection::vec(formula(), 1..4), has_default: bool, here in 0..worlds().len()) {
-        let ((requirements, tables), (atoms, stage)): ((Vec<_>, Vec<_>), _) = (labels.iter().map(|(a, x)| (a, x)).unzip(), worlds()[here]);
+        let (requirements, tables): (Vec<_>, Vec<_>) = labels.iter().map(|(a, x)| (a, x)).unzip();
+        let (atoms, stage) = worlds()[here];
         prop_assert_eq!(choose(&requirements, has_default, &atoms, stage), chosen(&tables, has_default, here));
     }
 }

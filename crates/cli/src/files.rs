@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use glisten_base::unpoisoned;
 use glisten_compiler::{Destination, Input, is_windows_device, real_path, with_real_names};
 
 use crate::report::{Failure, Outcome};
@@ -45,7 +46,7 @@ static SETTINGS: Mutex<BTreeSet<(u64, PathBuf)>> = Mutex::new(BTreeSet::new());
 
 pub fn read_settings(path: &Path) -> Result<Vec<u8>, String> {
     let bytes = read_or_explain(path)?;
-    let mut settings = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut settings = unpoisoned(SETTINGS.lock());
     settings.insert((bytes.len() as u64, path.into()));
     Ok(bytes)
 }
@@ -101,7 +102,7 @@ impl<'a> Output<'a> {
                 && same_file::is_same_file(destination.path(), &input).unwrap_or(false)
         };
         let is_settings = {
-            let settings = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+            let settings = unpoisoned(SETTINGS.lock());
             let mut as_long =
                 settings.range((length, PathBuf::new())..(length + 1, PathBuf::new()));
             as_long.any(|(_, path)| is_output(path))

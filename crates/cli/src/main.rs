@@ -1,4 +1,7 @@
-//! The `glisten` command.
+//! The `glisten` command, which also answers to the names of the compilers that it stands in for.
+//!
+//! Each command is a module with its flags and a `run` or `main`. They read and write through `files`, and `report`
+//! turns their outcomes into messages and exit statuses. What is done to a shader is the other crates' to decide.
 
 mod animation;
 mod check;
@@ -43,7 +46,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Compile GLSL to SPIR-V, with glslc's flags
+    /// Compile shaders to SPIR-V or to another language, with glslc's flags
     Compile(Foreign),
     /// Check or compile GLSL, with glslangValidator's flags, messages and exit statuses
     Glslang(Foreign),

@@ -27,9 +27,10 @@ impl Format {
                     letter.is_alphabetic() || letter.is_ascii_digit() || matches!(letter, '_' | '$')
                 })
         };
-        match name.split("::").all(is_identifier) {
-            true => Ok(Format::Header(name.into())),
-            false => Err(format!("`{name}` is not an identifier of C")),
+        if name.split("::").all(is_identifier) {
+            Ok(Format::Header(name.into()))
+        } else {
+            Err(format!("`{name}` is not an identifier of C"))
         }
     }
     pub fn encode(&self, words: &[u32]) -> Outcome<Vec<u8>> {

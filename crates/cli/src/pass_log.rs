@@ -1,8 +1,9 @@
 //! `--print-ir-after` and `--time-passes`.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use glisten_base::unpoisoned;
 use glisten_ir::Module;
 use glisten_ir::passes::{Observer, Runner};
 
@@ -48,7 +49,7 @@ struct Step {
 
 impl PassLog {
     fn update(&self, name: &'static str, change: impl FnOnce(&mut Step)) {
-        let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut steps = unpoisoned(self.steps.lock());
         let index = steps
             .iter()
             .position(|step| step.name == name)
@@ -84,7 +85,7 @@ impl Observer for PassLog {
 
 impl Drop for PassLog {
     fn drop(&mut self) {
-        let steps = self.steps.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let steps = unpoisoned(self.steps.get_mut());
         let passes: Vec<_> = steps
             .iter()
             .filter(|step| step.makes_ir)

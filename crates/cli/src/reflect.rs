@@ -12,7 +12,7 @@ use crate::source_flags::SourceFlags;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glisten reflect shader.frag -o shader.json")]
 pub struct Args {
-    /// A shader in GLSL or SPIR-V, or the stages of one pipeline
+    /// A shader in GLSL, HLSL, Slang or SPIR-V, or the stages of one pipeline
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
     /// Describe the layout of a pipeline, even if it has one stage

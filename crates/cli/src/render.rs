@@ -11,7 +11,7 @@ use glisten_device::{Log, Options};
 use glisten_host::draw::{
     BUFFERS, CUBE, Frame, Mesh, Moment, Renderer, Scene, Shaders, Source, Stages,
 };
-use glisten_host::parse_size;
+use glisten_host::{Resources, parse_size};
 use indicatif::ProgressBar;
 
 use crate::animation::{self, Animation};
@@ -25,7 +25,7 @@ use crate::source_flags::SourceFlags;
     after_help = "Example:\n  glisten render examples/glisten.frag --size 1200x480 -o drops.png"
 )]
 pub struct Args {
-    /// A fragment shader in GLSL or SPIR-V, one for WebGL, or Shadertoy's Image tab
+    /// A fragment shader in GLSL, HLSL, Slang or SPIR-V, one for WebGL, or Shadertoy's Image tab
     input: PathBuf,
     /// The picture: a .png file, a .npy file of floats, or an .apng or .gif file with all frames
     #[arg(short, long, value_name = "FILE", required_unless_present_any = ["pixel", "sanitize", "coverage", "socket"])]
@@ -136,39 +136,7 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let mut options = args.source.options(Client::Vulkan { minor: 3 });
     args.executor.adjust(&mut options);
     options.common_tab = args.source.common_tab()?;
-    let mut read = |path: &Path, flags: &SourceFlags| {
-        let bytes = files::read(path)?;
-        if !glisten_spirv::is_spirv(&bytes) {
-            return flags.units(path, &bytes).map(Source::Glsl);
-        }
-        let module = compilation
-            .spirv_file_to_ir(&bytes, &options)
-            .ok_or(Failure::Shader)?;
-        Ok(Source::Module(Box::new(module)))
-    };
-    // `--link` is for the fragment shader.
-    let vertex = args
-        .vertex
-        .as_deref()
-        .map(|path| read(path, &SourceFlags::default()))
-        .transpose()?;
-    let shaders = Shaders {
-        vertex,
-        fragment: read(&args.input, &args.source)?,
-        passes: args.passes()?,
-    };
-    let stages = Stages::compile(
-        compilation,
-        shaders,
-        scene.mesh.is_some(),
-        &options,
-        &args.source.includer(),
-    );
-    args.source.filter_warnings(compilation);
-    if glisten_base::has_errors(&compilation.diagnostics) {
-        return Err(Failure::Shader);
-    }
-    let mut stages = stages.ok_or(Failure::Shader)?;
+    let mut stages = compile(args, &scene, &options, compilation)?;
 
     let mut inputs = vec![args.input.as_path()];
     inputs.extend(args.vertex.iter().chain(&args.mesh).map(PathBuf::as_path));
@@ -195,6 +163,58 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         .report(Renderer::compile(stages, scene, &mut resources, &options))
         .ok_or(Failure::Shader)?;
 
+    draw(args, &renderer, &mut resources, compilation)?;
+    args.resources.deliver(&resources)
+}
+
+fn compile(
+    args: &Args,
+    scene: &Scene,
+    options: &glisten_compiler::Options,
+    compilation: &mut Compilation,
+) -> Outcome<Stages> {
+    let mut read = |path: &Path, flags: &SourceFlags| {
+        let bytes = files::read(path)?;
+        if !glisten_spirv::is_spirv(&bytes) {
+            return flags.units(path, &bytes).map(Source::Glsl);
+        }
+        let module = compilation
+            .spirv_file_to_ir(&bytes, options)
+            .ok_or(Failure::Shader)?;
+        Ok(Source::Module(Box::new(module)))
+    };
+    // `--link` is for the fragment shader.
+    let vertex = args
+        .vertex
+        .as_deref()
+        .map(|path| read(path, &SourceFlags::default()))
+        .transpose()?;
+    let shaders = Shaders {
+        vertex,
+        fragment: read(&args.input, &args.source)?,
+        passes: args.passes()?,
+    };
+    let stages = Stages::compile(
+        compilation,
+        shaders,
+        scene.mesh.is_some(),
+        options,
+        &args.source.includer(),
+    );
+    args.source.filter_warnings(compilation);
+    if glisten_base::has_errors(&compilation.diagnostics) {
+        return Err(Failure::Shader);
+    }
+    stages.ok_or(Failure::Shader)
+}
+
+/// Draws all frames, and saves those that are not skipped.
+fn draw(
+    args: &Args,
+    renderer: &Renderer,
+    resources: &mut Resources,
+    compilation: &mut Compilation,
+) -> Outcome {
     let saved = args.frames.unwrap_or(1);
     let count = args.skip.saturating_add(saved);
     let mut file = Vec::new();
@@ -216,7 +236,7 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
             frame,
             frames_per_second,
         };
-        let drawn = renderer.frame(&mut resources, moment, &mut log);
+        let drawn = renderer.frame(resources, moment, &mut log);
         let is_shown = frame >= args.skip;
         if args.pixel.is_some() && log.printed.is_empty() {
             log.printed += "no fragment is drawn there\n";
@@ -251,7 +271,7 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     if is_animated && let Some(path) = &args.output {
         files::write(path, &file)?;
     }
-    args.resources.deliver(&resources)
+    Ok(())
 }
 
 fn scene(args: &Args) -> Outcome<Scene> {

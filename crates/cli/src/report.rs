@@ -75,12 +75,8 @@ pub enum Style {
 
 /// Prints diagnostics, and fails if any is an error. Those without a place are put on `input`.
 pub fn diagnostics(input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> Outcome {
-    styled(Style::Glisten, input, sources, diagnostics)
-}
-
-pub fn styled(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> Outcome {
     if !diagnostics.is_empty() {
-        print_error(&render(style, input, sources, diagnostics));
+        print_error(&render(Style::Glisten, input, sources, diagnostics));
     }
     outcome(diagnostics)
 }

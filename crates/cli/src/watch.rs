@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use std::sync::{Mutex, OnceLock, mpsc};
 use std::time::{Duration, SystemTime};
 
+use glisten_base::unpoisoned;
 use glisten_compiler::{include_paths, real_path};
-use glisten_device::unpoisoned;
 use glisten_glsl::{Include, IncludeKind, Includer, TokenCache};
 use notify::{RecursiveMode, Watcher};
 

@@ -6,8 +6,8 @@ use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Stage, Vocabula
 use glisten_glsl::{Includer, LintPragma, Program};
 use glisten_ir::{DemandKind, Module};
 
-use crate::compile::version_of;
 use crate::fit::{Goal, Inference, Raising, Scope, excesses};
+use crate::spirv::version_of;
 use crate::{Compilation, Input, Options};
 
 /// A shader that has been read once, for any profile.
@@ -47,7 +47,7 @@ pub struct Least {
 }
 
 impl Compilation {
-    /// Reads GLSL, and holds its functions to their promises.
+    /// Reads source, and holds its functions to their promises.
     pub fn read_source(
         &mut self,
         units: &[Input],

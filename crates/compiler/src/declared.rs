@@ -1,18 +1,17 @@
 //! The capabilities and extensions that a SPIR-V module declares. Every compile comes through here.
 
 use glisten_base::{Code, Diagnostic, Span};
-use glisten_caps::{Need, Profile, Stage};
+use glisten_caps::{Need, Profile};
 use glisten_grammar::Capability;
 use glisten_ir::Module;
 use glisten_targets::spirv;
 use glisten_targets::uses::{Ask, Detail, scan};
 
+use crate::target::first_stage;
+
 /// The least that serves under one version of SPIR-V, taken where possible from the module's own profile.
 pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
-    let stage = module
-        .entry_points
-        .first()
-        .map_or(Stage::Compute, |entry| entry.stage);
+    let stage = first_stage(module);
     let mut needs = Vec::<Need>::new();
     let mut places = Vec::<Span>::new();
     // Most needs are of this kind, and need not go through the algebra.

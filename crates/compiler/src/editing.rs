@@ -2,7 +2,7 @@
 
 use glisten_base::{Code, Diagnostic, Edit, Span, has_errors};
 use glisten_caps::{
-    Atom, AtomSet, Conjunction, GlslExtension, Platform, Requirement, Stage, Stages,
+    Atom, AtomSet, Conjunction, GlslExtension, Platform, Requirement, Stage, Stages, Vocabulary,
 };
 use glisten_glsl::{self as glsl, Includer, Program, Roots};
 use glisten_hlsl::{self as hlsl, Places};
@@ -93,14 +93,7 @@ impl Draft {
         }
         let program = Box::new(program);
         let front = Front::Glsl { program, is_whole };
-        Some((
-            Draft {
-                compilation,
-                index,
-                front,
-            },
-            shader,
-        ))
+        Some((Draft::of(compilation, index, front), shader))
     }
 
     fn of_hlsl(reading: &Reading) -> Option<(Draft, Option<Shader>)> {
@@ -122,14 +115,15 @@ impl Draft {
             origin: Origin::Source(Vec::new()),
         });
         let front = Front::Hlsl(Box::new(places));
-        Some((
-            Draft {
-                compilation,
-                index,
-                front,
-            },
-            shader,
-        ))
+        Some((Draft::of(compilation, index, front), shader))
+    }
+
+    fn of(compilation: Compilation, index: Index, front: Front) -> Draft {
+        Draft {
+            compilation,
+            index,
+            front,
+        }
     }
 
     fn point_to_missing_file(&mut self) {
@@ -243,39 +237,35 @@ impl Draft {
             })
         };
         let alternatives: Vec<_> = oldest.into_iter().filter_map(in_target).collect();
-        let stages = alternatives
+        spell(&alternatives, whole.vocabulary())
+    }
+}
+
+/// The targets and then the stages, each only if it leaves something out.
+fn spell(alternatives: &[Conjunction], vocabulary: &Vocabulary) -> Option<String> {
+    let mut stages = Stages::NONE;
+    let mut in_any_stage = Vec::new();
+    for alternative in alternatives {
+        stages = stages.or(alternative.stages);
+        in_any_stage.push(Conjunction {
+            stages: Stages::ALL,
+            ..*alternative
+        });
+    }
+    let in_any_target = vec![Conjunction {
+        atoms: AtomSet::EMPTY,
+        stages,
+    }];
+    let is_anywhere = alternatives.len() == Atom::TARGETS.len()
+        && alternatives
             .iter()
-            .fold(Stages::NONE, |stages, alternative| {
-                stages.or(alternative.stages)
-            });
-        let spell = |alternatives: Vec<Conjunction>| {
-            whole.vocabulary().spell(&Requirement::any_of(alternatives))
-        };
-        let is_anywhere = alternatives.len() == Atom::TARGETS.len()
-            && alternatives
-                .iter()
-                .all(|alternative| alternative.atoms.len() == 1);
-        let targets = (!is_anywhere).then(|| {
-            spell(
-                alternatives
-                    .iter()
-                    .map(|alternative| Conjunction {
-                        stages: Stages::ALL,
-                        ..*alternative
-                    })
-                    .collect(),
-            )
-        });
-        let stages = (![Stages::ALL, Stages::NONE].contains(&stages)).then(|| {
-            spell(vec![Conjunction {
-                atoms: AtomSet::EMPTY,
-                stages,
-            }])
-        });
-        match (targets, stages) {
-            (Some(targets), Some(stages)) => Some(format!("({targets}) + ({stages})")),
-            (targets, stages) => targets.or(stages),
-        }
+            .all(|alternative| alternative.atoms.len() == 1);
+    let names_stages = ![Stages::ALL, Stages::NONE].contains(&stages);
+    let targets = (!is_anywhere).then(|| vocabulary.spell(&Requirement::any_of(in_any_stage)));
+    let stages = names_stages.then(|| vocabulary.spell(&Requirement::any_of(in_any_target)));
+    match (targets, stages) {
+        (Some(targets), Some(stages)) => Some(format!("({targets}) + ({stages})")),
+        (targets, stages) => targets.or(stages),
     }
 }
 
@@ -290,30 +280,22 @@ fn needs_at(
         .find(|(_, root)| matches!(root.kind, DemandKind::Root(name, _) if name == place));
     let functions = module
         .call_order(root.map_or_else(|| module.functions.ids().collect(), |root| vec![root.0]));
-    let infer = |stage| Inference::new(module, &functions, atoms, stage, Scope::Functions);
-    let needs = |inference: &Inference| {
-        let uses = inference
-            .uses
-            .iter()
-            .filter(|used| root.is_some() || used.site.span.start == place.start);
-        let promise = root.and_then(|root| {
-            if let DemandKind::Root(_, promise) = &root.1.kind {
-                promise.clone()
-            } else {
-                None
-            }
-        });
-        let mut distinct: Vec<_> = uses.map(|used| used.requirement).collect();
-        distinct.sort_unstable();
-        distinct.dedup();
-        Requirement::all(
-            [Requirement::all_of(atoms.iter())]
-                .into_iter()
-                .chain(promise)
-                .chain(distinct.into_iter().map(|id| inference.pool[id].clone())),
-        )
-    };
-    let all = needs(&infer(home));
+    let inference = Inference::new(module, &functions, atoms, home, Scope::Functions);
+    let uses = inference
+        .uses
+        .iter()
+        .filter(|used| root.is_some() || used.site.span.start == place.start);
+    let mut distinct: Vec<_> = uses.map(|used| used.requirement).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let mut requirements = vec![Requirement::all_of(atoms.iter())];
+    if let Some((_, root)) = root
+        && let DemandKind::Root(_, promise) = &root.kind
+    {
+        requirements.extend(promise.clone());
+    }
+    requirements.extend(distinct.into_iter().map(|id| inference.pool[id].clone()));
+    let all = Requirement::all(requirements);
     let least = all
         .alternatives()
         .iter()

@@ -9,6 +9,7 @@ use glisten_index::Index;
 use glisten_ir::{Module, ResourceClass, TypeKind};
 use glisten_targets::uses::{Ask, Detail, scan};
 
+use crate::target::{first_stage, spirv_version};
 use crate::{Compilation, Input, Options};
 
 impl Input {
@@ -184,10 +185,7 @@ impl Compilation {
     /// DXC and slangc keep the older spelling of storage buffers for one version longer than glslang, and never give it
     /// to a shader record. Programs that reflect on their modules may know only that.
     pub fn spell_buffers_as_dxc(&mut self, module: &mut Module, options: &Options) -> Option<()> {
-        let raised = module
-            .header
-            .profile
-            .and_then(crate::compile::spirv_version);
+        let raised = module.header.profile.and_then(spirv_version);
         if raised.unwrap_or(options.spirv_version()) == 3 {
             self.report(glisten_spirv::legalize(
                 module,
@@ -217,10 +215,7 @@ impl Compilation {
         options: &Options,
         is_allowed: impl Fn(&str) -> bool,
     ) -> Option<()> {
-        let stage = module
-            .entry_points
-            .first()
-            .map_or(Stage::Compute, |entry| entry.stage);
+        let stage = first_stage(module);
         let mut seen = Vec::new();
         scan(
             module,

@@ -1,6 +1,6 @@
 //! The pipeline from source to output, with every option. Internal to glisten: not a stable API.
 //!
-//! A [`Compilation`] gathers the sources and the diagnostics of one job, and its methods are the steps: GLSL or SPIR-V
+//! A [`Compilation`] gathers the sources and the diagnostics of one job, and its methods are the steps: source or SPIR-V
 //! to IR, and IR to SPIR-V or to source. [`Compilation::check`] holds a shader to a profile, [`reflect`] describes its
 //! interface, and a [`Draft`] serves an editor. Nothing here knows of flags or of the terminal.
 
@@ -23,11 +23,14 @@ mod sketch;
 mod slot_map;
 mod source;
 mod specialization;
+mod spirv;
 mod stack;
+mod stage;
+mod target;
 mod warnings;
 
 pub use check::{Least, Origin, Shader, least};
-pub use compile::{Compilation, Input, named_stage, stage_of, version_of};
+pub use compile::{Compilation, Input};
 pub use editing::{Depth, Draft, Reading};
 pub use glisten_emit::{DepthRange, Language, Pin, Resource, Scheme, SlotApi, SlotMap};
 pub use glisten_spirv::DebugInfo;
@@ -42,5 +45,7 @@ pub use reflect::{reflect, reflect_pipeline};
 pub use sketch::{LOOSE_SET, Sketch, Tab};
 pub use slot_map::{read_slot_map, scheme};
 pub use specialization::Specialization;
+pub use spirv::version_of;
 pub use stack::{STACK_BYTES, on_deep_thread, with_deep_stack};
+pub use stage::{named_stage, stage_of};
 pub use warnings::Warnings;

@@ -105,7 +105,7 @@ impl Options {
         }
         let own = modules
             .into_iter()
-            .filter_map(|module| crate::compile::spirv_version(module.header.profile?));
+            .filter_map(|module| crate::target::spirv_version(module.header.profile?));
         own.max().unwrap_or(self.spirv_version())
     }
 

@@ -5,9 +5,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use glisten_base::Sources;
+use glisten_base::{Sources, unpoisoned};
 use glisten_device::observe::{Observer, Probe, Watcher, Workgroup};
-use glisten_device::unpoisoned;
 use glisten_ir::{ConstructKind, Module};
 
 use crate::instrument::Detail;

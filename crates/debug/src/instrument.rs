@@ -230,11 +230,7 @@ impl Rewriter<'_, '_> {
             return;
         }
         let pointer = self.module.types.pointer(StorageClass::Function, ty);
-        let args = smallvec![Operand::Literal(StorageClass::Function.0)];
-        let local = Inst::new(Op::Variable, pointer, args, Span::NONE);
-        let local = self.func.insts.push(local);
-        self.func.locals.push(local);
-        let copy = Value::Inst(local);
+        let copy = Value::Inst(self.func.add_local(pointer, None, Span::NONE));
         self.push(Op::Store, Type::VOID, operands(&[copy, variable]));
         self.probe(site, &[copy]);
     }

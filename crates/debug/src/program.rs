@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
-use glisten_base::{Sources, Span};
+use glisten_base::{Sources, Span, unpoisoned};
 use glisten_caps::Stage;
-use glisten_device::unpoisoned;
 use glisten_ir::{ConstructKind, Module, Op, Shape};
 
 use crate::instrument::{Detail, instrument};

@@ -134,7 +134,7 @@ impl Frame {
 }
 
 impl Declared {
-    pub fn name_and_depth(self, program: &Program) -> (&str, u32) {
+    fn name_and_depth(self, program: &Program) -> (&str, u32) {
         match program.site(self.site) {
             Site::Variable { name, depth, .. } => (name, *depth),
             _ => unreachable!("only a variable's site declares"),

@@ -88,9 +88,10 @@ impl<'a> View<'_, '_, 'a, '_> {
         }
         let mut globals = Vec::<Named>::new();
         for named in all {
-            let shown = match named.name.is_empty() {
-                true => self.members(named.variable),
-                false => vec![named],
+            let shown = if named.name.is_empty() {
+                self.members(named.variable)
+            } else {
+                vec![named]
             };
             for named in shown {
                 if globals.iter().all(|earlier| earlier.name != named.name) {

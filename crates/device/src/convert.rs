@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Mutex;
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, unpoisoned};
 use glisten_exec::image::{AddressMode, Filter, Format, ImageView, Sampler};
 use glisten_ir::Class;
 
@@ -11,7 +11,7 @@ use crate::commands::Command;
 use crate::transfer::Transfer;
 use crate::{
     Aspect, CommandList, ComputePipeline, Descriptor, Device, Options, PipelineLayout,
-    ResolvePipeline, SetLayout, Texels, crop, unpoisoned,
+    ResolvePipeline, SetLayout, Texels, crop,
 };
 
 const BLIT_SHADER: &str = include_str!("blit.spvasm");

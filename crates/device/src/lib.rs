@@ -30,7 +30,7 @@ use glisten_exec::memory::Heap;
 pub use glisten_exec::memory::{Mapping, MappingMut, Memory};
 pub use glisten_exec::{
     Backend, CodeCache, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout,
-    Resource, ResourceType, SetLayout, Slot, image, observe, unpoisoned,
+    Resource, ResourceType, SetLayout, Slot, image, observe,
 };
 pub use glisten_raster::limits::*;
 pub use glisten_raster::{Attachments, ClearValue, DrawRange, Rectangle, Shader};

@@ -497,7 +497,10 @@ impl<'a> Run<'a> {
             ClearValue::Stencil(_) => pass.stencil.as_ref(),
             ClearValue::Depth(_) | ClearValue::DepthStencil(..) => pass.depth.as_ref(),
         };
-        let (Some(view), false) = (view, self.is_skipping) else {
+        if self.is_skipping {
+            return Ok(());
+        }
+        let Some(view) = view else {
             return Ok(());
         };
         let [columns, rows, _] = within;

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
+use glisten_base::unpoisoned;
 use glisten_exec::memory::Heap;
-use glisten_exec::{Descriptor, DescriptorTable, SetLayout, unpoisoned};
+use glisten_exec::{Descriptor, DescriptorTable, SetLayout};
 
 /// Clones are the same set. A command sees the descriptors that the set has when the command starts, so a set may be
 /// written after it is bound, and writing never waits.

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use crate::{Device, unpoisoned};
+use glisten_base::unpoisoned;
+
+use crate::Device;
 
 #[derive(Default)]
 pub(crate) struct Progress {

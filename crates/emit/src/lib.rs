@@ -1,10 +1,11 @@
 //! Writes a module as GLSL, HLSL, MSL or WGSL. Internal to glisten: not a stable API.
 //!
 //! The entry points are [`emit`], [`emit_pipeline`], and [`Slots::assign`] for reflection.
-//! The passes in `legalize` leave only what the
-//! language has, and turn each instruction into a native op by its entry in [`glisten_targets::languages`]. `print`
-//! makes nested expressions and statements of that, alike for all languages, and a dialect spells types and
-//! declarations. Keeping the two apart lets the printer make no decisions, and so need no errors.
+//!
+//! The passes in `legalize` leave only what the language has, and turn each instruction into a native op by its entry
+//! in [`glisten_targets::languages`]. `print` makes nested expressions and statements of that, alike for all
+//! languages, and a dialect spells types and declarations. Keeping the two apart lets the printer make no decisions,
+//! and so need no errors.
 //!
 //! This crate knows no source language, and does not decide whether a raised profile is an error.
 

@@ -97,7 +97,8 @@ impl Contents {
     }
 
     fn numbers_mut(&mut self) -> (&mut [Extent], &mut [Record]) {
-        let [middle, end] = [self.records_start(), self.layout.set_bytes()];
+        let middle = self.records_start();
+        let end = self.layout.set_bytes();
         let (extents, records) = self.numbers.bytes_mut()[..end].split_at_mut(middle);
         (
             bytemuck::cast_slice_mut(extents),

@@ -6,15 +6,14 @@
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
+use glisten_base::unpoisoned;
 use memmap2::MmapMut;
 
 use crate::memory::{Bytes, Turn};
 use crate::rays::Tracing;
 use crate::variant::Variant;
 use crate::worker::{CallerMemory, Environment, Scratch, Worker};
-use crate::{
-    DescriptorTable, DispatchError, Kernel, Kind, Log, Options, Slot, Stop, print, unpoisoned,
-};
+use crate::{DescriptorTable, DispatchError, Kernel, Kind, Log, Options, Slot, Stop, print};
 
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;

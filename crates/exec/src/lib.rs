@@ -31,7 +31,7 @@ mod vectorize;
 mod wait_loops;
 mod worker;
 
-use std::sync::{Arc, LockResult, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use descriptor::{Descriptor, Kind};
@@ -179,11 +179,6 @@ impl std::fmt::Display for DispatchError {
 }
 
 impl std::error::Error for DispatchError {}
-
-/// No lock here guards anything that a panic can leave half done.
-pub fn unpoisoned<Guard>(result: LockResult<Guard>) -> Guard {
-    result.unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The type that holds a scalar in a kernel. Narrow integers and `f16` are zero-extended bits.
 fn carrier(scalar: Scalar) -> Scalar {

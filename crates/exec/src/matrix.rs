@@ -39,7 +39,8 @@ impl Matrix {
         let side = |operand| {
             number(operand).filter(|&side| side.is_power_of_two() && side <= LONGEST_SIDE)
         };
-        let (rows, columns) = (side(rows)?, side(columns)?);
+        let rows = side(rows)?;
+        let columns = side(columns)?;
         let length = rows * columns / subgroup_size;
         (length > 0 && number(scope)? == Scope::Subgroup.0).then_some(Matrix {
             component: component.as_scalar()?,

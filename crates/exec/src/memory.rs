@@ -11,10 +11,9 @@ use std::ops::{Deref, DerefMut, Range};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use glisten_base::limits;
+use glisten_base::{limits, unpoisoned};
 
 use crate::addresses::{AddressMap, Owner, PAGE_BYTES};
-use crate::unpoisoned;
 
 /// Where a memory lies, as generated code reads it.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]

@@ -197,9 +197,10 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
 
 fn inline(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     // Each copy of a function would have memory of its own for every variable.
-    let budget = match options.keeps_variables() {
-        true => 0,
-        false => options.inline_budget,
+    let budget = if options.keeps_variables() {
+        0
+    } else {
+        options.inline_budget
     };
     let inlined = options.runner.try_run("inline", module, |module| {
         passes::inline(module, budget, inlining)

@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use glisten_base::{Diagnostic, HashMap};
+use glisten_base::{Diagnostic, HashMap, unpoisoned};
 
 use crate::descriptor::{Descriptor, Record};
 use crate::kernel::{Memory, space};
@@ -20,7 +20,7 @@ use crate::rays::request::{RayRequest, Rows};
 use crate::sanitize::Sanitizer;
 use crate::variant::Variant;
 use crate::worker::{CallerMemory, Environment, Scratch};
-use crate::{Backend, Kind, Launch, Options, prepare, unpoisoned};
+use crate::{Backend, Kind, Launch, Options, prepare};
 
 /// The invocations of a routine.
 pub const LANES: usize = 16;
@@ -153,7 +153,9 @@ impl<'a> Caller<'a> {
 
     pub fn count_calls(&mut self) {
         let calls = std::mem::take(&mut self.calls);
-        if let (Some(total), 1..) = (self.launch.calls, calls) {
+        if calls > 0
+            && let Some(total) = self.launch.calls
+        {
             total.fetch_add(calls, Relaxed);
         }
     }
@@ -208,11 +210,14 @@ impl<'a> Caller<'a> {
             view: view.map(|view| view.kind()),
             sampler: sampler.and_then(|(descriptor, _)| Some(descriptor.sampler()?.kind())),
         };
-        let (Some(view), true) = (view, operation.is_served_by(kind)) else {
-            for row in results {
-                chunk.merge(row, &[0; LANES], group);
+        let view = match view {
+            Some(view) if operation.is_served_by(kind) => view,
+            _ => {
+                for row in results {
+                    chunk.merge(row, &[0; LANES], group);
+                }
+                return Ok(());
             }
-            return Ok(());
         };
         self.calls += 1;
         let backend = if options.sanitize {

@@ -5,7 +5,9 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crate::{DispatchError, unpoisoned};
+use glisten_base::unpoisoned;
+
+use crate::DispatchError;
 
 /// A flag that tells every thread of a dispatch or a draw to give up. Generated code reads it in each loop.
 #[derive(Default)]

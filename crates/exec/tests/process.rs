@@ -28,7 +28,8 @@ fn round(number: u32) {
     );
     let mut compilation = Compilation::default();
     let mut options = glisten_compiler::Options::default();
-    (options.glsl.client, options.optimize) = (Some(Client::Vulkan { minor: 3 }), true);
+    options.glsl.client = Some(Client::Vulkan { minor: 3 });
+    options.optimize = true;
     let unit = Input {
         name: format!("{number}.comp").into(),
         text: text.into(),

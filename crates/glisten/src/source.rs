@@ -95,12 +95,13 @@ impl Source {
 
     /// What a file of GLSL or SPIR-V holds, as [`Source::read`] takes it.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Source {
-        let code = match glisten_spirv::is_spirv(bytes) {
-            true => Code::Spirv(bytes.into()),
-            false => Code::Glsl(Input {
+        let code = if glisten_spirv::is_spirv(bytes) {
+            Code::Spirv(bytes.into())
+        } else {
+            Code::Glsl(Input {
                 name: name.into(),
                 text: glisten_base::decode(bytes),
-            }),
+            })
         };
         Source {
             name: name.into(),

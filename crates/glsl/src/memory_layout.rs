@@ -149,25 +149,8 @@ impl<'a> MemoryLayout<'a> {
             taken.push(offset..end);
             let mut decorations = Decorations::default();
             decorations.add(Decoration::Offset, &[offset as u32]);
-            if let Some(shape) = self
-                .types
-                .without_arrays(field.ty)
-                .shape()
-                .filter(|shape| shape.is_matrix())
-            {
-                decorations.add(
-                    if rules.major == Major::Row {
-                        Decoration::RowMajor
-                    } else {
-                        Decoration::ColMajor
-                    },
-                    &[],
-                );
-                decorations.add(
-                    Decoration::MatrixStride,
-                    &[rules.packing.matrix_stride(shape, rules.major) as u32],
-                );
-            }
+            let element = self.types.without_arrays(field.ty);
+            decorate_matrix(&mut decorations, element, rules.packing, rules.major);
             field.qualifiers.decorate(&mut decorations);
             for &decoration in block.flags().flat_map(Flag::decorations) {
                 decorations.add(decoration, &[]);
@@ -276,4 +259,24 @@ fn hlsl_extent(ty: Ty, extent: Extent, end: u64) -> Extent {
         align: if crosses { 16 } else { align },
         ..extent
     }
+}
+
+/// Gives a member its order and its stride, if its `element` is a matrix.
+pub(crate) fn decorate_matrix(
+    decorations: &mut Decorations,
+    element: Ty,
+    packing: Packing,
+    major: Major,
+) {
+    let Some(shape) = element.shape().filter(|shape| shape.is_matrix()) else {
+        return;
+    };
+    let order = if major == Major::Row {
+        Decoration::RowMajor
+    } else {
+        Decoration::ColMajor
+    };
+    decorations.add(order, &[]);
+    let stride = packing.matrix_stride(shape, major);
+    decorations.add(Decoration::MatrixStride, &[stride as u32]);
 }

@@ -334,9 +334,10 @@ impl<'a> Part<'a> {
 
     /// Whether the records have the layout of the rows.
     pub fn takes_as_they_are(&self, records: &Records) -> Result<bool> {
-        let has_stride = match self.is_array {
-            true => records.item() == self.stride,
-            false => records.shape.iter().all(|&length| length == 1),
+        let has_stride = if self.is_array {
+            records.item() == self.stride
+        } else {
+            records.shape.iter().all(|&length| length == 1)
         };
         Ok(self.place(records)?.moves_nothing() && has_stride)
     }

@@ -41,57 +41,11 @@ pub fn load(
 ) -> Result<(ImageInfo, Vec<u8>)> {
     let (within, is_layered) = axes(declared);
     let rank = within + usize::from(is_layered);
-    // The lengths that the data suggests, width first, and its channels.
-    let (mut lengths, channels) = match &contents {
-        Contents::Bytes(_) => (Vec::new(), 4),
-        Contents::Records(_) => return Err(NO_RECORDS.into()),
-        Contents::Zeros(size) => (size.clone(), 4),
-        // The layers or slices of a picture are squares, one below another.
-        Contents::Picture(picture) => match (rank, &picture.shape[..]) {
-            (1, &[height, width, _]) => (vec![width * height], 4),
-            (3, &[height, width, _]) if height.is_multiple_of(width) => {
-                (vec![width, width, height / width], 4)
-            }
-            _ => (picture.shape.iter().rev().skip(1).copied().collect(), 4),
-        },
-        Contents::Array(array) => match array.shape.split_last() {
-            Some((&channels, rest))
-                if rest.len() >= rank
-                    || (!settings.size.is_empty() && !rest.is_empty() && channels <= 4) =>
-            {
-                (rest.iter().rev().copied().collect(), channels)
-            }
-            _ => (array.shape.iter().rev().copied().collect(), 1),
-        },
-    };
-    let natural = match (&contents, declared.texel.class()) {
-        (Contents::Array(array) | Contents::Picture(array), _) => {
-            pixels::format_of(array.scalar, channels, declared.texel)
-        }
-        (_, Class::Float) => Some(Format::R8G8B8A8_UNORM),
-        _ => pixels::format_of(declared.texel, 4, declared.texel),
-    };
-    let stated = settings
-        .format
-        .or_else(|| Format::from_layout(declared.format.info()?.name));
-    let (Some(format), 1..=4) = (stated.or(natural), channels) else {
-        return Err(format!(
-            "the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels"
-        ));
-    };
-    if pixels::is_integer(&format) == declared.texel.is_float() {
-        return Err(format!(
-            "the shader sees texels of type {}, which the image's format does not hold",
-            declared.texel.name()
-        ));
-    }
-    let held = format.components().iter().flatten().count();
-    if matches!(contents, Contents::Array(_)) && channels > held {
-        return Err(format!(
-            "the array has {channels} channels, but the image's format has {held}"
-        ));
-    }
-    if let (Contents::Bytes(bytes), 1) = (&contents, rank) {
+    let (mut lengths, channels) = suggested_shape(&contents, rank, settings)?;
+    let format = texel_format(declared, settings, &contents, rank, channels)?;
+    if rank == 1
+        && let Contents::Bytes(bytes) = &contents
+    {
         lengths = vec![bytes.len() / format.bytes() as usize];
     }
     let size = if settings.size.is_empty() {
@@ -154,4 +108,72 @@ pub fn load(
         ));
     }
     Ok((image, texels))
+}
+
+/// The lengths that the data suggests, width first, and its channels.
+fn suggested_shape(
+    contents: &Contents,
+    rank: usize,
+    settings: &ImageSettings,
+) -> Result<(Vec<usize>, usize)> {
+    Ok(match contents {
+        Contents::Bytes(_) => (Vec::new(), 4),
+        Contents::Records(_) => return Err(NO_RECORDS.into()),
+        Contents::Zeros(size) => (size.clone(), 4),
+        // The layers or slices of a picture are squares, one below another.
+        Contents::Picture(picture) => match (rank, &picture.shape[..]) {
+            (1, &[height, width, _]) => (vec![width * height], 4),
+            (3, &[height, width, _]) if height.is_multiple_of(width) => {
+                (vec![width, width, height / width], 4)
+            }
+            _ => (picture.shape.iter().rev().skip(1).copied().collect(), 4),
+        },
+        Contents::Array(array) => match array.shape.split_last() {
+            Some((&channels, rest))
+                if rest.len() >= rank
+                    || (!settings.size.is_empty() && !rest.is_empty() && channels <= 4) =>
+            {
+                (rest.iter().rev().copied().collect(), channels)
+            }
+            _ => (array.shape.iter().rev().copied().collect(), 1),
+        },
+    })
+}
+
+/// The one that is stated, or else that of the data.
+fn texel_format(
+    declared: glisten_ir::Image,
+    settings: &ImageSettings,
+    contents: &Contents,
+    rank: usize,
+    channels: usize,
+) -> Result<Format> {
+    let natural = match (contents, declared.texel.class()) {
+        (Contents::Array(array) | Contents::Picture(array), _) => {
+            pixels::format_of(array.scalar, channels, declared.texel)
+        }
+        (_, Class::Float) => Some(Format::R8G8B8A8_UNORM),
+        _ => pixels::format_of(declared.texel, 4, declared.texel),
+    };
+    let stated = settings
+        .format
+        .or_else(|| Format::from_layout(declared.format.info()?.name));
+    let (Some(format), 1..=4) = (stated.or(natural), channels) else {
+        return Err(format!(
+            "the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels"
+        ));
+    };
+    if pixels::is_integer(&format) == declared.texel.is_float() {
+        return Err(format!(
+            "the shader sees texels of type {}, which the image's format does not hold",
+            declared.texel.name()
+        ));
+    }
+    let held = format.components().iter().flatten().count();
+    if matches!(contents, Contents::Array(_)) && channels > held {
+        return Err(format!(
+            "the array has {channels} channels, but the image's format has {held}"
+        ));
+    }
+    Ok(format)
 }

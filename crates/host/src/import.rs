@@ -89,10 +89,8 @@ fn import_type(from: &Module, to: &mut Module, ty: Type) -> Type {
             let mut definition = from.types.structs[id].clone();
             definition.name = import_name(from, to, definition.name);
             for member in &mut definition.members {
-                (member.name, member.ty) = (
-                    import_name(from, to, member.name),
-                    import_type(from, to, member.ty),
-                );
+                member.name = import_name(from, to, member.name);
+                member.ty = import_type(from, to, member.ty);
             }
             return to.types.add_struct(definition);
         }

@@ -1,6 +1,10 @@
 //! What a program does around a shader: it binds resources by name, gives and reads values with their
-//! declared types, and converts arrays and pictures. It touches no file.
-//! Internal to glisten: not a stable API.
+//! declared types, and converts arrays and pictures. Internal to glisten: not a stable API.
+//!
+//! An [`Interface`] has the names and types that some modules declare. [`Resources`] holds what is bound to those, and
+//! dispatches. [`call`] evaluates an expression, [`map`] applies a function to arrays, and [`draw`] renders a picture.
+//!
+//! This crate touches no file, and knows nothing of how the device runs a shader.
 
 mod array;
 mod block;

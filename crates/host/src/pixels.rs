@@ -43,9 +43,10 @@ pub fn is_integer(format: &Format) -> bool {
 }
 
 pub fn require_writable(format: &Format) -> Result {
-    format.channel('E').map_or(Ok(()), |_| {
-        Err("texels with a shared exponent can only be given as raw bytes".into())
-    })
+    if format.channel('E').is_some() {
+        return Err("texels with a shared exponent can only be given as raw bytes".into());
+    }
+    Ok(())
 }
 
 /// Integers of 8 and 16 bits stand for 0 to 1, unless the format holds integers.
@@ -103,7 +104,9 @@ pub fn to_texels(array: Array, channels: usize, format: &Format) -> Result<Vec<u
 /// own if they have one, and else `f32`.
 pub fn to_array(texels: &[u8], format: &Format, mut shape: Vec<usize>) -> Array {
     let channels = format.components().iter().flatten().count();
-    shape.extend(Some(channels).filter(|&channels| channels > 1));
+    if channels > 1 {
+        shape.push(channels);
+    }
     if let Some(scalar) = scalar_of(format) {
         return Array {
             scalar,

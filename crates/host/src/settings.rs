@@ -99,7 +99,10 @@ pub fn parse_sampler(text: &str) -> Result<Sampler> {
             "repeat, mirrored_repeat, clamp_to_edge, clamp_to_border or mirrored_clamp_to_edge",
         );
         match key {
-            "" if value == "unnormalized" => (sampler.unnormalized, sampler.max_lod) = (true, 0.0),
+            "" if value == "unnormalized" => {
+                sampler.unnormalized = true;
+                sampler.max_lod = 0.0;
+            }
             "" | "filter" if filter.is_ok() || key == "filter" => {
                 [sampler.mag_filter, sampler.min_filter, sampler.mip_filter] = [filter?; 3]
             }

@@ -94,13 +94,7 @@ impl<'a> Builder<'a> {
 
     pub fn local(&mut self, ty: Type, name: Option<Symbol>) -> Value {
         let pointer = self.module.types.pointer(StorageClass::Function, ty);
-        let args = smallvec![Operand::Literal(StorageClass::Function.0)];
-        let id = self.func.insts.push(Inst {
-            name,
-            ..Inst::new(Op::Variable, pointer, args, self.span)
-        });
-        self.func.locals.push(id);
-        Value::Inst(id)
+        Value::Inst(self.func.add_local(pointer, name, self.span))
     }
 
     #[inline]

@@ -10,8 +10,8 @@
 //! - A continuing part leaves its loop only by a final `if` that holds nothing but the exit.
 
 use glisten_base::{Arena, Id, SideTable, Span, Symbol, id_type};
-use glisten_grammar::{FunctionControl, Op};
-use smallvec::SmallVec;
+use glisten_grammar::{FunctionControl, Op, StorageClass};
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Decorations, FuncId, InstId, Operand, Operands, Type, Value, ops};
 
@@ -343,6 +343,26 @@ impl Function {
                 None
             }
         })
+    }
+
+    /// A region's parameters, and then the instructions directly in it.
+    pub fn params_and_insts_in(&self, region: RegionId) -> impl Iterator<Item = &Inst> {
+        let params = self.regions[region].params.iter().copied();
+        params
+            .chain(self.insts_in(region))
+            .map(|id| &self.insts[id])
+    }
+
+    /// A variable in function memory. `pointer` is the type of its address.
+    #[inline]
+    pub fn add_local(&mut self, pointer: Type, name: Option<Symbol>, span: Span) -> InstId {
+        let args = smallvec![Operand::Literal(StorageClass::Function.0)];
+        let id = self.insts.push(Inst {
+            name,
+            ..Inst::new(Op::Variable, pointer, args, span)
+        });
+        self.locals.push(id);
+        id
     }
 
     /// The constructs directly in a region.

@@ -4,6 +4,9 @@
 //! A function is a tree of regions over SSA values; `function.rs` states its rules. Instructions are
 //! SPIR-V's, with operands in SPIR-V's order, so that an extension's instruction needs no code to be
 //! read, kept and written. `ops.rs` adds what the grammar does not say of them.
+//!
+//! A [`Builder`] adds code to a [`Module`], [`passes`] change it, and [`validate()`] checks it. A module prints as text,
+//! which [`parse`] reads. This crate knows no source language, no version of SPIR-V and no target's spelling.
 
 pub mod analysis;
 mod builder;
@@ -23,7 +26,6 @@ mod module;
 mod numbering;
 pub mod ops;
 pub mod passes;
-
 mod text;
 mod types;
 mod validate;
@@ -42,7 +44,7 @@ pub use link::{Linkage, link};
 pub use module::*;
 pub use numbering::{Numbering, ResourceClass, Shift};
 pub use smallvec::{SmallVec, smallvec};
-pub use text::{function_text, parse};
+pub use text::parse;
 pub use types::*;
-pub use validate::{is_well_typed, validate, validate_function};
+pub use validate::{is_well_typed, validate};
 pub use value::*;

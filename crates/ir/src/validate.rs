@@ -79,7 +79,7 @@ pub(crate) fn validate_code(module: &Module) -> Vec<String> {
         }
     }
     for func in module.functions.values() {
-        problems.extend(validate_function(module, func));
+        problems.extend(check_function(module, func, Rules::All));
     }
     problems
 }
@@ -87,11 +87,6 @@ pub(crate) fn validate_code(module: &Module) -> Vec<String> {
 /// Whether an instruction's operands and result have types that its op takes.
 pub fn is_well_typed(module: &Module, func: &Function, inst: &Inst) -> bool {
     check_operands(module, func, inst.op, inst.ty, &inst.args).is_ok()
-}
-
-/// The same as [`validate`] for one function, which need not be in the module.
-pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
-    check_function(module, func, Rules::All)
 }
 
 /// The rules of control and data flow alone, for code that has a source language's types and ops.
@@ -215,11 +210,12 @@ fn check_operands(
     if !kinds.may_end() {
         return Err(format!("Op{op:?} has too few operands"));
     }
-    match (info.has_type() || ty == Type::VOID) && typing::holds(module, op, ty, args, &types) {
-        true => Ok(()),
-        false => Err(format!(
+    if (info.has_type() || ty == Type::VOID) && typing::holds(module, op, ty, args, &types) {
+        Ok(())
+    } else {
+        Err(format!(
             "the types of the operands or result of Op{op:?} are wrong"
-        )),
+        ))
     }
 }
 

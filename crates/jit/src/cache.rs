@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use glisten_base::unpoisoned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::{Convention, Isa, Program};
@@ -83,7 +84,7 @@ impl CodeCache {
     }
 
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        unpoisoned(self.0.lock())
     }
 }
 

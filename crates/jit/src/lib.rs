@@ -4,6 +4,8 @@
 //! A [`Program`] runs a fixed number of *tasks* on one thread. All share a *context*, and each has a
 //! *frame*; both are plain memory. A task may suspend, and goes on when all others have suspended or
 //! ended.
+//!
+//! A [`Builder`] makes each function, and [`compile`] turns the program into an [`Executable`] for one [`Isa`].
 
 mod builder;
 mod cache;

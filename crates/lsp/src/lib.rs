@@ -1,5 +1,7 @@
 //! The language server. Internal to glisten: not a stable API.
 //!
+//! [`serve_stdio`] serves an editor, and [`serve`] the client on any [`Connection`].
+//!
 //! A shader is small enough to check again whole, so nothing here is incremental: an edit drops the drafts that
 //! read its file, and the next request or pause makes them again. What a name means is the front ends' to say, in an
 //! index, and what a command line means is the caller's.

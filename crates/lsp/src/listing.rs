@@ -61,9 +61,8 @@ impl Listing {
         if is_shader {
             self.shaders.insert(path.into());
         }
-        if let Some(name) = path
-            .file_name()
-            .filter(|_| is_shader || HEADER_ENDINGS.contains(&ending))
+        if (is_shader || HEADER_ENDINGS.contains(&ending))
+            && let Some(name) = path.file_name()
         {
             self.by_name
                 .entry(name.into())

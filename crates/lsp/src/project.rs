@@ -68,10 +68,11 @@ impl Project {
 
     /// Has the search cover a file that is opened. Says whether that is news.
     pub fn cover(&mut self, path: &Path) -> bool {
-        let folder = path
-            .parent()
-            .filter(|_| path.is_absolute() && !self.holds(path));
-        folder.is_some_and(|folder| self.loose.insert(folder.into()))
+        if !path.is_absolute() || self.holds(path) {
+            return false;
+        }
+        path.parent()
+            .is_some_and(|folder| self.loose.insert(folder.into()))
     }
 
     /// Searches the folders, and reads the commands that have changed.
@@ -111,7 +112,7 @@ impl Project {
             let is_meant = self.settings.commands.is_some()
                 || path.ends_with(DATABASE)
                 || self.commands.len() > known;
-            if let Some(why) = fault.filter(|_| is_meant) {
+            if is_meant && let Some(why) = fault {
                 self.complaints.push(format!("{}: {why}", path.display()));
             }
         }
@@ -167,10 +168,10 @@ impl Project {
 
     /// Whether a file is to be read through a shader that includes it, if there is one.
     pub fn may_be_header(&self, path: &Path, files: &Files) -> bool {
-        let Some(unit) = files
-            .input(path)
-            .filter(|_| !self.commands_of.contains_key(path))
-        else {
+        if self.commands_of.contains_key(path) {
+            return false;
+        }
+        let Some(unit) = files.input(path) else {
             return false;
         };
         match files.language(path, &unit) {
@@ -181,10 +182,10 @@ impl Project {
 
     /// Whether a file means so little alone that its errors would mislead.
     pub fn is_fragmentary(&self, path: &Path, files: &Files) -> bool {
-        let Some(unit) = files
-            .input(path)
-            .filter(|_| self.may_be_header(path, files))
-        else {
+        if !self.may_be_header(path, files) {
+            return false;
+        }
+        let Some(unit) = files.input(path) else {
             return false;
         };
         match files.language(path, &unit) {

@@ -190,23 +190,7 @@ fn words_of_definition(code: &str, range: Range<usize>) -> Vec<Word> {
 pub fn without_comments(text: &str) -> (String, bool) {
     let mut code = String::new();
     let mut rest = text;
-    while let Some((start, open, close)) = rest.match_indices(['/', '"']).find_map(|(at, _)| {
-        let is_closed = || {
-            rest[at + 1..]
-                .lines()
-                .next()
-                .is_some_and(|line| line.contains('"'))
-        };
-        let kinds = [
-            ("//", "\n"),
-            ("/*", "*/"),
-            ("\"", if is_closed() { "\"" } else { "\n" }),
-        ];
-        kinds
-            .into_iter()
-            .find(|kind| rest[at..].starts_with(kind.0))
-            .map(|(open, close)| (at, open, close))
-    }) {
+    while let Some((start, open, close)) = next_comment(rest) {
         let end = rest[start + open.len()..]
             .find(close)
             .map(|length| start + open.len() + length + close.len());
@@ -220,6 +204,25 @@ pub fn without_comments(text: &str) -> (String, bool) {
         rest = &rest[end..];
     }
     (code + rest, false)
+}
+
+/// Where the first comment or string starts, what opens it, and what closes it. A string ends with its line at the latest.
+fn next_comment(text: &str) -> Option<(usize, &'static str, &'static str)> {
+    text.match_indices(['/', '"']).find_map(|(at, _)| {
+        let is_closed = || {
+            text[at + 1..]
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains('"'))
+        };
+        match text.as_bytes()[at..] {
+            [b'/', b'/', ..] => Some((at, "//", "\n")),
+            [b'/', b'*', ..] => Some((at, "/*", "*/")),
+            [b'"', ..] if is_closed() => Some((at, "\"", "\"")),
+            [b'"', ..] => Some((at, "\"", "\n")),
+            _ => None,
+        }
+    })
 }
 
 /// The calls that are open at the end of `before`, innermost first: a name, and each argument so far.
@@ -240,8 +243,10 @@ pub fn open_calls(before: &str) -> Vec<(Range<usize>, Vec<Range<usize>>)> {
                 let name = word_at(head, head.len());
                 end = if byte == b',' { at } else { code.len() };
                 if byte != b',' {
-                    let call = (name, std::mem::take(&mut arguments));
-                    calls.extend(Some(call).filter(|call| byte == b'(' && !call.0.is_empty()));
+                    let arguments = std::mem::take(&mut arguments);
+                    if byte == b'(' && !name.is_empty() {
+                        calls.push((name, arguments));
+                    }
                 }
             }
             _ => {}

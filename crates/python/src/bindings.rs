@@ -93,9 +93,10 @@ impl Foreign for Lender {
             resources.set_sampler(name, parse_sampler(words)?)?;
         }
         for (Array { name, data, .. }, form) in self.given.arrays.iter().zip(&self.forms) {
-            let sharing = match data.readonly() {
-                true => Sharing::Never,
-                false => Sharing::WhereLayoutsAgree,
+            let sharing = if data.readonly() {
+                Sharing::Never
+            } else {
+                Sharing::WhereLayoutsAgree
             };
             let heap = resources.device().heap();
             // SAFETY: the bytes have a form, so they are contiguous. They stay in place while the buffer is held,

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use glisten_device::unpoisoned;
+use glisten_base::unpoisoned;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};

@@ -8,8 +8,9 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use glisten_base::unpoisoned;
 use glisten_exec::image::ImageView;
-use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Launch, unpoisoned};
+use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Launch};
 use glisten_ir::SmallVec;
 
 use crate::chain::{self, Job, Link, Piece};

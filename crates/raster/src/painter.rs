@@ -273,9 +273,10 @@ impl Painter<'_, '_> {
                     .sum()
             };
             let samples = count(&|coverage| coverage);
-            let invocations = match fragment.shades_samples {
-                true => samples,
-                false => count(&|coverage| coverage::pixels(coverage, SAMPLES)),
+            let invocations = if fragment.shades_samples {
+                samples
+            } else {
+                count(&|coverage| coverage::pixels(coverage, SAMPLES))
             };
             call.count(Statistic::FRAGMENT_INVOCATIONS, invocations);
             if fragment.tests_early {

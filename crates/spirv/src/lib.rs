@@ -2,6 +2,8 @@
 //!
 //! [`read_words`] makes IR of a module. The way back is [`legalize()`], which gives IR the forms of one
 //! version, and then [`write()`]. [`assemble`] and [`disassemble`] go between words and text.
+//!
+//! This crate knows no source language. The capabilities that a module declares are its caller's to work out.
 
 mod assembly;
 mod binary;

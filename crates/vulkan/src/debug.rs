@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
-use glisten_device::unpoisoned;
+use glisten_base::unpoisoned;
 
 use crate::abi::{Outcome, text};
 use crate::instance::Instance;

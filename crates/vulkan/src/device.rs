@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ash::vk;
-use glisten_base::Sources;
-use glisten_device::{Converters, Options, QueueThread, Step, WaitError, unpoisoned};
+use glisten_base::{Sources, unpoisoned};
+use glisten_device::{Converters, Options, QueueThread, Step, WaitError};
 
 use crate::abi::{Outcome, list, optional, panic_count};
 use crate::instance::enable_extensions;

@@ -6,7 +6,8 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
-use glisten_device::{QueryPool, Signal, image::Sampler, unpoisoned};
+use glisten_base::unpoisoned;
+use glisten_device::{QueryPool, Signal, image::Sampler};
 
 use crate::abi::{Outcome, optional, optional_mut};
 use crate::{command, descriptor, device, image, memory, pipeline, render_pass, sync, wsi};

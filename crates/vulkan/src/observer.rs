@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use glisten_base::unpoisoned;
 use glisten_debug::{Coverage, Debugger};
-use glisten_device::{Options, unpoisoned};
+use glisten_device::Options;
 
 use crate::report::print_error;
 use crate::settings::Settings;

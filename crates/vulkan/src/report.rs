@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
-use glisten_base::{Diagnostic, HashSet, Severity, Sources, Span};
-use glisten_device::{Log, unpoisoned};
+use glisten_base::{Diagnostic, HashSet, Severity, Sources, Span, unpoisoned};
+use glisten_device::Log;
 
 use crate::abi::call_messenger;
 
@@ -103,7 +103,9 @@ impl LogReader {
                 continue;
             }
             print_error(&text);
-            if let (Some(path), Severity::Error) = (&self.findings_file, finding.severity) {
+            if finding.severity == Severity::Error
+                && let Some(path) = &self.findings_file
+            {
                 let file = std::fs::File::options()
                     .append(true)
                     .create(true)

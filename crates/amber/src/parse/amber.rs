@@ -247,7 +247,9 @@ impl<'a> Parser<'a> {
                 "MAX_LOD" => sampler.max_lod = cursor.parse("a number")?,
                 "NORMALIZED_COORDS" => sampler.unnormalized = false,
                 "UNNORMALIZED_COORDS" => {
-                    (sampler.unnormalized, sampler.min_lod, sampler.max_lod) = (true, 0.0, 0.0)
+                    sampler.unnormalized = true;
+                    sampler.min_lod = 0.0;
+                    sampler.max_lod = 0.0;
                 }
                 // The instruction says whether to compare.
                 "COMPARE" => _ = cursor.switch()?,

@@ -411,14 +411,13 @@ impl Parser<'_> {
             .read("a type", |name| glsl_format(name, Packing::Std430))?;
         let buffer = self.bound_buffer()?;
         let offset = self.cursor.count()?;
-        let (relation, tolerances) = match self.cursor.eat("~=") {
-            true => (Relation::Equal, self.tolerances.clone()),
-            false => (
-                self.cursor.read("a comparison", |word| {
-                    Relation::from_words(["==", "!=", "<", "<=", ">", ">="], word)
-                })?,
-                Vec::new(),
-            ),
+        let (relation, tolerances) = if self.cursor.eat("~=") {
+            (Relation::Equal, self.tolerances.clone())
+        } else {
+            let relation = self.cursor.read("a comparison", |word| {
+                Relation::from_words(["==", "!=", "<", "<=", ">", ">="], word)
+            })?;
+            (relation, Vec::new())
         };
         Ok(Action::Expect(
             buffer,
@@ -445,9 +444,10 @@ impl Parser<'_> {
                 .array()
                 .map(|pair: [f64; 2]| [0, 1].map(|axis| (pair[axis] * scale[axis]) as u32))
         };
-        let (origin, size) = match is_all {
-            true => ([0; 2], self.state.framebuffer_size),
-            false => (pair()?, if is_rectangle { pair()? } else { [1; 2] }),
+        let (origin, size) = if is_all {
+            ([0; 2], self.state.framebuffer_size)
+        } else {
+            (pair()?, if is_rectangle { pair()? } else { [1; 2] })
         };
         let color = (0..channels)
             .map(|_| cursor.parse("a number"))

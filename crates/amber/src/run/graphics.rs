@@ -89,8 +89,9 @@ pub(super) fn compile(
             "`DRAW_MESH_TASKS` is the draw for a pipeline with a mesh shader, and for no other",
         ));
     }
-    let (_, any) =
-        (shaders.first()).ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
+    let (_, any) = shaders
+        .first()
+        .ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
     let framebuffer = framebuffer(state, buffers)?;
     let first = framebuffer
         .colors

@@ -46,12 +46,13 @@ fn translate(
         | Stage::Callable => 4,
         _ => 0,
     };
-    let default = match default.spirv < least {
-        true => Target {
+    let default = if default.spirv < least {
+        Target {
             vulkan: default.vulkan.max(1),
             spirv: least,
-        },
-        false => default,
+        }
+    } else {
+        default
     };
     let Target { vulkan, spirv } = shader.target.unwrap_or(default);
     let input = match &shader.code {

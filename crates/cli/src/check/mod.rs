@@ -19,7 +19,7 @@ use crate::source_flags::SourceFlags;
     after_help = "Example:\n  glisten check --profile vulkan1.1 --profile wgsl shaders/*.frag"
 )]
 pub struct Args {
-    /// Shaders in GLSL or SPIR-V
+    /// Shaders in GLSL, HLSL, Slang or SPIR-V
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
     /// The inputs are the stages of one pipeline: hold them to one another too

@@ -124,44 +124,46 @@ fn run(args: &Args, context: &Context) -> Outcome {
 fn check_usage(args: &Args) -> Result<(), &'static str> {
     let several = args.inputs.len() > 1 && !args.is_pipeline;
     let names_dependencies = args.dependency_file.is_some() || args.dependency_target.is_some();
-    Err(if args.inputs.is_empty() {
-        "no input files"
+    if args.inputs.is_empty() {
+        Err("no input files")
     } else if args.is_pipeline
         && (names_dependencies || !args.units.is_empty() || args.product >= Product::Preprocessed)
     {
-        "--pipeline cannot be used with -E, -M, -MF, -MT or --link"
+        Err("--pipeline cannot be used with -E, -M, -MF, -MT or --link")
     } else if args.reflection.is_some() && (several || args.product >= Product::Preprocessed) {
-        "--reflect needs a single input or --pipeline, and cannot be used with -E or -M"
+        Err("--reflect needs a single input or --pipeline, and cannot be used with -E or -M")
     } else if several && args.product == Product::Linked {
-        "several inputs need -c, to compile each alone, or --pipeline; --link joins units of one stage"
+        Err(
+            "several inputs need -c, to compile each alone, or --pipeline; --link joins units of one stage",
+        )
     } else if several
         && (names_dependencies
             || !args.units.is_empty()
             || args.output.as_ref().is_some_and(|name| name != "-"))
     {
-        "-o, -MF, -MT and --link need a single input"
+        Err("-o, -MF, -MT and --link need a single input")
     } else if names_dependencies && !args.dependencies_too && args.product != Product::Dependencies
     {
-        "-MF and -MT need -M or -MD"
+        Err("-MF and -MT need -M or -MD")
     } else if args
         .options
         .language
         .is_some_and(|language| language != args.options.target())
     {
-        "--emit and --profile name different languages"
+        Err("--emit and --profile name different languages")
     } else if args.options.source_language().is_some()
         && (args.format.is_some() || args.product == Product::Assembly)
     {
-        "-S and -mfmt are for SPIR-V output"
+        Err("-S and -mfmt are for SPIR-V output")
     } else if args.options.source_language().is_none()
         && (args.options.clip_depth.is_some() || args.options.chosen_entry.is_some())
     {
-        "--clip-depth and --entry need --emit with a source language"
+        Err("--clip-depth and --entry need --emit with a source language")
     } else if args.format.is_some() && args.product > Product::Module {
-        "-mfmt cannot be used with -S, -E or -M"
+        Err("-mfmt cannot be used with -S, -E or -M")
     } else {
-        return Ok(());
-    })
+        Ok(())
+    }
 }
 
 /// glslc lets `a/x.frag` and `b/x.frag` both write `x.frag.spv`, so a build may count on its success.
@@ -337,13 +339,16 @@ impl Job<'_> {
         if self.args.product >= Product::Preprocessed {
             return Ok(self.listing(compilation));
         }
-        let module = match self.words(compilation)? {
-            Some(None) => return Ok(None),
-            Some(Some(words)) if options.source_language().is_none() => {
+        let module = if self.is_spirv() {
+            let Some(words) = self.words(compilation)? else {
+                return Ok(None);
+            };
+            if options.source_language().is_none() {
                 return self.encode(compilation.rewrite(words, options));
             }
-            Some(Some(words)) => compilation.spirv_to_ir(&words, options),
-            None => self.source(compilation)?,
+            compilation.spirv_to_ir(&words, options)
+        } else {
+            self.source(compilation)?
         };
         let Some(module) = module else {
             return Ok(None);
@@ -357,20 +362,22 @@ impl Job<'_> {
         }
     }
 
-    /// `None` for GLSL. Otherwise the module, unless it is at fault.
-    fn words(&self, compilation: &mut Compilation) -> Outcome<Option<Option<Vec<u32>>>> {
-        let first = &self.units[0];
+    /// Whether the first unit is a module, as a binary or in assembly.
+    fn is_spirv(&self) -> bool {
+        glisten_spirv::is_spirv(&self.bytes) || self.units[0].name.ends_with(".spvasm")
+    }
+
+    /// That module. `None` if it is at fault.
+    fn words(&self, compilation: &mut Compilation) -> Outcome<Option<Vec<u32>>> {
         let words = if glisten_spirv::is_spirv(&self.bytes) {
             compilation.report(glisten_spirv::words(&self.bytes))
-        } else if first.name.ends_with(".spvasm") {
-            compilation.assemble(first, self.options)
         } else {
-            return Ok(None);
+            compilation.assemble(&self.units[0], self.options)
         };
         if self.units.len() > 1 {
             return Err(Failure::other("--link joins only SPIR-V to SPIR-V"));
         }
-        Ok(Some(words))
+        Ok(words)
     }
 
     fn source(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
@@ -383,12 +390,11 @@ impl Job<'_> {
 
     /// `None` if the shader is at fault.
     fn module(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
-        match self.words(compilation)? {
-            Some(words) => {
-                Ok(words.and_then(|words| compilation.spirv_stage_to_ir(&words, self.options)))
-            }
-            None => self.source(compilation),
+        if !self.is_spirv() {
+            return self.source(compilation);
         }
+        let words = self.words(compilation)?;
+        Ok(words.and_then(|words| compilation.spirv_stage_to_ir(&words, self.options)))
     }
 
     /// For a shader that has compiled, and so has nothing more to report.

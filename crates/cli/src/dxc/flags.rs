@@ -183,6 +183,20 @@ impl Args {
         )
     }
 
+    fn profile(&mut self, name: &str) -> Applied {
+        if !self.options.hlsl.set_profile(name) {
+            return Err(format!("there is no profile '{name}'"));
+        }
+        set(&mut self.has_profile, true)
+    }
+
+    fn extension(&mut self, name: &str) -> Applied {
+        if name != "KHR" && Extension::from_name(name).is_none() {
+            return Err("there is no such extension".into());
+        }
+        push(&mut self.extensions, name.into())
+    }
+
     fn debug(&mut self, kind: &str) -> Applied {
         match kind {
             "file" | "source" | "line" | "tool" | "rich" | "rich-with-source" => set(&mut self.options.debug, true),
@@ -268,10 +282,7 @@ fn no_dxil(_: &mut Args, _: &str, _: &mut Words) -> Applied {
 #[rustfmt::skip]
 pub const FLAGS: &[Flag<Args>] = &[
     ("-spirv", "Write SPIR-V. It must be given, since DXIL is not supported", |a, _, _| set(&mut a.is_spirv, true)),
-    ("-T <profile> | -T<profile>", "The stage and the shader model, as in ps_6_0 or lib_6_3", |a, v, _| match a.options.hlsl.set_profile(v) {
-        true => set(&mut a.has_profile, true),
-        false => Err(format!("there is no profile '{v}'")),
-    }),
+    ("-T <profile> | -T<profile>", "The stage and the shader model, as in ps_6_0 or lib_6_3", |a, v, _| a.profile(v)),
     ("-E <name> | -E<name>", "The entry point; by default main", |a, v, _| set(&mut a.options.hlsl.entry, Some(v.into()))),
     ("-fspv-entrypoint-name=<name>", "What the entry point is called in the module", |a, v, _| set(&mut a.options.hlsl.entry_name, Some(v.into()))),
     ("-HV <year> | -HV<year>", "The edition of HLSL: 2016, 2017, 2018, 2021 (the default) or 202x", |a, v, _| set(&mut a.options.hlsl.edition, edition(v)?)),
@@ -306,10 +317,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-no-warnings | -w", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
     ("-W<lint>", "Turn a lint on, or with no- off", |a, v, _| a.warning(v)),
     ("-fspv-target-env=<env>", "vulkan1.0 (the default) to vulkan1.4, vulkan1.1spirv1.4 or universal1.5", |a, v, _| a.target_environment(v)),
-    ("-fspv-extension=<name>", "Allow only the extensions that are named; KHR stands for all of Khronos's", |a, v, _| match v == "KHR" || Extension::from_name(v).is_some() {
-        true => push(&mut a.extensions, v.into()),
-        false => Err("there is no such extension".into()),
-    }),
+    ("-fspv-extension=<name>", "Allow only the extensions that are named; KHR stands for all of Khronos's", |a, v, _| a.extension(v)),
     ("-fspv-preserve-bindings", "Keep unused resources", |a, _, _| set(&mut a.options.hlsl.keeps_resources, true)),
     ("-fspv-preserve-interface", "Keep unused inputs", |a, _, _| set(&mut a.options.hlsl.keeps_varyings, true)),
     ("-fspv-reflect", "Record semantics in decorations", |a, _, _| set(&mut a.options.hlsl.reflects, true)),

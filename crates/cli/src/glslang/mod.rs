@@ -219,10 +219,10 @@ fn glsl_modules(
 
 /// The reader validates what it reads. A module that uses something it lacks passes unchecked.
 fn validate(words: &[u32]) -> Result<(), Diagnostic> {
-    let error = glisten_spirv::read_words(words, None).err();
-    error
-        .filter(|error| error.severity == Severity::Error)
-        .map_or(Ok(()), Err)
+    match glisten_spirv::read_words(words, None) {
+        Err(error) if error.severity == Severity::Error => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// Prints the inputs' names and the diagnostics. They go to standard output only when nothing else is made.
@@ -248,10 +248,13 @@ fn log(args: &Args, groups: &[Group], compilation: &mut Compilation) -> Result<(
         &compilation.sources,
         &compilation.diagnostics,
     );
-    match (args.silent, makes_spirv || args.preprocess_only) {
-        (true, _) => {}
-        (_, true) => report::print_error(&text),
-        (_, false) => files::print(&text)?,
+    if args.silent {
+        return Ok(());
+    }
+    if makes_spirv || args.preprocess_only {
+        report::print_error(&text);
+    } else {
+        files::print(&text)?;
     }
     Ok(())
 }

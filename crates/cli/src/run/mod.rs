@@ -24,7 +24,7 @@ use crate::source_flags::SourceFlags;
     after_help = "Example:\n  glisten run examples/primes.comp --bind Result=zeros:128 --print Result"
 )]
 pub struct Args {
-    /// A compute shader in GLSL or SPIR-V, or with --call any GLSL
+    /// A compute shader in GLSL, HLSL, Slang or SPIR-V, or with --call any GLSL
     input: PathBuf,
     /// Print the value of an expression, in place of running the entry point
     #[arg(
@@ -123,7 +123,9 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     compilation.diagnostics.extend(log.findings);
     files::print(&log.printed)?;
     let dispatch_time = dispatched.map_err(|error| failure(error, compilation))?;
-    call::result(&resources).map_or(Ok(()), |value| files::print(&(value + "\n")))?;
+    if let Some(value) = call::result(&resources) {
+        files::print(&(value + "\n"))?;
+    }
     args.resources.deliver(&resources)?;
     if args.time {
         let [compile, dispatch] =
@@ -157,14 +159,17 @@ fn dispatch(
     // Restoring also touches every page before the clock starts.
     let original = (args.repeat > 1 || args.time).then(|| resources.snapshot());
     let mut log = Log::default();
-    let fastest = (0..args.repeat).try_fold(Duration::MAX, |fastest, _| {
+    let mut fastest = Duration::MAX;
+    for _ in 0..args.repeat {
         if let Some(original) = &original {
             resources.restore(original);
         }
         log = Log::default();
         let start = Instant::now();
-        resources.dispatch(pipeline, args.groups, &mut log)?;
-        Ok(fastest.min(start.elapsed()))
-    });
-    (fastest, log)
+        if let Err(error) = resources.dispatch(pipeline, args.groups, &mut log) {
+            return (Err(error), log);
+        }
+        fastest = fastest.min(start.elapsed());
+    }
+    (Ok(fastest), log)
 }

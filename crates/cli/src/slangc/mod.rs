@@ -78,7 +78,10 @@ fn run(args: &Args) -> Outcome {
             &output::dependency_rule(&output::make_escaped(destination), &inputs, sources)?,
         )?;
     }
-    output?.map_or(Ok(()), |bytes| write(destination, &bytes))
+    if let Some(bytes) = output? {
+        write(destination, &bytes)?;
+    }
+    Ok(())
 }
 
 /// Nothing if the source is only checked.
@@ -88,17 +91,16 @@ fn compile(args: &Args, unit: &Input, compilation: &mut Compilation) -> Outcome<
         folders: args.include_folders.clone(),
     };
     if args.preprocesses {
-        return Ok(Some(
-            compilation
-                .preprocess_hlsl(unit, options, &includer)
-                .ok_or(Failure::Shader)?
-                .into(),
-        ));
+        let text = compilation.preprocess_hlsl(unit, options, &includer);
+        return Ok(Some(text.ok_or(Failure::Shader)?.into()));
     }
     let module = compilation
         .read_hlsl(unit, options, &includer)
         .ok_or(Failure::Shader)?;
-    let Some(target) = args.target.filter(|_| !args.only_checks) else {
+    if args.only_checks {
+        return Ok(None);
+    }
+    let Some(target) = args.target else {
         return Ok(None);
     };
     if module.entry_points.is_empty() && args.output.is_none() {
@@ -113,12 +115,8 @@ fn compile(args: &Args, unit: &Input, compilation: &mut Compilation) -> Outcome<
         .for_target(module, &[], options)
         .ok_or(Failure::Shader)?;
     if let Target::Source(_) = target {
-        return Ok(Some(
-            compilation
-                .ir_to_source(module, options)
-                .ok_or(Failure::Shader)?
-                .into(),
-        ));
+        let text = compilation.ir_to_source(module, options);
+        return Ok(Some(text.ok_or(Failure::Shader)?.into()));
     }
     compilation
         .spell_buffers_as_dxc(&mut module, options)
@@ -127,11 +125,10 @@ fn compile(args: &Args, unit: &Input, compilation: &mut Compilation) -> Outcome<
         .ir_to_spirv(module, options)
         .ok_or(Failure::Shader)?;
     let is_binary = target == Target::Spirv && args.output.is_some();
-    if is_binary {
+    let format = if is_binary {
         Format::Binary
     } else {
         Format::Assembly
-    }
-    .encode(&words)
-    .map(Some)
+    };
+    format.encode(&words).map(Some)
 }

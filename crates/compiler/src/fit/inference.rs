@@ -131,7 +131,9 @@ impl<'m> Inference<'m> {
             );
         }
         this.add_feature_uses(functions);
-        if let (Scope::Entry { version }, true) = (scope, atoms.contains(Atom::spirv)) {
+        if let Scope::Entry { version } = scope
+            && atoms.contains(Atom::spirv)
+        {
             device_uses(module, functions, stage, |need, words, site| {
                 this.add(What::Device(words), site, need.requirement())
             });

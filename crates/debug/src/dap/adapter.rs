@@ -5,7 +5,7 @@
 use std::io::BufReader;
 use std::sync::{Arc, Mutex};
 
-use glisten_device::unpoisoned;
+use glisten_base::unpoisoned;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

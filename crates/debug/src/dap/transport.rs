@@ -3,8 +3,7 @@
 use std::io::{BufRead, Read, Write};
 use std::sync::Mutex;
 
-use glisten_base::limits;
-use glisten_device::unpoisoned;
+use glisten_base::{limits, unpoisoned};
 use serde_json::Value;
 
 const LONGEST_HEADER: u64 = 1024;

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, unpoisoned};
 use glisten_caps::Stage;
 use glisten_device::observe::{Identity, Probe, Watcher, Workgroup};
-use glisten_device::unpoisoned;
 use glisten_ir::expand::{Operand, Part};
 use glisten_ir::{Number, Op, Shape};
 use serde_json::json;
@@ -40,11 +39,17 @@ pub enum Stride {
 
 /// An invocation, which in a ray tracing pipeline goes from stage to stage.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Who(Option<Stage>, Option<[[u32; 3]; 2]>);
+pub struct Who {
+    stage: Option<Stage>,
+    key: Option<[[u32; 3]; 2]>,
+}
 
 /// How many shaders are running within one another, and how many calls within the last.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub struct Depth(usize, usize);
+pub struct Depth {
+    shaders: usize,
+    calls: usize,
+}
 
 pub struct Stop {
     pub invocation: usize,
@@ -74,17 +79,22 @@ impl Stop {
 
 impl Stacks {
     pub(super) fn who(&self, invocation: usize) -> Who {
-        match self.invocations[invocation].identity {
-            identity @ Identity::Launched(_) => Who(None, identity.key()),
-            identity => Who(self.stage, identity.key()),
+        let identity = self.invocations[invocation].identity;
+        let stage = match identity {
+            Identity::Launched(_) => None,
+            _ => self.stage,
+        };
+        Who {
+            stage,
+            key: identity.key(),
         }
     }
 
     pub(super) fn depth(&self, invocation: usize, workgroup: &Workgroup) -> Depth {
-        Depth(
-            workgroup.nesting(),
-            self.invocations[invocation].frames.len(),
-        )
+        Depth {
+            shaders: workgroup.nesting(),
+            calls: self.invocations[invocation].frames.len(),
+        }
     }
 }
 
@@ -118,7 +128,7 @@ impl Watcher for Controller<'_> {
             Site::Leave => self.consult(workgroup, |this, session, workgroup| {
                 let (invocation, from, _) = this.stepper(session, probe)?;
                 let depth = this.stacks.depth(invocation, workgroup);
-                (depth < from && depth.1 > 0).then(|| Stop::new(invocation, "step"))
+                (depth < from && depth.calls > 0).then(|| Stop::new(invocation, "step"))
             }),
             Site::Result { op, shapes } => self.at_result(probe, *op, shapes, workgroup),
             _ => {}
@@ -222,7 +232,9 @@ impl<'a> Controller<'a> {
     fn before_the_end(&self, session: &Session, probe: &Probe, site: &Site) -> Option<Stop> {
         let (invocation, from, stride) = self.stepper(session, probe)?;
         let text = match (site, self.stacks.invocations[invocation].frames.len()) {
-            (Site::Leave, 1) if stride != Stride::Out && from.0 <= 1 => "The shader ends here.",
+            (Site::Leave, 1) if stride != Stride::Out && from.shaders <= 1 => {
+                "The shader ends here."
+            }
             (Site::Discard, 1..) => "The fragment is discarded here.",
             _ => return None,
         };

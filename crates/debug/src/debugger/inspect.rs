@@ -2,8 +2,8 @@
 
 use std::sync::MutexGuard;
 
+use glisten_base::unpoisoned;
 use glisten_device::observe::{Variable, Workgroup};
-use glisten_device::unpoisoned;
 use glisten_ir::TypeKind;
 use serde_json::{Value, json};
 

@@ -17,9 +17,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use breakpoints::Breakpoints;
 use control::{Controller, Motion};
 use focus::Focus;
-use glisten_base::{HashSet, Sources};
+use glisten_base::{HashSet, Sources, unpoisoned};
 use glisten_device::observe::{Observer, Watcher};
-use glisten_device::unpoisoned;
 use glisten_ir::Module;
 
 use crate::dap::messages::{Initialize, Request, output};

@@ -45,9 +45,10 @@ impl Debugger {
             stops_at_findings: true,
             stops_at_nan: true,
             shown_nans: Default::default(),
-            motion: match configuration.stop_on_entry {
-                true => Motion::Halt("entry"),
-                false => Motion::Run,
+            motion: if configuration.stop_on_entry {
+                Motion::Halt("entry")
+            } else {
+                Motion::Run
             },
             stopped: None,
             texts: Vec::new(),

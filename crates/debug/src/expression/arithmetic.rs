@@ -137,8 +137,12 @@ pub fn binary(
 
 /// Of a matrix and a matrix or a vector, as GLSL has it.
 pub fn product(left: Numbers, right: Numbers) -> Evaluated<Numbers> {
-    let scalar = Some(common_scalar(&[left.clone(), right.clone()]));
-    let scalar = scalar.filter(|it| it.is_float()).unwrap_or(Scalar::F32);
+    let common = common_scalar(&[left.clone(), right.clone()]);
+    let scalar = if common.is_float() {
+        common
+    } else {
+        Scalar::F32
+    };
     let [a, b] = [left.shape, right.shape];
     let (op, inner, rows, columns) = match (a.is_matrix(), b.is_matrix()) {
         (true, true) => (Op::MatrixTimesMatrix, a.columns, a.rows, b.columns),

@@ -18,24 +18,49 @@ enum Yields {
     Each(Scalar),
 }
 
-/// Its names, how many arguments it has, and its ops for floats, signed integers and unsigned ones. `Nop` converts to
-/// floats.
-type Function = (&'static [&'static str], usize, [Op; 3], Yields);
+/// Only its names are the debugger's own: an op is evaluated by the IR's formula for it.
+struct Function {
+    /// In GLSL and in HLSL.
+    names: &'static [&'static str],
+    arguments: usize,
+    /// For floats, signed integers and unsigned ones. `Nop` converts to floats.
+    ops: [Op; 3],
+    yields: Yields,
+}
 
-const fn floats(names: &'static [&'static str], count: usize, op: Op, yields: Yields) -> Function {
-    (names, count, [op, Op::Nop, Op::Nop], yields)
+const fn numbers(
+    names: &'static [&'static str],
+    arguments: usize,
+    ops: [Op; 3],
+    yields: Yields,
+) -> Function {
+    Function {
+        names,
+        arguments,
+        ops,
+        yields,
+    }
+}
+
+const fn floats(
+    names: &'static [&'static str],
+    arguments: usize,
+    op: Op,
+    yields: Yields,
+) -> Function {
+    numbers(names, arguments, [op, Op::Nop, Op::Nop], yields)
 }
 
 #[rustfmt::skip]
 static FUNCTIONS: &[Function] = &[
-    (&["abs"], 1, [Op::FAbs, Op::SAbs, Op::Bitcast], Yields::Alike),
-    (&["sign"], 1, [Op::FSign, Op::SSign, Op::Nop], Yields::Alike),
-    (&["min"], 2, [Op::FMin, Op::SMin, Op::UMin], Yields::Alike),
-    (&["max"], 2, [Op::FMax, Op::SMax, Op::UMax], Yields::Alike),
-    (&["clamp"], 3, [Op::FClamp, Op::SClamp, Op::UClamp], Yields::Alike),
-    (&["floatBitsToUint", "asuint"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::U32)),
-    (&["floatBitsToInt", "asint"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::I32)),
-    (&["uintBitsToFloat", "intBitsToFloat", "asfloat"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::F32)),
+    numbers(&["abs"], 1, [Op::FAbs, Op::SAbs, Op::Bitcast], Yields::Alike),
+    numbers(&["sign"], 1, [Op::FSign, Op::SSign, Op::Nop], Yields::Alike),
+    numbers(&["min"], 2, [Op::FMin, Op::SMin, Op::UMin], Yields::Alike),
+    numbers(&["max"], 2, [Op::FMax, Op::SMax, Op::UMax], Yields::Alike),
+    numbers(&["clamp"], 3, [Op::FClamp, Op::SClamp, Op::UClamp], Yields::Alike),
+    numbers(&["floatBitsToUint", "asuint"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::U32)),
+    numbers(&["floatBitsToInt", "asint"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::I32)),
+    numbers(&["uintBitsToFloat", "intBitsToFloat", "asfloat"], 1, [Op::Bitcast; 3], Yields::Each(Scalar::F32)),
     floats(&["floor"], 1, Op::Floor, Yields::Alike),
     floats(&["ceil"], 1, Op::Ceil, Yields::Alike),
     floats(&["round"], 1, Op::RoundEven, Yields::Alike),
@@ -91,13 +116,14 @@ pub fn call(name: &str, arguments: Vec<Numbers>) -> Evaluated<Numbers> {
         ("mul", [left, right]) => return product(right.clone(), left.clone()),
         _ => {}
     }
-    let fits = |it: &&Function| it.0.contains(&name) && it.1 == arguments.len();
-    let Some(&(_, _, [float, signed, unsigned], yields)) = FUNCTIONS.iter().find(fits) else {
+    let fits = |it: &&Function| it.names.contains(&name) && it.arguments == arguments.len();
+    let Some(&Function { ops, yields, .. }) = FUNCTIONS.iter().find(fits) else {
         let count = arguments.len();
         return Err(format!(
             "the debugger has no function `{name}` that takes {count}"
         ));
     };
+    let [float, signed, unsigned] = ops;
     let common = common_scalar(&arguments);
     let (op, scalar) = match common.class() {
         Class::Float => (float, common),

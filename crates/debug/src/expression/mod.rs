@@ -51,11 +51,10 @@ impl View<'_, '_, '_, '_> {
                 arithmetic::unary(operator, &self.compute(operand)?)?
             }
             Expression::Binary(operator @ ("&&" | "||"), operands) => {
-                let is_decided = self.holds(&operands[0])? == (*operator == "||");
-                let holds = if is_decided {
-                    *operator == "||"
+                let holds = if *operator == "||" {
+                    self.holds(&operands[0])? || self.holds(&operands[1])?
                 } else {
-                    self.holds(&operands[1])?
+                    self.holds(&operands[0])? && self.holds(&operands[1])?
                 };
                 arithmetic::scalar(Number::new(Scalar::Bool, holds.into()))
             }

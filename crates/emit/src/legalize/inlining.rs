@@ -116,7 +116,7 @@ impl ParameterRules {
 }
 
 /// Whether a fragment shader has an input that is not interpolated, but given for each vertex.
-pub fn reads_vertices(module: &Module) -> bool {
+fn reads_vertices(module: &Module) -> bool {
     module
         .globals
         .ids()

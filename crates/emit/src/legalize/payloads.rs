@@ -13,7 +13,7 @@ use crate::edit::*;
 use crate::shader::Shader;
 use crate::support::Legal;
 
-pub fn is_payload(class: Class) -> bool {
+fn is_payload(class: Class) -> bool {
     matches!(
         class,
         Class::RayPayloadKHR

@@ -59,12 +59,13 @@ fn fits_medium(module: &Module, id: ConstId) -> bool {
     if let ConstKind::Composite(parts) = &module.consts[id].kind {
         return parts.iter().all(|&part| fits_medium(module, part));
     }
-    module
-        .as_number(id)
-        .is_some_and(|number| match number.scalar.is_float() {
-            true => Number::float(Scalar::F16, number.as_f64()).as_f64() == number.as_f64(),
-            false => i16::try_from(number.as_i128()).is_ok(),
-        })
+    module.as_number(id).is_some_and(|number| {
+        if number.scalar.is_float() {
+            Number::float(Scalar::F16, number.as_f64()).as_f64() == number.as_f64()
+        } else {
+            i16::try_from(number.as_i128()).is_ok()
+        }
+    })
 }
 
 fn is_relaxed(b: &Builder, value: Value) -> bool {

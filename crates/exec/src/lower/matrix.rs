@@ -77,9 +77,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let size = self.invocation.subgroup_size;
         let lane = self.invocation.lane();
         let rows = i64::from(matrix.rows);
-        let (row, column) = match matrix.rows >= size {
-            true => (lane, self.s.u32(0)),
-            false => (lane % rows, lane / rows),
+        let (row, column) = if matrix.rows >= size {
+            (lane, self.s.u32(0))
+        } else {
+            (lane % rows, lane / rows)
         };
         let first = element * size;
         [(row, first % matrix.rows), (column, first / matrix.rows)]
@@ -166,10 +167,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let mask = inst.literals().next().unwrap_or(0);
         let has = |flag: Signs| mask & flag.0 != 0;
-        let signed = |word: Word<'a, 'm>, flag| match word.scalar().is_integer() {
-            false => word,
-            true if has(flag) => word.as_signed(),
-            true => word.as_unsigned(),
+        let signed = |word: Word<'a, 'm>, flag| {
+            if !word.scalar().is_integer() {
+                word
+            } else if has(flag) {
+                word.as_signed()
+            } else {
+                word.as_unsigned()
+            }
         };
         let class = match result.component.class() {
             Class::Float => Class::Float,
@@ -204,9 +209,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             });
             let products = self.accumulate(&factors, a, positions, initial);
             for (&addend, sum) in block.iter().zip(products) {
-                sums.push(match saturates {
-                    true => saturated(sum.saturating_add(addend), result.component.bits()),
-                    false => sum,
+                sums.push(if saturates {
+                    saturated(sum.saturating_add(addend), result.component.bits())
+                } else {
+                    sum
                 });
             }
         }
@@ -291,8 +297,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
 /// The nearest integer that so many bits can hold.
 fn saturated<'a, 'm>(x: Word<'a, 'm>, bits: u32) -> Word<'a, 'm> {
     let most = (u64::MAX >> (64 - bits + u32::from(x.scalar().is_signed()))) as i64;
-    match x.scalar().is_signed() {
-        true => x.clamp(!most, most),
-        false => x.min(most),
+    if x.scalar().is_signed() {
+        x.clamp(!most, most)
+    } else {
+        x.min(most)
     }
 }

@@ -30,13 +30,7 @@ pub struct Variables {
 /// the value if the use is a store of the whole.
 fn for_each_write(func: &Function, mut visit: impl FnMut(Value, Option<Value>)) {
     for region in func.live_regions() {
-        for inst in func.regions[region]
-            .params
-            .iter()
-            .copied()
-            .chain(func.insts_in(region))
-            .map(|id| &func.insts[id])
-        {
+        for inst in func.params_and_insts_in(region) {
             for (index, value) in inst
                 .values()
                 .enumerate()

@@ -13,7 +13,8 @@ const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 /// `None` for an op that is primitive.
 pub fn spell<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Option<Word<'a, 'm>> {
-    let (x, y) = (args[0], args[args.len() - 1]);
+    let x = args[0];
+    let y = args[args.len() - 1];
     if x.scalar().bits() != 64 && result.bits() != 64 {
         return None;
     }

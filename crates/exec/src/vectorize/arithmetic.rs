@@ -54,10 +54,10 @@ impl Vectorizer<'_> {
 
     /// Whether a conjunction has a constant that clears no bit which can be set, as after most ops on narrow integers.
     fn keeps_all_bits(&self, inst: &Inst) -> bool {
-        let mask = self
-            .module
-            .as_u32(inst.value(1))
-            .filter(|_| inst.ty == Type::U32);
+        if inst.ty != Type::U32 {
+            return false;
+        }
+        let mask = self.module.as_u32(inst.value(1));
         mask.is_some_and(|mask| {
             mask.trailing_ones() + self.upper_bound(inst.value(0)).leading_zeros() >= 32
         })

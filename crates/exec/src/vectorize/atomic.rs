@@ -153,9 +153,12 @@ impl Vectorizer<'_> {
         let changes = self
             .b
             .compare(Relation::NotEqual, whole(width), new, expected[0]);
-        let found = self.either(changes, false, |this, changes| match changes {
-            true => vec![this.b.compare_exchange(width, expected[0], new, address)],
-            false => vec![expected[0]],
+        let found = self.either(changes, false, |this, changes| {
+            if changes {
+                vec![this.b.compare_exchange(width, expected[0], new, address)]
+            } else {
+                vec![expected[0]]
+            }
         })[0];
         let won = self
             .b

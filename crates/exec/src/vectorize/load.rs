@@ -231,9 +231,10 @@ impl Vectorizer<'_> {
                 .windows(2)
                 .all(|pair| pair[1] == pair[0] + QUAD_BYTES);
             let addresses: Vec<Address> = starts.iter().map(|&at| start.plus(at)).collect();
-            loaded.push(match is_whole {
-                true => self.b.load(Access::Vector, addresses[0]),
-                false => self.b.load_quads(&addresses),
+            loaded.push(if is_whole {
+                self.b.load(Access::Vector, addresses[0])
+            } else {
+                self.b.load_quads(&addresses)
             });
         }
         let mut words = Rows::new();

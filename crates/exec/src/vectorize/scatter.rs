@@ -267,13 +267,14 @@ impl Vectorizer<'_> {
             // No offset from a buffer is sure to be harmless.
             _ => {
                 let all = self.all(&taken);
-                let arm = |this: &mut Self, all| match all {
-                    true => this
-                        .unrolled(start, &offsets, operands, outputs, &body)
-                        .to_vec(),
-                    false => this
-                        .lane_by_lane(access, true, operands, outputs, &body)
-                        .to_vec(),
+                let arm = |this: &mut Self, all| {
+                    if all {
+                        this.unrolled(start, &offsets, operands, outputs, &body)
+                            .to_vec()
+                    } else {
+                        this.lane_by_lane(access, true, operands, outputs, &body)
+                            .to_vec()
+                    }
                 };
                 return self.either(all, false, arm).into();
             }

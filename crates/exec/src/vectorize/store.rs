@@ -29,9 +29,12 @@ impl Vectorizer<'_> {
         record.members.push((id, distance));
         let offsets = self.lane_offsets(self.access_of(&record));
         let room = offsets.as_deref().map_or(0, gap).min(RECORD_BYTES);
-        let Some(offsets) = offsets.filter(|_| room >= record.bytes()) else {
-            self.scattered(inst);
-            return;
+        let offsets = match offsets {
+            Some(offsets) if room >= record.bytes() => offsets,
+            _ => {
+                self.scattered(inst);
+                return;
+            }
         };
         let next = self.ahead(following).find(|next| next.1 != Effect::Pure);
         let distance = next.and_then(|next| self.distance_between(record.members[0].0, next.0));

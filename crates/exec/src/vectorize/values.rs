@@ -68,9 +68,12 @@ impl Vectorizer<'_> {
         let inst = &self.func.insts[id];
         let is_scalar = inst.values().all(|value| self.step(value).is_some())
             && self.step(Value::Inst(id)).is_some();
-        let [a, b] = [0, 1].map(|at| match is_scalar {
-            true => self.scalar(inst.value(at), row),
-            false => self.vector(inst.value(at), row),
+        let [a, b] = [0, 1].map(|at| {
+            if is_scalar {
+                self.scalar(inst.value(at), row)
+            } else {
+                self.vector(inst.value(at), row)
+            }
         });
         self.integer_op(inst.op, a, b)
             .expect("it is an op on indices")

@@ -1,7 +1,8 @@
 //! Drawing a picture.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use glisten_base::unpoisoned;
 use glisten_host::Array;
 use glisten_host::draw::{self as inner, Mesh, Moment, Renderer, Stages};
 use glisten_ir::Scalar;
@@ -133,7 +134,7 @@ impl Scene {
         let Some(text) = &self.mesh else {
             return Ok(None);
         };
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parsed = unpoisoned(self.parsed.lock());
         if let Some((known, mesh)) = &*parsed
             && known == text
         {

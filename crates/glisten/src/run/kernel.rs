@@ -1,8 +1,8 @@
 //! Dispatching a compute shader.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use glisten_base::Sources;
+use glisten_base::{Sources, unpoisoned};
 use glisten_caps::Stage;
 use glisten_device::ComputePipeline;
 use glisten_host::{Interface, Resources, map};
@@ -127,7 +127,7 @@ impl Kernel {
         &self,
         options: &glisten_device::Options,
     ) -> Result<ComputePipeline, glisten_base::Diagnostic> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = unpoisoned(self.latest.lock());
         if let Some(pipeline) = &*latest
             && pipeline.kernel().options().specialization == options.specialization
             && pipeline.kernel().options().layout == options.layout

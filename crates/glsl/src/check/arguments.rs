@@ -147,9 +147,10 @@ impl Checker<'_> {
     }
 
     fn check_bounds(&mut self, arg: ExprId, mode: Mode) {
-        let (Some(whole), span) = (self.constant(arg), self.expr(arg).span) else {
+        let Some(whole) = self.constant(arg) else {
             return;
         };
+        let span = self.expr(arg).span;
         let module = &mut self.program.module;
         let parts: SmallVec<[ConstId; 4]> = (0..)
             .map_while(|index| module.const_part(whole, index))

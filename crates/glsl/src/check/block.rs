@@ -82,7 +82,7 @@ impl Checker<'_> {
             .any(|field| field.qualifiers.layout(Layout::Offset).is_some());
         let members: Vec<_> = fields.iter().map(|field| field.name).collect();
         let block = self.program.add_struct(Some(name), fields, true);
-        if let (true, Ty::Struct(id)) = (has_offsets, block) {
+        if has_offsets && let Ty::Struct(id) = block {
             let program = &mut *self.program;
             MemoryLayout::new(&program.types, &program.dialect, self.options.hlsl_offsets).block(
                 &mut program.module,
@@ -370,15 +370,9 @@ impl Checker<'_> {
             span,
             "a block cannot hold an opaque type",
         );
-        let is_matrix = |ty| {
-            self.program
-                .types
-                .as_generic(ty)
-                .is_some_and(Generic::is_matrix)
-        };
         self.forbid(
             Code::Declaration,
-            self.program.types.contains(ty, &is_matrix),
+            self.program.types.has_cooperative_matrix(ty),
             span,
             "a block cannot hold a cooperative matrix",
         );

@@ -109,7 +109,10 @@ impl Checker<'_> {
         args: &[ExprId],
         span: Span,
     ) -> ExprId {
-        let (Ty::Subroutine(id), false) = (self.ty(callee), self.any_poisoned(args)) else {
+        if self.any_poisoned(args) {
+            return self.poison(span);
+        }
+        let Ty::Subroutine(id) = self.ty(callee) else {
             return self.poison(span);
         };
         let types: Vec<Ty> = args.iter().map(|&arg| self.ty(arg)).collect();

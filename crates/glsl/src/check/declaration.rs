@@ -315,10 +315,12 @@ impl Checker<'_> {
         if qualifiers.has(Flag::PerView) {
             ty = self.layouts().fit_views(ty, true, span);
         }
-        let role = match self.scopes.is_global() {
-            true => Role::Global,
-            false if self.body.directly_in_switch => Role::CaseLocal,
-            false => Role::Local,
+        let role = if self.scopes.is_global() {
+            Role::Global
+        } else if self.body.directly_in_switch {
+            Role::CaseLocal
+        } else {
+            Role::Local
         };
         let mut var = Var {
             initializer,

@@ -65,44 +65,7 @@ impl Checker<'_> {
                 ),
             );
         }
-        fields.retain_mut(|field| {
-            // A mesh shader may list a member whose extension it does not enable.
-            let listed = (self.stage() == Stage::Mesh).then(|| builtins::members(block.ty));
-            let Some(row) = self
-                .block_members(block)
-                .chain(listed.into_iter().flatten())
-                .find(|row| row.name == self.name(field.name))
-            else {
-                self.error(
-                    Code::NoMember,
-                    field.span,
-                    format!(
-                        "`{}` has no member `{}` here",
-                        block.ty,
-                        self.name(field.name)
-                    ),
-                );
-                return false;
-            };
-            let original = self.built_in_field(row, field.span).ty;
-            self.check_redeclared_type(row, original, field.ty, field.span);
-            let is_kept =
-                |item: &LayoutItem| !matches!(item.id, Layout::Location | Layout::Component);
-            self.forbid(
-                Code::Layout,
-                !field.qualifiers.layout.iter().all(is_kept),
-                field.span,
-                "a built-in takes no location",
-            );
-            self.forbid(
-                Code::Redeclared,
-                row.flags.contains(&Flag::PerView) != field.qualifiers.has(Flag::PerView),
-                field.span,
-                "`perviewNV` must be as it was",
-            );
-            field.qualifiers.built_in = Some(row);
-            self.unit_dialect().allows(row.gate)
-        });
+        fields.retain_mut(|field| self.redeclare_member(block, field));
         self.forbid(
             Code::Layout,
             qualifiers.layout(Layout::Location).is_some(),
@@ -147,6 +110,45 @@ impl Checker<'_> {
         };
         self.program.redeclared.push(id);
         self.bind_block(id, span);
+    }
+
+    /// Says whether the block keeps it.
+    fn redeclare_member(&mut self, block: &'static Variable, field: &mut Field) -> bool {
+        // A mesh shader may list a member whose extension it does not enable.
+        let listed = (self.stage() == Stage::Mesh).then(|| builtins::members(block.ty));
+        let Some(row) = self
+            .block_members(block)
+            .chain(listed.into_iter().flatten())
+            .find(|row| row.name == self.name(field.name))
+        else {
+            self.error(
+                Code::NoMember,
+                field.span,
+                format!(
+                    "`{}` has no member `{}` here",
+                    block.ty,
+                    self.name(field.name)
+                ),
+            );
+            return false;
+        };
+        let original = self.built_in_field(row, field.span).ty;
+        self.check_redeclared_type(row, original, field.ty, field.span);
+        let is_kept = |item: &LayoutItem| !matches!(item.id, Layout::Location | Layout::Component);
+        self.forbid(
+            Code::Layout,
+            !field.qualifiers.layout.iter().all(is_kept),
+            field.span,
+            "a built-in takes no location",
+        );
+        self.forbid(
+            Code::Redeclared,
+            row.flags.contains(&Flag::PerView) != field.qualifiers.has(Flag::PerView),
+            field.span,
+            "`perviewNV` must be as it was",
+        );
+        field.qualifiers.built_in = Some(row);
+        self.unit_dialect().allows(row.gate)
     }
 
     fn check_redeclared_type(&mut self, row: &Variable, original: Ty, ty: Ty, span: Span) -> bool {
@@ -216,10 +218,9 @@ impl Checker<'_> {
             && new.ty == Ty::BOOL
             && new.qualifiers.has(Flag::Const)
         {
-            let (Entity::Var(id), value) = (
-                self.entity(name, new.span),
-                self.constant(new.initializer?)?,
-            ) else {
+            let entity = self.entity(name, new.span);
+            let value = self.constant(new.initializer?)?;
+            let Entity::Var(id) = entity else {
                 return None;
             };
             self.program.vars[id].constant = Some(value);
@@ -263,37 +264,7 @@ impl Checker<'_> {
             matches!(flag, Flag::Invariant | Flag::Precise)
                 || (is_color && flag.rank() == Rank::Interpolation)
         });
-        self.check_layout(
-            &new.qualifiers,
-            if storage == Storage::In {
-                Places::IN_VARIABLE
-            } else {
-                Places::OUT_VARIABLE
-            },
-        );
-        let mut modes: Vec<Layout> = Vec::new();
-        for &item in &new.qualifiers.layout {
-            match item.id.row().effect {
-                LayoutEffect::ModeOf(owner, _) if owner == row.name => {
-                    self.layouts().set_stage_layout(item);
-                    modes.push(item.id);
-                }
-                _ if item.id == Layout::OverrideCoverage && row.name == "gl_SampleMask" => {}
-                _ if matches!(
-                    item.id,
-                    Layout::ViewportRelative | Layout::SecondaryViewOffset
-                ) && row.name == "gl_Layer" => {}
-                _ if matches!(
-                    item.id,
-                    Layout::XfbBuffer | Layout::XfbOffset | Layout::XfbStride | Layout::Stream
-                ) => {}
-                _ => self.error(
-                    Code::TypeMismatch,
-                    item.span,
-                    format!("`{}` does not apply to `{}`", item.id.row().name, row.name),
-                ),
-            }
-        }
+        let modes = self.redeclare_layout(row, &new.qualifiers, storage);
         if matches!(row.name, "gl_FragCoord" | "gl_FragDepth") {
             let is_again = self.program.redeclared.contains(&id);
             let earlier = &self.program.vars[id].qualifiers.layout;
@@ -339,5 +310,46 @@ impl Checker<'_> {
             self.layouts().fit_arrayed(id, span);
         }
         Some(id)
+    }
+
+    /// Gives the items that are modes of the stage.
+    fn redeclare_layout(
+        &mut self,
+        row: &Variable,
+        qualifiers: &Qualifiers,
+        storage: Storage,
+    ) -> Vec<Layout> {
+        self.check_layout(
+            qualifiers,
+            if storage == Storage::In {
+                Places::IN_VARIABLE
+            } else {
+                Places::OUT_VARIABLE
+            },
+        );
+        let mut modes: Vec<Layout> = Vec::new();
+        for &item in &qualifiers.layout {
+            match item.id.row().effect {
+                LayoutEffect::ModeOf(owner, _) if owner == row.name => {
+                    self.layouts().set_stage_layout(item);
+                    modes.push(item.id);
+                }
+                _ if item.id == Layout::OverrideCoverage && row.name == "gl_SampleMask" => {}
+                _ if matches!(
+                    item.id,
+                    Layout::ViewportRelative | Layout::SecondaryViewOffset
+                ) && row.name == "gl_Layer" => {}
+                _ if matches!(
+                    item.id,
+                    Layout::XfbBuffer | Layout::XfbOffset | Layout::XfbStride | Layout::Stream
+                ) => {}
+                _ => self.error(
+                    Code::TypeMismatch,
+                    item.span,
+                    format!("`{}` does not apply to `{}`", item.id.row().name, row.name),
+                ),
+            }
+        }
+        modes
     }
 }

@@ -109,18 +109,15 @@ impl Checker<'_> {
 
     /// A block's size, rounded up to its alignment.
     fn stride(&mut self, ty: Ty) -> Option<u64> {
-        let (
-            Ty::Reference(id),
-            Program {
-                types,
-                dialect,
-                module,
-                ..
-            },
-        ) = (ty, &mut *self.program)
-        else {
+        let Ty::Reference(id) = ty else {
             return None;
         };
+        let Program {
+            types,
+            dialect,
+            module,
+            ..
+        } = &mut *self.program;
         let reference = &types.references[id];
         let block = reference
             .block

@@ -136,9 +136,10 @@ impl Checker<'_> {
         if self.splits.roots.is_empty() {
             return id;
         }
-        let (Some(split), span) = (self.split_of(id), self.expr(id).span) else {
+        let Some(split) = self.split_of(id) else {
             return id;
         };
+        let span = self.expr(id).span;
         match split.parts.as_deref() {
             _ if !self.program.types.is_opaque(split.declared) => {
                 self.splits.exprs.extend([(id, split)])

@@ -85,44 +85,11 @@ impl Checker<'_> {
                 "a variable with this storage must be in a block",
             ),
             Storage::Uniform => self.check_uniform(var),
-            Storage::In | Storage::Out => {
-                self.forbid(
-                    Code::Declaration,
-                    qualifiers.has(Flag::PerTask),
-                    span,
-                    "`taskNV` is only for blocks",
-                );
-                let element = match self.program.types.as_array(var.ty) {
-                    Some(array) if self.program.is_arrayed(qualifiers) => array.element,
-                    _ => var.ty,
-                };
-                self.check_varying(qualifiers, element, span);
-                if let Some(name) = var.name {
-                    self.check_exchangeable(name, var.ty, span);
-                }
-                self.check_stage_variable(var, span);
-                let is_layered = qualifiers.last_of(&[
-                    Layout::ViewportRelative,
-                    Layout::SecondaryViewOffset,
-                    Layout::OverrideCoverage,
-                ]);
-                self.forbid(
-                    Code::Layout,
-                    is_layered.is_some(),
-                    span,
-                    "this layout applies only to a built-in",
-                );
-            }
+            Storage::In | Storage::Out => self.check_input_or_output(var),
             Storage::Shared => {
-                let is_matrix = |ty| {
-                    self.program
-                        .types
-                        .as_generic(ty)
-                        .is_some_and(Generic::is_matrix)
-                };
                 self.forbid(
                     Code::Declaration,
-                    self.program.types.contains(var.ty, &is_matrix),
+                    self.program.types.has_cooperative_matrix(var.ty),
                     span,
                     "a cooperative matrix cannot be `shared`",
                 );
@@ -136,6 +103,37 @@ impl Checker<'_> {
             var.initializer.is_some() && !may_initialize,
             span,
             "this variable cannot have an initializer",
+        );
+    }
+
+    fn check_input_or_output(&mut self, var: &Var) {
+        let qualifiers = &var.qualifiers;
+        let span = var.span;
+        self.forbid(
+            Code::Declaration,
+            qualifiers.has(Flag::PerTask),
+            span,
+            "`taskNV` is only for blocks",
+        );
+        let element = match self.program.types.as_array(var.ty) {
+            Some(array) if self.program.is_arrayed(qualifiers) => array.element,
+            _ => var.ty,
+        };
+        self.check_varying(qualifiers, element, span);
+        if let Some(name) = var.name {
+            self.check_exchangeable(name, var.ty, span);
+        }
+        self.check_stage_variable(var, span);
+        let is_layered = qualifiers.last_of(&[
+            Layout::ViewportRelative,
+            Layout::SecondaryViewOffset,
+            Layout::OverrideCoverage,
+        ]);
+        self.forbid(
+            Code::Layout,
+            is_layered.is_some(),
+            span,
+            "this layout applies only to a built-in",
         );
     }
 

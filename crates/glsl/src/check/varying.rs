@@ -124,6 +124,29 @@ impl Checker<'_> {
             }
             _ => {}
         }
+        self.check_rate(qualifiers, span);
+        if qualifiers.has(Flag::Invariant) {
+            self.check_invariant(qualifiers.storage, span);
+        }
+    }
+
+    pub(super) fn check_invariant(&mut self, storage: Storage, span: Span) {
+        let version = self.program.dialect.version;
+        let is_old = version.number < if version.is_es() { 300 } else { 420 };
+        let takes_inputs =
+            (is_old || self.program.dialect.is_lenient()) && self.stage() != Stage::Vertex;
+        self.forbid(
+            Code::Qualifier,
+            storage != Storage::Out && !(storage == Storage::In && takes_inputs),
+            span,
+            "only an output can be `invariant`",
+        );
+    }
+
+    /// The qualifiers that give an input or output one value for each patch, vertex, primitive or view.
+    fn check_rate(&mut self, qualifiers: &Qualifiers, span: Span) {
+        let stage = self.stage();
+        let is_input = qualifiers.storage == Storage::In;
         self.check_flags(
             qualifiers,
             span,
@@ -165,22 +188,6 @@ impl Checker<'_> {
             qualifiers.has(Flag::Patch) && is_smoothed,
             span,
             "a `patch` variable takes no interpolation qualifier",
-        );
-        if qualifiers.has(Flag::Invariant) {
-            self.check_invariant(qualifiers.storage, span);
-        }
-    }
-
-    pub(super) fn check_invariant(&mut self, storage: Storage, span: Span) {
-        let version = self.program.dialect.version;
-        let is_old = version.number < if version.is_es() { 300 } else { 420 };
-        let takes_inputs =
-            (is_old || self.program.dialect.is_lenient()) && self.stage() != Stage::Vertex;
-        self.forbid(
-            Code::Qualifier,
-            storage != Storage::Out && !(storage == Storage::In && takes_inputs),
-            span,
-            "only an output can be `invariant`",
         );
     }
 

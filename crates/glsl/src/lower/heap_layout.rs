@@ -10,6 +10,7 @@ use glisten_ir::{
 };
 
 use super::Shared;
+use crate::memory_layout::decorate_matrix;
 use crate::tree::*;
 
 pub(super) struct InHeap {
@@ -166,24 +167,8 @@ impl Shared<'_> {
                 kind: Decoration::OffsetIdEXT,
                 args: smallvec![offset.into()],
             }]);
-            if let Some(shape) = types
-                .without_arrays(field.ty)
-                .shape()
-                .filter(|shape| shape.is_matrix())
-            {
-                decorations.add(
-                    if major == Major::Row {
-                        Decoration::RowMajor
-                    } else {
-                        Decoration::ColMajor
-                    },
-                    &[],
-                );
-                decorations.add(
-                    Decoration::MatrixStride,
-                    &[Packing::Scalar.matrix_stride(shape, major) as u32],
-                );
-            }
+            let element = types.without_arrays(field.ty);
+            decorate_matrix(&mut decorations, element, Packing::Scalar, major);
             seen.members.push(ir::Member {
                 name: Some(field.name),
                 ty: member.seen,

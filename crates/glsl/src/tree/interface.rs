@@ -75,7 +75,8 @@ impl Program {
 
     /// Appends a member to a block, or finds the one of that name and type that another unit added.
     pub(crate) fn add_field(&mut self, block: Ty, field: Field) -> Option<u32> {
-        let (Ty::Struct(id), ty) = (block, self.plain(field.ty)) else {
+        let ty = self.plain(field.ty);
+        let Ty::Struct(id) = block else {
             return None;
         };
         let definition = &mut self.types.structs[id];

@@ -214,6 +214,12 @@ impl Types {
         ty.shape().is_none() && self.contains(ty, &|ty| self.is_opaque(ty))
     }
 
+    pub fn has_cooperative_matrix(&self, ty: Ty) -> bool {
+        self.contains(ty, &|ty| {
+            self.as_generic(ty).is_some_and(Generic::is_matrix)
+        })
+    }
+
     pub fn without_arrays(&self, mut ty: Ty) -> Ty {
         while let Some(array) = self.as_array(ty) {
             ty = array.element;

@@ -59,7 +59,9 @@ impl Renderer {
         let state = state(&stages, &scene);
         let mut draw = draw(&stages, &scene, mesh.as_ref(), resources.device());
         // A frame that the next one reads must be whole.
-        if let (Some(pixel), None) = (scene.only_fragment, &backbuffer) {
+        if backbuffer.is_none()
+            && let Some(pixel) = scene.only_fragment
+        {
             draw.scissor = pixel
                 .map(|at| at.min(glisten_device::MAX_SIZE - 1))
                 .map(|at| at..at + 1);
@@ -190,7 +192,10 @@ fn bind_structure(
     camera: &Camera,
     resources: &mut Resources,
 ) -> crate::Result<Option<Memory>> {
-    let (Some(mesh), true) = (&scene.mesh, resources.takes_structure()) else {
+    if !resources.takes_structure() {
+        return Ok(None);
+    }
+    let Some(mesh) = &scene.mesh else {
         return Ok(None);
     };
     let [top, bottom] = mesh.structures(resources.device(), camera.model)?;

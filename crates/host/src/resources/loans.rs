@@ -83,7 +83,7 @@ impl Resources<'_> {
             self.check_slice(name, None)?;
         }
         if let Some(image) = self.declared_image(named) {
-            if let (Form::Array(Scalar::F64, _), false) = (form, image.texel == Scalar::F64) {
+            if matches!(form, Form::Array(Scalar::F64, _)) && image.texel != Scalar::F64 {
                 return Err(format!(
                     "`{name}`: no image holds float64; convert it with .astype('float32')"
                 ));

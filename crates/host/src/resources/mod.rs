@@ -124,9 +124,9 @@ impl<'a> Resources<'a> {
 
     /// Comes before the image is bound. For a buffer, the size and format are those of the picture in it.
     pub fn describe_image(&mut self, name: &str, settings: ImageSettings) -> Result {
-        self.interface
-            .find(name)
-            .map(|named| self.settings.push((named, settings)))
+        let named = self.interface.find(name)?;
+        self.settings.push((named, settings));
+        Ok(())
     }
 
     pub fn set_sampler(&mut self, name: &str, sampler: Sampler) -> Result {
@@ -270,10 +270,11 @@ impl<'a> Resources<'a> {
         bound.members.extend(member);
         self.given_whole.push(Some(named.slot));
         let mut settings = chosen(&self.settings, key).cloned().unwrap_or_default();
-        if let (Contents::Picture(picture), Some(false)) = (
-            &mut contents,
-            self.declared_image(named).map(|image| image.storage),
-        ) {
+        if let Contents::Picture(picture) = &mut contents
+            && self
+                .declared_image(named)
+                .is_some_and(|image| !image.storage)
+        {
             settings.levels = settings.levels.or(self.default_levels);
             if self.is_flipped(named) {
                 picture.bytes = pixels::flipped(&picture.bytes, picture.shape[0]);
@@ -347,11 +348,8 @@ impl<'a> Resources<'a> {
     /// Without an index, the name of an array of descriptors stands for its first element.
     fn get(&self, name: &str) -> Result<(Named, &Bound)> {
         let named = self.interface.find(name)?;
-        Ok((
-            named,
-            self.bound
-                .get(&(named.slot, named.element.unwrap_or(0)))
-                .ok_or_else(|| format!("nothing is bound to `{name}`"))?,
-        ))
+        let bound = self.bound.get(&(named.slot, named.element.unwrap_or(0)));
+        let bound = bound.ok_or_else(|| format!("nothing is bound to `{name}`"))?;
+        Ok((named, bound))
     }
 }

@@ -73,9 +73,12 @@ impl Resources<'_> {
             about(name, self.edit_block(block, parse)?)?;
             self.members_set.push((block, index));
         }
-        (self.members_set.len() > known)
-            .then_some(())
-            .ok_or_else(|| format!("the shader has no uniform or push constant `{name}`"))
+        if self.members_set.len() == known {
+            return Err(format!(
+                "the shader has no uniform or push constant `{name}`"
+            ));
+        }
+        Ok(())
     }
 
     /// Gives each member the first scalars that `values` has for its name, or a matrix its upper left

@@ -24,43 +24,11 @@ pub fn localize(module: &mut Module) {
     {
         return;
     }
-    let mut pinned = module.globals.table(false);
-    let mut written = module.globals.table(false);
-    for id in module.live_functions() {
-        let func = &module.functions[id];
-        let mut note = |value: Value, op: Op| {
-            if let Value::Global(global) = func.root_pointer(value) {
-                // Other uses would see the pointer's type change.
-                let is_plain = ops::is_chain(op) || matches!(op, Op::Load | Op::Store);
-                pinned[global] |= id != entry || !is_plain;
-                written[global] |= op == Op::Store;
-            }
-        };
-        for region in func.live_regions() {
-            for inst in func.regions[region]
-                .params
-                .iter()
-                .copied()
-                .chain(func.insts_in(region))
-                .map(|id| &func.insts[id])
-            {
-                for (at, value) in inst.values().enumerate() {
-                    note(value, if at == 0 { inst.op } else { Op::Nop });
-                }
-            }
-            for &value in &func.regions[region].exit.args {
-                note(value, Op::Nop);
-            }
-        }
-    }
+    let movable = movable_globals(module, entry);
     module.with_function(entry, |module, func| {
         let mut locals: SideTable<GlobalId, Option<Value>> = module.globals.table(None);
         let mut initializers = Vec::new();
-        for id in module
-            .globals
-            .ids()
-            .filter(|&id| written[id] && !pinned[id])
-        {
+        for id in module.globals.ids().filter(|&id| movable[id]) {
             let Global {
                 class: StorageClass::Private,
                 name,
@@ -74,16 +42,7 @@ pub fn localize(module: &mut Module) {
             let ty = module
                 .types
                 .pointer(StorageClass::Function, module.global_type(id));
-            let local = func.insts.push(Inst {
-                name,
-                ..Inst::new(
-                    Op::Variable,
-                    ty,
-                    smallvec![Operand::Literal(StorageClass::Function.0)],
-                    span,
-                )
-            });
-            func.locals.push(local);
+            let local = func.add_local(ty, name, span);
             locals[id] = Some(Value::Inst(local));
 
             module.globals[id].kept = false;
@@ -120,4 +79,35 @@ pub fn localize(module: &mut Module) {
         }
         func.map_uses(|value| moved(value).unwrap_or(value));
     });
+}
+
+/// Those that the entry point writes, and that nothing uses but its loads, stores and access chains.
+fn movable_globals(module: &Module, entry: FuncId) -> SideTable<GlobalId, bool> {
+    let mut pinned = module.globals.table(false);
+    let mut written = module.globals.table(false);
+    for id in module.live_functions() {
+        let func = &module.functions[id];
+        let mut note = |value: Value, op: Op| {
+            if let Value::Global(global) = func.root_pointer(value) {
+                // Other uses would see the pointer's type change.
+                let is_plain = ops::is_chain(op) || matches!(op, Op::Load | Op::Store);
+                pinned[global] |= id != entry || !is_plain;
+                written[global] |= op == Op::Store;
+            }
+        };
+        for region in func.live_regions() {
+            for inst in func.params_and_insts_in(region) {
+                for (at, value) in inst.values().enumerate() {
+                    note(value, if at == 0 { inst.op } else { Op::Nop });
+                }
+            }
+            for &value in &func.regions[region].exit.args {
+                note(value, Op::Nop);
+            }
+        }
+    }
+    for id in module.globals.ids() {
+        written[id] &= !pinned[id];
+    }
+    written
 }

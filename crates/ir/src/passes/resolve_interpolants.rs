@@ -99,8 +99,9 @@ impl Tracer<'_> {
         }
         // Only scalars and vectors can be interpolated.
         let is_composite = ty.shape().is_none_or(Shape::is_matrix);
-        let (Some(count), true) = (self.module.part_count(ty), is_composite) else {
-            return self.push(Inst::new(op, ty, args, span));
+        let count = match self.module.part_count(ty) {
+            Some(count) if is_composite => count,
+            _ => return self.push(Inst::new(op, ty, args, span)),
         };
         let mut parts = Vec::new();
         for index in 0..count {

@@ -57,9 +57,12 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// Quotes text. A backslash and two hexadecimal digits stand for an ASCII character.
 pub(super) fn quote(text: &str) -> String {
-    let escape = |c: char| match c.is_ascii_control() || c == '"' || c == '\\' {
-        true => format!("\\{:02x}", c as u32),
-        false => c.into(),
+    let escape = |c: char| {
+        if c.is_ascii_control() || c == '"' || c == '\\' {
+            format!("\\{:02x}", c as u32)
+        } else {
+            c.into()
+        }
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }

@@ -39,4 +39,3 @@ mod parse;
 mod print;
 
 pub use parse::parse;
-pub use print::function_text;

@@ -21,13 +21,6 @@ impl fmt::Display for Module {
     }
 }
 
-/// One function, which need not be in the module, with the numbers that the validator's messages use.
-pub fn function_text(module: &Module, func: &Function) -> String {
-    let mut printer = Printer::new(module, true);
-    printer.function(&Namer::default().name(module, '@', func.name), func);
-    printer.out
-}
-
 /// Makes names distinct.
 #[derive(Default)]
 struct Namer(HashMap<Option<Symbol>, u32>);
@@ -555,13 +548,14 @@ impl<'a> Printer<'a> {
             .iter()
             .filter(|(_, label)| !label.is_empty())
             .count();
-        let label = match targets.any(|target| self.far.contains(&target)) {
-            true => format!(
+        let label = if targets.any(|target| self.far.contains(&target)) {
+            format!(
                 " '{}{}",
                 char::from(b'a' + (outer % 26) as u8),
                 "_".repeat(outer / 26)
-            ),
-            false => String::new(),
+            )
+        } else {
+            String::new()
         };
         let (word, second) = match kind {
             ConstructKind::Block => ("block", ""),

@@ -59,7 +59,10 @@ impl Builder {
     fn column(&self, value: Val, opens: bool, inputs: &mut Args) -> Option<u8> {
         let Inst { op, args, .. } = &self.func.insts[value];
         if opens {
-            let (Op::Binary(op), true) = (*op, self.homes[value] == self.current) else {
+            if self.homes[value] != self.current {
+                return None;
+            }
+            let Op::Binary(op) = *op else {
                 return None;
             };
             return Some(bitwise(op)?(

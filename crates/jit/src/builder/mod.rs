@@ -275,7 +275,8 @@ impl Builder {
                 .checked_add(address.offset.into())
         });
         if let Some(offset) = folded.and_then(|offset| i32::try_from(offset).ok()) {
-            (address.index, address.offset) = (None, offset);
+            address.index = None;
+            address.offset = offset;
         }
         let args = first
             .iter()

@@ -42,16 +42,18 @@ impl Executable {
         stack_bytes: usize,
     ) -> io::Result<Executable> {
         #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
-        let (builder, _writing) = (apple::with_jit_pages(builder), apple::Writing::start());
+        let builder = apple::with_jit_pages(builder);
+        #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+        let _writing = apple::Writing::start();
         let mut module = JITModule::new(builder);
         let entry = define(&mut module).map(|(id, length)| {
-            (
-                module.get_finalized_function(id).expose_provenance(),
-                length,
-            )
+            let address = module.get_finalized_function(id).expose_provenance();
+            (address, length)
         });
+        // The pages need their owner even after a failure.
         let _owner = Box::new(Compiled(Some(module).into()));
-        entry.map(|(entry, length)| Executable {
+        let (entry, length) = entry?;
+        Ok(Executable {
             _owner,
             entry,
             length,

@@ -35,14 +35,12 @@ impl Translator<'_> {
 
     pub(super) fn test(&mut self, Test { relation, width }: Test, a: Val, b: Val) -> Value {
         // Arm has no instruction for the bits of a mask, but has one for each of these questions.
-        if let (
-            Inst {
-                op: Op::MaskBits,
-                args,
-                ..
-            },
-            bits,
-        ) = (&self.func.insts[a], self.func.as_int(b))
+        let bits = self.func.as_int(b);
+        if let Inst {
+            op: Op::MaskBits,
+            args,
+            ..
+        } = &self.func.insts[a]
             && let (Relation::NotEqual, Some(0)) | (Relation::Equal, Some(15)) = (relation, bits)
         {
             let mask = self.vector(args[0], types::I32X4);

@@ -116,7 +116,7 @@ impl Cursor<'_> {
         let mut members: BTreeMap<usize, BTreeSet<u64>> = BTreeMap::new();
         for &(span, offset) in &self.index().offsets {
             let is_expanded = self.sources().expansions_at(span.start).next().is_some();
-            if let Some(name) = self.offsets(span).filter(|_| !is_expanded) {
+            if !is_expanded && let Some(name) = self.offsets(span) {
                 let end = declarator_end(&self.text, name.end);
                 members.entry(end).or_default().insert(offset);
             }

@@ -108,9 +108,12 @@ fn subject(
         return Err(format!("`{}` is built in, or comes from a flag", item.name));
     };
     let place = cursor.checked.place(cursor.span(&word)).ok_or(UNKNOWN)?;
-    let body = index
-        .body_around(item.span)
-        .filter(|_| item.kind != ItemKind::Macro && declaration.file == place.file);
+    let may_be_local = item.kind != ItemKind::Macro && declaration.file == place.file;
+    let body = if may_be_local {
+        index.body_around(item.span)
+    } else {
+        None
+    };
     let body = body.filter(|&body| is_self_contained(cursor.sources().text(body)));
     let function = body.and_then(|body| {
         let start = cursor.checked.place(body)?.offset;

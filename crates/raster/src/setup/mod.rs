@@ -40,8 +40,10 @@ pub fn set_up(
 ) {
     share.triangles.clear();
     share.strokes.clear();
-    let stream = share.streams.get(call.state.rasterized_stream as usize);
-    let (Some(primitives), false) = (stream, call.state.discards) else {
+    if call.state.discards {
+        return;
+    }
+    let Some(primitives) = share.streams.get(call.state.rasterized_stream as usize) else {
         return;
     };
     let stage = Stage {

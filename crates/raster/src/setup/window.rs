@@ -76,18 +76,20 @@ impl Window {
         if is_guarded || corners == 2 {
             scissor = intersection(&scissor, &viewport.pixels());
         }
-        let reach = match is_guarded {
-            true => {
-                (viewport.size).map(|length| (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0))
-            }
-            false => [1.0; 2],
+        let reach = if is_guarded {
+            viewport
+                .size
+                .map(|length| (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0))
+        } else {
+            [1.0; 2]
         };
         let [left, top] = viewport.corner.map(f64::from);
         let [half_width, half_height] = viewport.size.map(|length| f64::from(length) / 2.0);
         let [near, far] = viewport.depth.map(f64::from);
-        let at_zero = match state.is_depth_signed {
-            true => (near + far) / 2.0,
-            false => near,
+        let at_zero = if state.is_depth_signed {
+            (near + far) / 2.0
+        } else {
+            near
         };
         let overestimates = state.conservative == Conservative::Overestimate;
         // With one sample, a pixel counts only if its centre does.

@@ -129,9 +129,10 @@ impl FragmentKernel {
         if drops_samples {
             code.write(row::KEPT, code.index(0));
         }
-        let is_helper = match uses_subgroups || takes_derivatives {
-            true => (code.read(row::SAMPLES) & 0xffff).equals(0),
-            false => code.number(Scalar::Bool, 0),
+        let is_helper = if uses_subgroups || takes_derivatives {
+            (code.read(row::SAMPLES) & 0xffff).equals(0)
+        } else {
+            code.number(Scalar::Bool, 0)
         };
         code.store(helper, &[], is_helper);
         let triangle = TriangleReader::new(&code, triangles);
@@ -259,7 +260,10 @@ fn kept_samples<'a, 'm>(
     let kept = mask.map_or(code.number(Scalar::U32, -1), |leaf| {
         leaf.load(code).as_unsigned()
     });
-    let (true, Some(alpha)) = (state.alpha_to_coverage, interface.output(Key::Located(3))) else {
+    if !state.alpha_to_coverage {
+        return kept;
+    }
+    let Some(alpha) = interface.output(Key::Located(3)) else {
         return kept;
     };
     // Bayer's dither over two by two pixels gives four times as many levels as there are samples.

@@ -347,9 +347,10 @@ impl<'a, 'm> Site<'a, 'm> {
     fn component(&self, value: Value, which: usize, index: u32) -> Word<'a, 'm> {
         let value = twin_of(self.twins, value, which);
         let is_scalar = self.code.b().type_of(value).as_scalar().is_some();
-        match is_scalar {
-            true => self.code.word(value),
-            false => self.code.component(value, index),
+        if is_scalar {
+            self.code.word(value)
+        } else {
+            self.code.component(value, index)
         }
     }
 

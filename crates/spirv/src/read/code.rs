@@ -7,7 +7,7 @@ mod marks;
 mod structure;
 
 use glisten_base::{HashMap, SideTable, Span};
-use glisten_grammar::{Category, FunctionControl, StorageClass};
+use glisten_grammar::{Category, FunctionControl};
 use glisten_ir::*;
 
 use super::flow::{BlockId, Flow};
@@ -238,14 +238,8 @@ impl Code<'_> {
     }
 
     fn variable(&mut self, inst: &Instruction) -> Result<()> {
-        let args = smallvec![Operand::Literal(StorageClass::Function.0)];
-        let id = self.out.func.insts.push(Inst::new(
-            Op::Variable,
-            self.reader.ty(inst.ty)?,
-            args,
-            self.out.span,
-        ));
-        self.out.func.locals.push(id);
+        let pointer = self.reader.ty(inst.ty)?;
+        let id = self.out.func.add_local(pointer, None, self.out.span);
         self.define(inst.result, id)?;
         self.homes[id] = None;
         if let Some(&initializer) = inst.words.get(1) {

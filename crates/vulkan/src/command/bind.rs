@@ -8,7 +8,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use ash::vk;
-use glisten_device::{CommandList, Resource, unpoisoned};
+use glisten_base::unpoisoned;
+use glisten_device::{CommandList, Resource};
 
 use super::Recorder;
 use crate::abi::list;

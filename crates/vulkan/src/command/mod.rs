@@ -89,8 +89,10 @@ pub fn create_pool(
 }
 
 pub fn reset_pool(_: vk::Device, pool: &Object<BufferPool>) -> Outcome {
-    pool.handles()
-        .try_for_each(|buffer| reset(buffer.get_mut()))
+    for buffer in pool.handles() {
+        reset(buffer.get_mut())?;
+    }
+    Ok(())
 }
 
 pub fn allocate(
@@ -122,7 +124,9 @@ pub fn reset(buffer: Recorder) -> Outcome {
 pub fn begin(buffer: Recorder, info: &vk::CommandBufferBeginInfo) -> Outcome {
     reset(buffer)?;
     if buffer.level == vk::CommandBufferLevel::SECONDARY
-        && (info.flags).contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE)
+        && info
+            .flags
+            .contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE)
         && let Some(inherited) = optional(info.p_inheritance_info)
         && inherited.render_pass.optional().is_none()
         && let Some(pass) = find::<vk::CommandBufferInheritanceRenderingInfo>(inherited.p_next)

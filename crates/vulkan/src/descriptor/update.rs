@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 
 use ash::vk::{self, AccelerationStructureKHR as Structure, DescriptorType as Type};
-use glisten_device::{Descriptor, unpoisoned};
+use glisten_base::unpoisoned;
+use glisten_device::Descriptor;
 
 use super::{Set, SetLayout};
 use crate::abi::{Outcome, find, list, list_mut, read_at};

@@ -353,12 +353,16 @@ fn image_properties(
         && info.tiling == vk::ImageTiling::OPTIMAL
         && !is_cube
         && features.intersects(attachment);
-    let sample_counts = match has_samples {
-        false => 1,
-        true if usage.contains(Usage::STORAGE) => limit("storageImageSampleCounts"),
-        true if is_depth_stencil(format) => limit("framebufferDepthSampleCounts"),
-        true if format.is_integer() => limit("framebufferIntegerColorSampleCounts"),
-        true => limit("framebufferColorSampleCounts"),
+    let sample_counts = if !has_samples {
+        1
+    } else if usage.contains(Usage::STORAGE) {
+        limit("storageImageSampleCounts")
+    } else if is_depth_stencil(format) {
+        limit("framebufferDepthSampleCounts")
+    } else if format.is_integer() {
+        limit("framebufferIntegerColorSampleCounts")
+    } else {
+        limit("framebufferColorSampleCounts")
     };
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D {

@@ -74,7 +74,10 @@ impl Graphics {
         self.parts |= library.parts;
         self.dynamic.extend(&library.dynamic);
         // Either of the last two parts may be the one that asks for sample shading.
-        let share = (self.state.least_shaded_share).max(library.state.least_shaded_share);
+        let share = self
+            .state
+            .least_shaded_share
+            .max(library.state.least_shaded_share);
         self.state.take(&library.state, library.parts);
         self.state.least_shaded_share = share;
         for stage in library.stages.iter() {

@@ -79,7 +79,10 @@ impl ShaderObject {
         ));
         let compute = match info.stage {
             vk::ShaderStageFlags::COMPUTE => Some(stage.compile_compute(device)?),
-            _ => check(device, &stage).map(|()| None)?,
+            _ => {
+                check(device, &stage)?;
+                None
+            }
         };
         Ok(ShaderObject { stage, compute })
     }

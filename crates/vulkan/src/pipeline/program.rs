@@ -4,8 +4,9 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use ash::vk::ShaderStageFlags as Flags;
+use glisten_base::unpoisoned;
 use glisten_device::state::StaticState;
-use glisten_device::{GraphicsProgram, PipelineLayout, SetLayout, unpoisoned};
+use glisten_device::{GraphicsProgram, PipelineLayout, SetLayout};
 
 use super::shader::{Stage, compile};
 use crate::device::Device;

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ash::vk;
-use glisten_base::{Diagnostic, Sources};
-use glisten_device::{ComputePipeline, Options, PipelineLayout, Shader, unpoisoned};
+use glisten_base::{Diagnostic, Sources, unpoisoned};
+use glisten_device::{ComputePipeline, Options, PipelineLayout, Shader};
 
 use super::Creation;
 use super::program::Programs;

@@ -4,9 +4,9 @@ use std::ffi::{CStr, c_void};
 use std::sync::{Mutex, MutexGuard};
 
 use ash::vk;
+use glisten_base::unpoisoned;
 use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input, Options};
-use glisten_device::unpoisoned;
 
 /// The settings are the process's variables, and one test counts the process's memory.
 pub fn alone() -> MutexGuard<'static, ()> {

@@ -62,7 +62,8 @@ fn check_capture(gpu: &Gpu, bind: impl Fn(vk::CommandBuffer)) {
                 std::ptr::null(),
             );
             (feedback.cmd_begin_query_indexed_ext)(commands, pool, 0, Default::default(), 1);
-            let (both, offsets) = ([counters; 2], [0, 4]);
+            let both = [counters; 2];
+            let offsets = [0, 4];
             for first in [0, POINTS / 2] {
                 (feedback.cmd_begin_transform_feedback_ext)(
                     commands,

@@ -22,23 +22,10 @@ pub fn link(
     links: &mut Vec<Link>,
     leaves: &mut Vec<Leaf>,
 ) -> Legal {
-    let Global {
-        class,
-        span,
-        mut decorations,
-        ..
-    } = shader.module.globals[variable].clone();
+    let Global { class, span, .. } = shader.module.globals[variable];
     let language = shader.language();
     let entry = choose_entry(shader, built_in, class, span)?;
-    decorations.0.retain(|it| {
-        matches!(
-            it.kind,
-            Decoration::Invariant | Decoration::BuiltIn | Decoration::Volatile
-        )
-    });
-    if built_in == BuiltIn::BaryCoordNoPerspKHR && language == Language::Hlsl {
-        decorations.add(Decoration::NoPerspective, &[]);
-    }
+
     let is_arrayed = super::is_arrayed(shader, variable);
     let own = super::per_vertex_type(shader, variable);
     let rate = Rate::of(shader, variable);
@@ -54,12 +41,8 @@ pub fn link(
     } else {
         None
     };
-    let depth = bounded_depth(shader);
-    if built_in == BuiltIn::FragCoord && language == Language::Hlsl && depth.is_some() {
-        decorations.add(Decoration::NoPerspective, &[]);
-        decorations.add(Decoration::Centroid, &[]);
-    }
-    let semantic = match depth {
+    let mut decorations = decorations_of(shader, variable, built_in);
+    let semantic = match bounded_depth(shader) {
         Some(semantic) if built_in == BuiltIn::FragDepth => semantic,
         _ => entry.name,
     };
@@ -161,12 +144,7 @@ pub fn link(
                     global
                 });
                 if is_arrayed && !is_indices {
-                    let array = match (class, stage, rate) {
-                        (StorageClass::Input, ..) => "gl_in",
-                        (_, Stage::TessControl, _) => "gl_out",
-                        (.., Rate::Primitive) => "gl_MeshPrimitivesEXT",
-                        _ => "gl_MeshVerticesEXT",
-                    };
+                    let array = block_array(class, stage, rate);
                     shader.subscripts.insert(global, Subscript::MemberOf(array));
                 }
                 Some(Counterpart::whole(global))
@@ -181,6 +159,37 @@ pub fn link(
         });
     }
     Ok(())
+}
+
+/// Those of a built-in that its counterpart has.
+fn decorations_of(shader: &Shader, variable: GlobalId, built_in: BuiltIn) -> Decorations {
+    let mut decorations = shader.module.globals[variable].decorations.clone();
+    decorations.0.retain(|it| {
+        matches!(
+            it.kind,
+            Decoration::Invariant | Decoration::BuiltIn | Decoration::Volatile
+        )
+    });
+    if shader.language() == Language::Hlsl {
+        if built_in == BuiltIn::BaryCoordNoPerspKHR {
+            decorations.add(Decoration::NoPerspective, &[]);
+        }
+        if built_in == BuiltIn::FragCoord && bounded_depth(shader).is_some() {
+            decorations.add(Decoration::NoPerspective, &[]);
+            decorations.add(Decoration::Centroid, &[]);
+        }
+    }
+    decorations
+}
+
+/// GLSL's array of blocks, in which a built-in with an element for each vertex or primitive is a member.
+fn block_array(class: StorageClass, stage: Stage, rate: Rate) -> &'static str {
+    match (class, stage, rate) {
+        (StorageClass::Input, ..) => "gl_in",
+        (_, Stage::TessControl, _) => "gl_out",
+        (.., Rate::Primitive) => "gl_MeshPrimitivesEXT",
+        _ => "gl_MeshVerticesEXT",
+    }
 }
 
 /// How many of SPIR-V's levels of tessellation count. HLSL has no others.

@@ -192,12 +192,14 @@ pub fn gather(
     let neighbours = &shader.neighbours;
     let is_passed_on = is_between_stages(stage, class);
     let fills_registers = language == Language::Hlsl && is_passed_on;
-    let rate_of = |agreed: &Agreed| match agreed.decorations.has(Decoration::Patch) {
-        true => Rate::Patch,
-        false if stage == Stage::Mesh && agreed.decorations.has(Decoration::PerPrimitiveEXT) => {
+    let rate_of = |agreed: &Agreed| {
+        if agreed.decorations.has(Decoration::Patch) {
+            Rate::Patch
+        } else if stage == Stage::Mesh && agreed.decorations.has(Decoration::PerPrimitiveEXT) {
             Rate::Primitive
+        } else {
+            Rate::Vertex
         }
-        false => Rate::Vertex,
     };
     let agreed = neighbours.agreed(class);
     let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();

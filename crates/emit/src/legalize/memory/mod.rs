@@ -42,50 +42,10 @@ struct Plan {
 }
 
 pub fn lay_out_memory(shader: &mut Shader) -> Legal {
-    let mut atomics = find_accesses(shader);
+    let atomics = find_accesses(shader);
     gather_qualifiers(shader)?;
     let mut plain = PlainTypes::new(&shader.module);
-    let mut plans = HashMap::default();
-    let mut blocks = HashMap::default();
-    let used = shader.used_globals();
-    for &id in &used {
-        let paths = atomics.remove(&id).unwrap_or_default();
-        let whole = shader.module.global_type(id);
-        let Global { class, span, .. } = shader.module.globals[id];
-        if plans.contains_key(&id) {
-            continue;
-        }
-        if is_buffer(class) {
-            let mut views = shader.slots.views(&shader.module, id);
-            views.retain(|view| used.contains(view));
-            if views.len() > 1 && matches!(shader.language(), Language::Hlsl | Language::Wgsl) {
-                let has_atomics =
-                    !paths.is_empty() || views.iter().any(|view| atomics.contains_key(view));
-                plans.extend(merge_views(shader, &views, has_atomics)?);
-            } else {
-                plans.insert(
-                    id,
-                    declare_buffer(shader, id, &paths, &mut plain, &mut blocks)?,
-                );
-            }
-        } else if class == StorageClass::Workgroup && !paths.is_empty() {
-            let (ty, form) = forms::with_atomics(&mut shader.module, whole, &paths);
-            retype_global(&mut shader.module, id, class, ty);
-            plans.insert(
-                id,
-                Plan {
-                    variable: id,
-                    block: whole,
-                    dimensions: 0,
-                    form: Some(form),
-                },
-            );
-        } else if class == StorageClass::UniformConstant && !shader.module.types.is_handle(whole) {
-            shader
-                .support
-                .require(formula![glsl & opengl], span, "a uniform outside a block")?;
-        }
-    }
+    let plans = declare_all(shader, atomics, &mut plain)?;
     let mut sizes = None;
     let Shader {
         module,
@@ -162,6 +122,53 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
             }
         }
     })
+}
+
+/// Gives each buffer, and each shared variable with atomics, the type that the language can declare.
+fn declare_all(
+    shader: &mut Shader,
+    mut atomics: HashMap<GlobalId, Vec<Vec<u32>>>,
+    plain: &mut PlainTypes,
+) -> Legal<HashMap<GlobalId, Plan>> {
+    let mut plans = HashMap::default();
+    let mut blocks = HashMap::default();
+    let used = shader.used_globals();
+    for &id in &used {
+        let paths = atomics.remove(&id).unwrap_or_default();
+        let whole = shader.module.global_type(id);
+        let Global { class, span, .. } = shader.module.globals[id];
+        if plans.contains_key(&id) {
+            continue;
+        }
+        if is_buffer(class) {
+            let mut views = shader.slots.views(&shader.module, id);
+            views.retain(|view| used.contains(view));
+            if views.len() > 1 && matches!(shader.language(), Language::Hlsl | Language::Wgsl) {
+                let has_atomics =
+                    !paths.is_empty() || views.iter().any(|view| atomics.contains_key(view));
+                plans.extend(merge_views(shader, &views, has_atomics)?);
+            } else {
+                plans.insert(id, declare_buffer(shader, id, &paths, plain, &mut blocks)?);
+            }
+        } else if class == StorageClass::Workgroup && !paths.is_empty() {
+            let (ty, form) = forms::with_atomics(&mut shader.module, whole, &paths);
+            retype_global(&mut shader.module, id, class, ty);
+            plans.insert(
+                id,
+                Plan {
+                    variable: id,
+                    block: whole,
+                    dimensions: 0,
+                    form: Some(form),
+                },
+            );
+        } else if class == StorageClass::UniformConstant && !shader.module.types.is_handle(whole) {
+            shader
+                .support
+                .require(formula![glsl & opengl], span, "a uniform outside a block")?;
+        }
+    }
+    Ok(plans)
 }
 
 /// Notes which buffers are written. In WGSL, returns the paths that atomics take, with zero for any element.

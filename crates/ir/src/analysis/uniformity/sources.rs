@@ -118,7 +118,7 @@ pub fn descriptor_indices<'a>(
                 .is_some_and(is_block),
             _ => false,
         };
-        while let (true, TypeKind::Array { element, .. }) = (holds_descriptors, types.kind(ty)) {
+        while holds_descriptors && let TypeKind::Array { element, .. } = types.kind(ty) {
             ty = element;
             count += 1;
         }

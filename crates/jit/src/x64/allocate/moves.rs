@@ -18,12 +18,15 @@ pub(super) fn order(moves: Vec<Move>, registers: Set, busy: Set, out: &mut Vec<M
     let free = Register::each_of(registers & !busy)
         .next()
         .map(Place::Register);
-    let waiting_place = free.filter(|_| moves.iter().all(is_direct));
+    let waiting_place = match free {
+        Some(free) if moves.iter().all(is_direct) => free,
+        _ => IN_CYCLE,
+    };
     let any = Register::each_of(registers).next().map(Place::Register);
     let carrier = free.or(any).expect("a class has registers");
     let copy = |from, to| Move { from, to };
     let mut is_lent = false;
-    for each in in_sequence(moves, waiting_place.unwrap_or(IN_CYCLE)) {
+    for each in in_sequence(moves, waiting_place) {
         if is_direct(&each) {
             if (each.from == carrier || each.to == carrier) && std::mem::take(&mut is_lent) {
                 out.push(copy(LENT, carrier));

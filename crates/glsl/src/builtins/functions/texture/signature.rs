@@ -65,11 +65,16 @@ pub(super) fn lookup(row: &Builtin, site: &mut Site) -> Option<Ty> {
                     .args
                     .get(site.params.len())
                     .is_some_and(|&arg| matches!(site.program.exprs[arg].kind, ExprKind::Const(_)));
-                let mode = match lookup.has(GATHER) {
-                    true if site.program.dialect.allows(SHADER5) => Mode::In,
-                    true => Mode::Constant,
-                    false if !is_constant && site.program.dialect.allows(&ANY_OFFSET) => Mode::In,
-                    false => Mode::Offset,
+                let mode = if lookup.has(GATHER) {
+                    if site.program.dialect.allows(SHADER5) {
+                        Mode::In
+                    } else {
+                        Mode::Constant
+                    }
+                } else if !is_constant && site.program.dialect.allows(&ANY_OFFSET) {
+                    Mode::In
+                } else {
+                    Mode::Offset
                 };
                 (Ty::vector(I32, axes), mode)
             }
