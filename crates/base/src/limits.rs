@@ -25,14 +25,14 @@ limits! {
     SOURCE_BYTES "bytes of source, with includes" u32::MAX as u64;
     INCLUDE_DEPTH "nested includes" 200;
     /// Files that each include the next twice would take hours to fill the source.
-INCLUDES "includes" 1 << 16;
-MACRO_TOKENS "tokens made by macros" 1 << 23;
+    INCLUDES "includes" 1 << 16;
+    MACRO_TOKENS "tokens made by macros" 1 << 23;
     /// Each level takes a few frames of the stack in each pass. SPIR-V allows 1,023 nested constructs, and one of
     /// them can take two in the IR.
     NESTING "levels of nesting" 2048;
     /// Structs that each hold the last twice grow exponentially, and so would every walk over them.
-TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
-/// Offsets are 32 bits wide in SPIR-V.
+    TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
+    /// Offsets are 32 bits wide in SPIR-V.
     BLOCK_BYTES "bytes in a block" u32::MAX as u64;
     INSTANTIATION_DEPTH "templates that are instantiated one within another" 512;
     INSTANTIATIONS "instances of templates" 1 << 16;
@@ -65,7 +65,11 @@ TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
     /// Each takes some of its thread's stack. Vulkan lets rays recurse 31 deep, and callable shaders any deeper.
     NESTED_SHADERS "shaders of a ray tracing pipeline that run within one another" 256;
     VARYING_SCALARS "scalars in an input or output that is drawn with" 1 << 12;
+    PATCH_VERTICES "vertices in a patch" 32;
+    GEOMETRY_INVOCATIONS "invocations of a geometry shader for one primitive" 127;
+    EMITTED_VERTICES "vertices that an invocation of a geometry shader may emit" 1024;
     EMITTED_SCALARS "scalars that an invocation of a geometry shader may emit" 1 << 15;
+    MESH_OUTPUTS "vertices or primitives in the output of a mesh shader" 1024;
     FRAME_SIDE "pixels along a side of a framebuffer" 1 << 14;
     FRAME_BYTES "bytes in the samples of a picture" 1 << 32;
 

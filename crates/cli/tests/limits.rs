@@ -27,6 +27,9 @@ fn refused(limit: Limit, command: &str, status: i32, text: &str) {
         ("a.comp", text),
         ("a.spvasm", text),
         ("a.amber", text),
+        ("a.frag", text),
+        ("a.hlsl", text),
+        ("a.slang", text),
         ("0.glsl", ""),
     ]);
     for at in 1..=40 {
@@ -49,6 +52,16 @@ fn the_compiler_names_its_limits() {
     let cases = [
         (limits::INCLUDE_DEPTH, "#include \"a.comp\"".into()),
         (limits::INCLUDES, shader("#include \"40.glsl\"", "")),
+        (
+            limits::OWN_CAPABILITIES,
+            shader(
+                &format!(
+                    "#extension GL_GLISTEN_capabilities : require\n{}",
+                    lines(129, "__capability own@;")
+                ),
+                "",
+            ),
+        ),
         (
             limits::MACRO_TOKENS,
             shader(&lines(8, &format!("#define M@{}", " M$".repeat(64))), "M8"),
@@ -105,6 +118,66 @@ fn the_compiler_names_its_limits() {
 }
 
 #[test]
+fn source_has_four_gibibytes() {
+    let comment = format!("//{}", " ".repeat(1 << 24));
+    let includes = lines(256, "#include \"comment.glsl\"");
+    let folder = Folder::with(&[
+        ("comment.glsl", &comment),
+        ("a.comp", &shader(&includes, "")),
+    ]);
+    folder.fails("compile a.comp", 1, &limits::SOURCE_BYTES.to_string());
+}
+
+#[test]
+fn a_module_has_a_bound_on_its_ids() {
+    let folder = Folder::with(&[]);
+    let header = [0x0723_0203, 0x0001_0000, 0, limits::IDS.most as u32 + 1, 0];
+    std::fs::write(
+        folder.path("a.spv"),
+        header.map(u32::to_le_bytes).as_flattened(),
+    )
+    .unwrap();
+    folder.fails("check a.spv", 1, &limits::IDS.to_string());
+}
+
+#[test]
+fn hlsl_and_slang_name_their_limits() {
+    let shader = |before: &str, body: &str| {
+        format!(
+            "RWStructuredBuffer<uint> w;\n{before}\n[numthreads(1, 1, 1)] void main() {{ uint x = w[1];\n{body}\nw[0] = x; }}\n"
+        )
+    };
+    let endless = "template<uint N> uint f() { return f<N + 1>(); }";
+    refused(
+        limits::INSTANTIATION_DEPTH,
+        "compile a.hlsl",
+        1,
+        &shader(endless, "x = f<0>();"),
+    );
+    let unrolled = shader("", "$for(i in Range(70000)) { x += i; }");
+    refused(limits::INSTANTIATIONS, "compile a.slang", 1, &unrolled);
+    let choices = format!(
+        "RWStructuredBuffer<uint> chosen = w;\nswitch (x) {{ {} }}\nx = chosen[0];",
+        lines(256, "case @: chosen = other@; break;")
+    );
+    let others = lines(256, "RWStructuredBuffer<uint> other@;");
+    refused(
+        limits::CHOSEN_RESOURCES,
+        "compile a.hlsl",
+        1,
+        &shader(&others, &choices),
+    );
+}
+
+#[test]
+fn a_language_without_arrays_of_resources_has_a_limit_on_them() {
+    let buffers = "layout(binding = 1) buffer C { uint a; } many[129];";
+    let folder = Folder::with(&[("a.comp", &shader(buffers, "x = many[x].a;"))]);
+    let message = "a run-time index into 129 resources: the limit is 128";
+    folder.fails("compile a.comp --emit wgsl", 2, message);
+}
+
+#[test]
 fn the_executor_names_its_limits() {
     let cases = [
         (limits::INVOCATIONS, "layout(local_size_x_id = 0) in;", ""),
@@ -144,6 +217,154 @@ fn the_executor_names_its_limits() {
         2,
         &shader("", ""),
     );
+    let waits = format!(
+        "void f0() {{ barrier(); }}\n{}",
+        lines(30, "void f@() { f$(); f$(); }")
+    );
+    refused(
+        limits::INLINED_INSTRUCTIONS,
+        "run a.comp --bind B=zeros:16",
+        2,
+        &shader(&waits, "f30();"),
+    );
+}
+
+#[test]
+fn resources_name_their_limits() {
+    let run = "run a.comp --bind B=zeros:16";
+    refused(
+        limits::IMAGE_LEVELS,
+        &format!("{run} --bind wide=zeros:65536x1 --image wide=levels=17"),
+        2,
+        &shader(
+            "layout(binding = 1) uniform sampler2D wide;",
+            "x = textureQueryLevels(wide);",
+        ),
+    );
+    refused(
+        limits::DESCRIPTORS,
+        &format!("{run} --bind many[0]=zeros:4"),
+        2,
+        &shader(
+            "layout(binding = 1) buffer C { uint a; } many[2000000];",
+            "x = many[x].a;",
+        ),
+    );
+    refused(
+        limits::DESCRIPTOR_SETS,
+        &format!("run a.hlsl {}", lines(251, "--bind a@=zeros:4")),
+        2,
+        &format!(
+            "{}[numthreads(1, 1, 1)] void main() {{ {} }}",
+            lines(251, "RWStructuredBuffer<uint> a@ : register(u0, space@);"),
+            lines(251, "a@[0] = 1;")
+        ),
+    );
+}
+
+#[test]
+fn printing_past_its_limit_is_a_warning() {
+    // An argument takes room in the log even if the format does not show it.
+    let prints = format!(
+        "for (uint i = 0; i < 17000; i++) debugPrintfEXT(\"\"{});",
+        ", uvec4(i)".repeat(128)
+    );
+    let text = shader("#extension GL_EXT_debug_printf : require", &prints);
+    refused(
+        limits::PRINTED_BYTES,
+        "run a.comp --bind B=zeros:16",
+        0,
+        &text,
+    );
+}
+
+#[test]
+fn a_picture_names_its_limits() {
+    let text = "void main() { gl_FragColor = vec4(1); }";
+    let folder = Folder::with(&[("a.frag", text)]);
+    folder.fails(
+        "render a.frag -o a.png --size 16385x1",
+        2,
+        "1 to 16384 pixels wide and high",
+    );
+    refused(
+        limits::FRAME_BYTES,
+        "render a.frag -o a.png --size 16384x16384 --samples 4",
+        2,
+        text,
+    );
+}
+
+/// A script that draws with shaders in HLSL. Its fragments read all of an input with `length` vectors.
+fn drawing(shaders: &[(&str, &str)], length: u32, command: &str) -> String {
+    let vertex = format!("struct V {{ float4 at : SV_Position; float4 v[{length}] : V; }};");
+    let fragment = (
+        "fragment",
+        "float4 main(V v) : SV_Target { return v.v[uint(v.at.x)]; }",
+    );
+    let mut script = String::from("#!amber\n");
+    let mut pipeline = String::from("BUFFER picture FORMAT R8G8B8A8_UNORM\nPIPELINE graphics p\n");
+    for (stage, text) in shaders.iter().chain([&fragment]) {
+        script +=
+            &format!("SHADER {stage} {stage} HLSL TARGET_ENV spv1.4\n{vertex}\n{text}\nEND\n");
+        pipeline += &format!("ATTACH {stage}\n");
+    }
+    format!("{script}{pipeline}BIND BUFFER picture AS color LOCATION 0\nEND\nRUN p {command}\n")
+}
+
+#[test]
+fn the_stages_of_a_draw_name_their_limits() {
+    let vertex = ("vertex", "V main() { return (V)0; }");
+    let rectangle = "DRAW_RECT POS 0 0 SIZE 1 1";
+    let with_geometry = |attributes: &str, length| {
+        let text = format!(
+            "{attributes} void main(triangle V v[3], inout PointStream<V> points) {{ points.Append(v[0]); }}"
+        );
+        drawing(&[vertex, ("geometry", &text)], length, rectangle)
+    };
+    let control =
+        "struct P { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+        P patch() { return (P)1; }
+        [domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")]
+        [outputcontrolpoints(33)] [patchconstantfunc(\"patch\")]
+        V main(InputPatch<V, 3> v) { return v[0]; }";
+    let evaluation = "[domain(\"tri\")] V main(OutputPatch<V, 3> v) { return v[0]; }";
+    let tessellation = [
+        vertex,
+        ("tessellation_control", control),
+        ("tessellation_evaluation", evaluation),
+    ];
+    let mesh = "[numthreads(1, 1, 1)] [outputtopology(\"triangle\")]
+        void main(out vertices V v[1025], out indices uint3 corners[1]) {
+            SetMeshOutputCounts(1, 1); v[0] = (V)0; corners[0] = 0;
+        }";
+    let cases = [
+        (limits::VARYING_SCALARS, drawing(&[vertex], 1025, rectangle)),
+        (limits::PATCH_VERTICES, drawing(&tessellation, 1, rectangle)),
+        (
+            limits::GEOMETRY_INVOCATIONS,
+            with_geometry("[maxvertexcount(1)] [instance(128)]", 1),
+        ),
+        (
+            limits::EMITTED_VERTICES,
+            with_geometry("[maxvertexcount(1025)]", 1),
+        ),
+        (
+            limits::EMITTED_SCALARS,
+            with_geometry("[maxvertexcount(1024)]", 9),
+        ),
+        (
+            limits::MESH_OUTPUTS,
+            drawing(&[("mesh", mesh)], 1, "DRAW_MESH_TASKS 1 1 1"),
+        ),
+        (
+            limits::SCRIPT_GRID_CELLS,
+            drawing(&[vertex], 1, "DRAW_GRID POS 0 0 SIZE 1 1 CELLS 3000 3000"),
+        ),
+    ];
+    for (limit, text) in &cases {
+        refused(*limit, "test a.amber", 2, text);
+    }
 }
 
 #[test]
@@ -158,6 +379,27 @@ fn scripts_name_their_limits() {
             "STRUCT s\nint32[2000000] a\nEND".into(),
         ),
         (limits::SCRIPT_REPEATS, "REPEAT 1\n".repeat(65)),
+        (
+            limits::SCRIPT_SHADER_GROUPS,
+            format!(
+                "PIPELINE raytracing p0\nSHADER_GROUP empty\nEND\n{}",
+                lines(17, "PIPELINE raytracing p@\nUSE_LIBRARY p$ p$\nEND")
+            ),
+        ),
+        (
+            limits::HIT_ATTRIBUTE_WORDS,
+            "SHADER closest_hit hit HLSL TARGET_ENV vulkan1.2
+            struct Big { float a[33]; };
+            [shader(\"closesthit\")] void main(inout Big payload, Big attributes) { payload = attributes; }\nEND
+            SHADER ray_generation rays HLSL TARGET_ENV vulkan1.2
+            [shader(\"raygeneration\")] void main() {}\nEND
+            PIPELINE raytracing p
+            SHADER_GROUP start rays
+            SHADER_GROUP hits hit
+            SHADER_BINDING_TABLE raygen start END
+            END
+            RUN p RAYGEN raygen 1 1 1".into(),
+        ),
     ];
     for (limit, text) in &cases {
         refused(*limit, "test a.amber", 2, &format!("#!amber\n{text}\n"))

@@ -11,7 +11,7 @@ use super::interface::{Key, Leaf, set_inputs, write_record};
 use super::tables::{Tabled, move_to_table};
 use super::{OpenShader, unsupported};
 use crate::exchange::{LANES, Table, uniform};
-use crate::limits::{MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_STREAMS};
+use crate::limits::MAX_STREAMS;
 use crate::state::Topology;
 
 /// The rows after the first.
@@ -50,7 +50,7 @@ impl GeometryKernel {
             (Mode::OutputLineStrip, Topology::LineStrip),
             (Mode::OutputTriangleStrip, Topology::TriangleStrip),
         ]);
-        let most_vertices = open.count(Mode::OutputVertices, MAX_GEOMETRY_VERTICES)?;
+        let most_vertices = open.count(Mode::OutputVertices, limits::EMITTED_VERTICES)?;
         let (Some(input_size), Some(topology), Some(most_vertices)) =
             (input_size, topology, most_vertices)
         else {
@@ -58,7 +58,7 @@ impl GeometryKernel {
                 "a geometry shader that does not state its input, its output and its most vertices";
             return Err(unsupported(open.span(), what));
         };
-        let invocations = open.count(Mode::Invocations, MAX_GEOMETRY_INVOCATIONS)?;
+        let invocations = open.count(Mode::Invocations, limits::GEOMETRY_INVOCATIONS)?;
         if !limits::EMITTED_SCALARS.allows((most_vertices * keys.len()) as u64) {
             return Err(glisten_base::Code::TooLarge.refusal(open.span(), limits::EMITTED_SCALARS));
         }

@@ -1,6 +1,6 @@
 //! The kernels of task and mesh shaders. Their workgroups are the shader's own, and the payload lies in the exchange.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, limits};
 use glisten_exec::Kernel;
 use glisten_grammar::{BuiltIn, ExecutionMode as Mode, StorageClass};
 use glisten_ir::*;
@@ -10,7 +10,6 @@ use super::interface::{Key, Leaf, set_inputs};
 use super::tables::{SharedOutputs, move_to_table};
 use super::{OpenShader, unsupported};
 use crate::exchange::{Table, uniform};
-use crate::limits::MAX_MESH_OUTPUTS;
 
 pub struct TaskKernel {
     pub kernel: Kernel,
@@ -54,8 +53,8 @@ impl MeshKernel {
                 (3, BuiltIn::PrimitiveTriangleIndicesEXT),
             ),
         ]);
-        let most_vertices = open.count(Mode::OutputVertices, MAX_MESH_OUTPUTS)?;
-        let most_primitives = open.count(Mode::OutputPrimitivesEXT, MAX_MESH_OUTPUTS)?;
+        let most_vertices = open.count(Mode::OutputVertices, limits::MESH_OUTPUTS)?;
+        let most_primitives = open.count(Mode::OutputPrimitivesEXT, limits::MESH_OUTPUTS)?;
         let (Some((corners, indices)), Some(most_vertices), Some(most_primitives)) =
             (shape, most_vertices, most_primitives)
         else {

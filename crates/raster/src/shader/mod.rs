@@ -29,6 +29,7 @@ mod vertex;
 use code::{Code, Exchange};
 pub use fragment::{FragmentKernel, row as fragment_row};
 pub use geometry::{GeometryKernel, row as geometry_row};
+use glisten_base::limits::Limit;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 use glisten_exec::{Kernel, Options};
@@ -158,11 +159,10 @@ impl OpenShader {
     }
 
     /// The number that a mode states, if that is at most `most`.
-    fn count(&self, mode: ExecutionMode, most: u32) -> Result<Option<usize>, Diagnostic> {
+    fn count(&self, mode: ExecutionMode, limit: Limit) -> Result<Option<usize>, Diagnostic> {
         match self.entry.modes.literal(mode) {
-            Some(count) if count > most => {
-                let what = format_args!("more than {most} for {mode:?}");
-                Err(unsupported(self.span(), what))
+            Some(count) if !limit.allows(count) => {
+                Err(glisten_base::Code::TooLarge.refusal(self.span(), limit))
             }
             count => Ok(count.map(|count| count as usize)),
         }

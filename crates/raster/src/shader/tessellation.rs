@@ -5,7 +5,7 @@
 //!
 //! Between the two, a patch is one record: the six levels, the words of the patch, and those of each vertex.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, limits};
 use glisten_exec::Kernel;
 use glisten_grammar::{BuiltIn, ExecutionMode as Mode};
 use glisten_ir::{Function, Op, Scalar};
@@ -46,7 +46,7 @@ impl PatchModes {
         let spacing = shaders.clone().find_map(|shader| shader.choice(&spacings));
         let mut vertices = None;
         for shader in shaders.clone() {
-            vertices = vertices.or(shader.count(Mode::OutputVertices, MAX_PATCH_SIZE)?);
+            vertices = vertices.or(shader.count(Mode::OutputVertices, limits::PATCH_VERTICES)?);
         }
         Ok(PatchModes {
             subdivision: Subdivision {
