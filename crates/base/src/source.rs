@@ -31,9 +31,11 @@ impl Span {
     }
 }
 
-/// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte-order mark. Line ends become `\n`.
+/// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte-order mark. Line ends become `\n`, and the NUL
+/// or Ctrl-Z with which some programs end a file is dropped.
 pub fn decode(bytes: &[u8]) -> Arc<str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
+    let text = text.trim_end_matches(['\0', '\x1a']);
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text.replace("\r\n", "\n").replace('\r', "\n").into()
     } else {

@@ -133,17 +133,22 @@ pub fn split(text: &str) -> Result<Vec<String>, String> {
     words.ok_or_else(|| "a quotation is not closed".into())
 }
 
-/// Doubles each backslash that escapes nothing.
+/// Doubles each backslash that escapes nothing. One that ends a folder's name before a line break or a flag is dropped,
+/// since it would join the two.
 fn with_plain_backslashes(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut quote = None;
-    let mut letters = text.chars().peekable();
-    while let Some(letter) = letters.next() {
+    let mut letters = text.char_indices().peekable();
+    while let Some((at, letter)) = letters.next() {
+        if letter == '\\' && quote.is_none() && ends_word(&text[at + 1..]) {
+            continue;
+        }
         escaped.push(letter);
         match (letter, quote) {
             ('\\', None | Some('"')) => {
-                let is_special = |next: &char| next.is_whitespace() || "\\'\"#".contains(*next);
-                escaped.push(letters.next_if(is_special).unwrap_or('\\'));
+                let is_special =
+                    |&(_, next): &(usize, char)| next.is_whitespace() || "\\'\"#".contains(next);
+                escaped.push(letters.next_if(is_special).map_or('\\', |(_, next)| next));
             }
             ('\'' | '"', None) => quote = Some(letter),
             (_, Some(open)) if open == letter => quote = None,
@@ -151,6 +156,13 @@ fn with_plain_backslashes(text: &str) -> String {
         }
     }
     escaped
+}
+
+fn ends_word(rest: &str) -> bool {
+    match rest.as_bytes() {
+        [b' ', b'-', next, ..] => next.is_ascii_alphabetic() || *next == b'-',
+        other => matches!(other, [] | [b'\n', ..]),
+    }
 }
 
 /// The text of a file that an argument names.

@@ -29,12 +29,12 @@ fn read_command(line: CommandLine, folder: &Path) -> Commands {
     let words = match line {
         CommandLine::Words(words) => words,
         // What does not even split is some other program's.
-        CommandLine::Text(text) => flags::split(&text).unwrap_or_default(),
+        CommandLine::Text(text) => flags::split(without_cmd(&text)).unwrap_or_default(),
     };
     let mut folder = folder.to_owned();
     let mut commands = Vec::new();
     for part in words.split(|word| word == "&&" || word == ";") {
-        if let [program, path] = part
+        if let [program, .., path] = part
             && program == "cd"
         {
             folder.push(path);
@@ -47,19 +47,35 @@ fn read_command(line: CommandLine, folder: &Path) -> Commands {
     commands
 }
 
+/// Ninja's commands on Windows have the form `cmd.exe /C "cd /D folder && program ..."`.
+fn without_cmd(text: &str) -> &str {
+    match text.split_once(" /C \"") {
+        Some((program, rest)) if stem(program) == "cmd" => rest.strip_suffix('"').unwrap_or(rest),
+        _ => text,
+    }
+}
+
+/// A program's name in lower case, since Windows starts it in any.
+fn stem(path: &str) -> String {
+    let name = path
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(path)
+        .to_ascii_lowercase();
+    name.trim_end_matches(".exe").into()
+}
+
 /// A launcher such as `cmake -E env` may come before the compiler.
 fn find_compiler(words: &[String]) -> Option<(Reader, &[String])> {
-    fn stem(word: &str) -> &str {
-        let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-        name.strip_suffix(".exe").unwrap_or(name)
-    }
-    let is_launched = ["cmake", "env", "ccache", "sccache"].contains(&stem(words.first()?));
+    let is_launched = ["cmake", "env", "ccache", "sccache"].contains(&&*stem(words.first()?));
     let reach = if is_launched { words.len() } else { 1 };
     (0..reach).find_map(|at| {
         READERS
             .iter()
             .find_map(|&(program, command, reader)| match &words[at..] {
-                [first, rest @ ..] if stem(first) == program => Some((reader, rest)),
+                [first, rest @ ..] if stem(first).eq_ignore_ascii_case(program) => {
+                    Some((reader, rest))
+                }
                 [first, second, rest @ ..] if stem(first) == "glisten" && second == command => {
                     Some((reader, rest))
                 }
@@ -197,4 +213,23 @@ fn of_slangc(words: Vec<String>, folder: &Path) -> Result<Commands, String> {
         &args.include_folders,
         folder,
     ))])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_may_come_from_windows() {
+        let text = r#"C:\Windows\cmd.exe /C "cd /D "my shaders" && C:\SDK\DXC.EXE /T ps_6_0 /DA=2 a.hlsl""#;
+        let commands = read_command(CommandLine::Text(text.into()), Path::new("root"));
+        let [Ok(command)] = &commands[..] else {
+            panic!("there is one command");
+        };
+        assert_eq!(command.files, [Path::new("root/my shaders/a.hlsl")]);
+        assert_eq!(
+            command.options.glsl.macros,
+            [("A".into(), Some("2".into()))]
+        );
+    }
 }

@@ -52,7 +52,7 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
             .flat_map(bytes)
             .collect()
     }
-    let savings: [fn(&str) -> Vec<u8>; 7] = [
+    let savings: [fn(&str) -> Vec<u8>; 9] = [
         |text| format!("\u{feff}{text}").into(),
         |text| utf16(text, u16::to_le_bytes),
         |text| utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
@@ -60,6 +60,8 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
         |text| text.replace('\n', "\r").into(),
         |text| text.chars().map(|letter| letter as u8).collect(),
         |text| text.trim_end().into(),
+        |text| format!("{text}\0").into(),
+        |text| format!("{text}\x1a").into(),
     ];
     let folder = Folder::with(&files);
     let results = || {
@@ -77,6 +79,89 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
         }
         assert_eq!(results(), clean, "saving {index}");
     }
+}
+
+#[test]
+fn a_comment_in_shift_jis_does_not_swallow_the_next_line() {
+    let folder = Folder::with(&[
+        (
+            "a.comp",
+            "#version 450\n#include \"a.h\"\nlayout(local_size_x = SIZE) in;\nvoid main() {}",
+        ),
+        (
+            "a.hlsl",
+            "#include \"a.h\"\n[numthreads(SIZE, 1, 1)] void main() {}",
+        ),
+        (
+            "a.slang",
+            "#include \"a.h\"\n[numthreads(SIZE, 1, 1)] void main() {}",
+        ),
+        ("list", &"a.comp -S -o -\n".repeat(3)),
+    ]);
+    // The second byte of the last character is a backslash.
+    write(
+        &folder,
+        "a.h",
+        b"// \x90\x46\x82\xcc\x95\x5c\r\n#define SIZE \\\r\n 2\r\n",
+    );
+    for input in ["a.comp", "a.hlsl", "a.slang"] {
+        assert!(
+            folder
+                .ok(&format!("compile {input} -S -o -"))
+                .contains("LocalSize 2 1 1")
+        );
+    }
+    let batch = folder.ok("compile --batch list -j 1");
+    assert_eq!(batch.matches("LocalSize 2 1 1").count(), 3);
+}
+
+#[test]
+fn hlsl_may_have_the_blanks_that_dxc_forgives() {
+    let text =
+        "\u{a0}#include\u{a0}\"a\u{3000}b.h\"\n[numthreads(SIZE,\u{3000}1, 1)] void main() {}";
+    let folder = Folder::with(&[
+        ("a.hlsl", text),
+        ("a\u{3000}b.h", "#define SIZE \\ \t\n 2\n"),
+    ]);
+    assert!(
+        folder
+            .ok("compile a.hlsl -S -o -")
+            .contains("LocalSize 2 1 1")
+    );
+}
+
+#[test]
+fn what_cannot_be_seen_is_named() {
+    let cases = [
+        ("void main() {\n\u{a0}}", "the special space U+00A0"),
+        ("void main() {}\u{200b}", "the invisible character U+200B"),
+        (
+            "#define A \\ \n 2\n",
+            "this backslash does not continue the macro",
+        ),
+        ("v\0o\0i\0d\0", "UTF-16 without a byte order mark"),
+    ];
+    for (text, cause) in cases {
+        for name in ["a.comp", "a.slang"] {
+            Folder::with(&[(name, text)]).fails(&format!("compile {name}"), 1, cause);
+        }
+    }
+}
+
+#[test]
+fn a_folder_in_a_file_of_arguments_may_end_in_a_backslash() {
+    let folder = Folder::with(&[
+        (
+            "flags",
+            "-spirv -I one\\\r\n-DY=3 -I two\\ -DZ=4 \\\r\n-T cs_6_0 a\\ -\\ b.hlsl",
+        ),
+        (
+            "a - b.hlsl",
+            "#include <x.h>\n[numthreads(X, Y, Z)] void main() {}",
+        ),
+        ("one/x.h", "#define X 2"),
+    ]);
+    assert!(folder.ok("dxc @flags").contains("LocalSize 2 3 4"));
 }
 
 #[test]

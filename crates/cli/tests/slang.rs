@@ -129,6 +129,20 @@ fn files_may_be_as_windows_saves_them() {
 }
 
 #[test]
+fn an_error_in_syntax_is_reported_though_it_hides_the_stage() {
+    for name in ["a.hlsl", "a.slang"] {
+        let folder = Folder::with(&[(name, "[shader(\"vertex\")] void main() {\n  int x = ;\n}")]);
+        for command in ["compile", "check", "reflect", "run", "render -o a.png"] {
+            folder.fails(
+                &format!("{command} {name}"),
+                1,
+                ":2:11: error: expected an expression",
+            );
+        }
+    }
+}
+
+#[test]
 fn deep_nesting_meets_a_limit() {
     let depth = 20_000;
     for text in [

@@ -188,10 +188,13 @@ fn lower(
     unreachable!("the last walk returns")
 }
 
-/// The stage that the entry point's attributes tell, if the file can be parsed. Its errors are left for the compile.
+/// The stage that the entry point's attributes tell. A file that cannot be parsed counts as a compute shader, so that a
+/// compile goes on to report what is wrong with it.
 pub fn stated_stage(session: &mut Session, file: FileId) -> Option<glisten_caps::Stage> {
     let mut names = Interner::default();
-    let tree = read(session, &mut names, file)?;
+    let Some(tree) = read(session, &mut names, file) else {
+        return Some(glisten_caps::Stage::Compute);
+    };
     let mut functions: Vec<&syntax::Function> = Vec::new();
     for declaration in &tree.declarations {
         if let syntax::Declaration::Function(function) = declaration {

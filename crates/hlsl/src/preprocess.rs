@@ -245,6 +245,7 @@ impl Dialect for Hlsl<'_> {
         Switches {
             follows_cpp: true,
             expands_before_pasting: self.options.expands_before_pasting,
+            forgives_blanks: self.options.slang.is_none(),
             numbers_next_line: true,
             names_files: true,
             keeps_continuations: true,

@@ -40,6 +40,8 @@ pub struct Switches {
     pub follows_cpp: bool,
     /// The operands of `##` are expanded first, as FXC does.
     pub expands_before_pasting: bool,
+    /// As in Clang: blanks may follow the backslash that continues a line, and each of Unicode's spaces is a blank.
+    pub forgives_blanks: bool,
 }
 
 /// What C allows and a dialect may not.

@@ -10,6 +10,8 @@ use super::{Token, TokenKind};
 
 pub(super) struct Input {
     pub lexer: Lexer,
+    /// The lexer's text is not quite the file's, whose tokens therefore cannot be replayed.
+    pub is_mended: bool,
     /// Takes over from `lexer`, which then has nothing to report.
     pub replay: Option<Replay>,
     pub file: FileId,

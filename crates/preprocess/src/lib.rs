@@ -14,6 +14,7 @@ mod input;
 mod lexer;
 mod listing;
 mod macros;
+mod mending;
 mod record;
 mod replay;
 #[cfg(test)]
@@ -268,9 +269,17 @@ impl<'a> Preprocessor<'a> {
         self.tokens
             .reserve(expected.saturating_sub(self.tokens.len()));
         self.names.make_room_for(expected / 7);
-        let lexer = Lexer::new(source.text.clone(), source.start);
+        let start = source.start;
+        let mended = mending::mend(&source.text, self.dialect.switches().forgives_blanks);
+        let is_mended = mended.is_some();
+        let text = mended.unwrap_or_else(|| source.text.clone());
+        if text.chars().take(3).any(|letter| letter == '\0') {
+            let message = "this file seems to be UTF-16 without a byte order mark, or UTF-32; save it as UTF-8";
+            self.error(Code::Syntax, Span { start, end: start }, message);
+        }
         self.inputs.push(Input {
-            lexer,
+            lexer: Lexer::new(text, start),
+            is_mended,
             replay: None,
             file,
             identity,
@@ -282,6 +291,9 @@ impl<'a> Preprocessor<'a> {
     /// Reads the rest of the current file from its tokens, if it has been lexed before.
     fn start_replay(&mut self) {
         let input = self.inputs.last_mut().expect("a file is open");
+        if input.is_mended {
+            return;
+        }
         let File {
             name, text, start, ..
         } = &self.sources.files[input.file];

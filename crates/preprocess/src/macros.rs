@@ -144,6 +144,14 @@ impl Preprocessor<'_> {
         let Some(name) = self.changeable_name(line, directive) else {
             return;
         };
+        if let Some(last) = line
+            .last()
+            .filter(|last| last.kind == TokenKind::Stray('\\'))
+        {
+            let message = "this backslash does not continue the macro, since something follows it on its line";
+            self.diagnostics
+                .push(Code::Macro.warning(last.span, message));
+        }
         let Some(new) = self.parse_definition(line[0].span, &line[1..]) else {
             return;
         };

@@ -19,6 +19,7 @@ impl Dialect for Plain {
         Switches {
             follows_cpp: false,
             expands_before_pasting: false,
+            forgives_blanks: false,
             numbers_next_line: true,
             names_files: true,
             keeps_continuations: true,

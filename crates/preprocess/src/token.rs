@@ -163,6 +163,21 @@ impl Token {
         }
     }
 
+    /// The token as a message shows it.
+    pub fn quoted(&self, names: &Interner) -> String {
+        match self.kind {
+            TokenKind::Stray(letter) if letter.is_whitespace() => {
+                format!("the special space U+{:04X}", u32::from(letter))
+            }
+            TokenKind::Stray(letter)
+                if letter.escape_debug().nth(1) == Some('u') || letter.is_control() =>
+            {
+                format!("the invisible character U+{:04X}", u32::from(letter))
+            }
+            _ => format!("`{}`", self.spelling(names)),
+        }
+    }
+
     pub fn spelling(&self, names: &Interner) -> String {
         match self.kind {
             TokenKind::Word(text) | TokenKind::Number(text) => names[text].into(),

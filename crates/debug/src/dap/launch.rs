@@ -29,11 +29,15 @@ impl Process {
             Some(command @ ("run" | "render" | "test")) => command,
             Some(other) => return Err(format!("`command` is run, render or test, not `{other}`")),
         };
+        let cwd = launch.cwd.as_deref().unwrap_or(Path::new("."));
+        if !cwd.is_dir() {
+            return Err(format!("`cwd` is `{}`, which is no folder", cwd.display()));
+        }
         let cannot_start = |error| format!("cannot start `glisten {command}`: {error}");
         let folder = tempfile::tempdir().map_err(cannot_start)?;
         let socket = folder.path().join("socket");
         let mut child = Command::new(std::env::current_exe().map_err(cannot_start)?)
-            .current_dir(launch.cwd.as_deref().unwrap_or(Path::new(".")))
+            .current_dir(cwd)
             .args([command, "--debug"])
             .arg(&socket)
             .args(&launch.args)

@@ -194,7 +194,10 @@ impl Checker<'_> {
             _ if token.kind == TokenKind::End => {
                 Code::Syntax.error(token.span, format!("expected {wanted}, but the file ends"))
             }
-            _ => Code::Syntax.error(token.span, format!("expected {wanted}, not `{found}`")),
+            _ => {
+                let found = token.quoted(&self.program.module.names);
+                Code::Syntax.error(token.span, format!("expected {wanted}, not {found}"))
+            }
         };
         if self
             .diagnostics

@@ -132,6 +132,7 @@ impl preprocess::Dialect for Glsl<'_> {
         Switches {
             follows_cpp: false,
             expands_before_pasting: false,
+            forgives_blanks: false,
             numbers_next_line: self.dialect.allows(&Gate::since(330, 100)),
             names_files: self.dialect.allows(&FILE_NAMES),
             keeps_continuations: self.dialect.allows(&CORE_CONTINUATIONS),

@@ -250,7 +250,7 @@ impl<'a> Parser<'a> {
     fn unexpected(&self, wanted: &str) -> Box<Diagnostic> {
         let found = match self.token().kind {
             TokenKind::End => "the end of the file".into(),
-            _ => format!("`{}`", self.token().spelling(self.names)),
+            _ => self.token().quoted(self.names),
         };
         Box::new(Code::Syntax.error(self.span(), format!("expected {wanted}, found {found}")))
     }
