@@ -130,11 +130,10 @@ impl Loader<'_, '_> {
         let index = self.tree.program.modules.len();
         self.tree.program.modules.push(SourceModule::default());
         self.open.push(index);
-        self.report(
-            limits::INCLUDE_DEPTH
-                .check(self.open.len())
-                .map_err(|message| Code::TooLarge.error(Span::NONE, message)),
-        )?;
+        if !limits::INCLUDE_DEPTH.allows(self.open.len()) {
+            let import = self.session.sources.files[file].included_at;
+            return self.report(Err(Code::TooLarge.error(import, limits::INCLUDE_DEPTH)));
+        }
         let mut module = SourceModule::default();
         // Each file of the module, with the place that includes it.
         let mut pending = vec![(file, None)];

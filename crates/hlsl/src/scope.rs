@@ -3,7 +3,7 @@
 //! Scopes are never removed, since a body is checked after the whole unit is declared and a template whenever it is
 //! used. Each name has the position of its declaration, so that a function does not see what comes after it.
 
-use glisten_base::{Arena, HashMap, Span, Symbol, id_type};
+use glisten_base::{Arena, HashMap, HashSet, Span, Symbol, id_type};
 use glisten_ir::SmallVec;
 
 use crate::check::DeclId;
@@ -104,6 +104,7 @@ impl Scopes {
             return found;
         }
         let mut imports = scope.imports.clone();
+        let mut seen = HashSet::default();
         let mut next = 0;
         while next < imports.len() && is_open(&found) {
             let import = imports[next];
@@ -116,7 +117,7 @@ impl Scopes {
                 _ => {}
             }
             for &further in &self.0[import].imports {
-                if !imports.contains(&further) {
+                if seen.insert(further) && !scope.imports.contains(&further) {
                     imports.push(further);
                 }
             }

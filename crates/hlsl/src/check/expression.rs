@@ -356,6 +356,12 @@ impl<'a> Checker<'a> {
                 entity @ Entity::Variable(_) => {
                     return self.entity_term(entity, path).map(TypeOrTerm::Term);
                 }
+                // Resolving the path again would double the work at each level of `A<A<A<T>>>`.
+                Entity::Type(ty, _) => {
+                    let ty = self.with_sign(ty, syntax)?;
+                    let ty = self.with_dimensions(ty, &syntax.dimensions, syntax.span)?;
+                    return Ok(TypeOrTerm::Type(self.types.without_buffers(ty)));
+                }
                 _ => {}
             }
         }

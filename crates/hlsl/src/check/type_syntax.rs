@@ -24,7 +24,7 @@ impl<'a> Checker<'a> {
     /// A type without its dimensions, and the order of its matrices if it or an alias states one. A struct or an enum
     /// that is defined in place is declared.
     pub(super) fn base_type(&mut self, syntax: &'a TypeSyntax) -> Checked<(Ty, Option<Major>)> {
-        let (mut ty, major) = match &syntax.kind {
+        let (ty, major) = match &syntax.kind {
             TypeKind::Struct(definition) => (self.declare_struct(definition)?, None),
             TypeKind::Enum(definition) => (self.declare_enum(definition)?, None),
             TypeKind::Named(path) => self.named_type(path)?,
@@ -35,22 +35,25 @@ impl<'a> Checker<'a> {
                 (self.concrete_type(&term), None)
             }
         };
-        let modifiers = syntax.modifiers;
-        if modifiers.has(Modifier::Unsigned) {
-            ty = match ty {
-                Ty::Numeric(numeric) if numeric.base.is_integer() => {
-                    numeric.with(numeric.base.unsigned()).ty()
-                }
-                _ => {
-                    return self.fail(
-                        Code::Qualifier,
-                        syntax.span,
-                        format!("`{}` cannot be unsigned", self.spell(ty)),
-                    );
-                }
-            };
+        Ok((
+            self.with_sign(ty, syntax)?,
+            syntax.modifiers.major().or(major),
+        ))
+    }
+
+    /// Applies `unsigned`, if the syntax has it.
+    pub(super) fn with_sign(&mut self, ty: Ty, syntax: &TypeSyntax) -> Checked<Ty> {
+        match ty {
+            _ if !syntax.modifiers.has(Modifier::Unsigned) => Ok(ty),
+            Ty::Numeric(numeric) if numeric.base.is_integer() => {
+                Ok(numeric.with(numeric.base.unsigned()).ty())
+            }
+            _ => self.fail(
+                Code::Qualifier,
+                syntax.span,
+                format!("`{}` cannot be unsigned", self.spell(ty)),
+            ),
         }
-        Ok((ty, modifiers.major().or(major)))
     }
 
     fn named_type(&mut self, path: &'a Path) -> Checked<(Ty, Option<Major>)> {

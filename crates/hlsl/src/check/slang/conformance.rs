@@ -17,6 +17,8 @@ pub(super) struct Conformances {
     facets: HashMap<Ty, Rc<Facets>>,
     /// The instance of each extension for each type that it applies to.
     applied: HashMap<(DeclId, Ty), Applied>,
+    /// The one type of each extension without parameters, once that is known.
+    targets: HashMap<DeclId, Ty>,
     views: HashMap<(StructId, Ty), View>,
     /// The associated types of archetypes and of interfaces.
     associated: HashMap<(Ty, Symbol), Ty>,
@@ -150,16 +152,18 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Adds an interface and then its bases, each once.
     fn add_inherited(&self, interface: StructId, interfaces: &mut Vec<StructId>) {
-        if interfaces.contains(&interface) {
-            return;
-        }
-        interfaces.push(interface);
-        for &(base, _) in self
-            .nominal(Ty::Struct(interface))
-            .map_or(&[][..], |nominal| &nominal.interfaces)
-        {
-            self.add_inherited(base, interfaces);
+        let mut seen: HashSet<StructId> = interfaces.iter().copied().collect();
+        let mut pending = vec![interface];
+        while let Some(next) = pending.pop() {
+            if !seen.insert(next) {
+                continue;
+            }
+            interfaces.push(next);
+            if let Some(nominal) = self.nominal(Ty::Struct(next)) {
+                pending.extend(nominal.interfaces.iter().rev().map(|base| base.0));
+            }
         }
     }
 
@@ -245,6 +249,10 @@ impl<'a> Checker<'a> {
     }
 
     fn try_extension(&mut self, extension: DeclId, ty: Ty) -> Option<Applied> {
+        let only_type = self.slang.conformances.targets.get(&extension);
+        if only_type.is_some_and(|&only| only != ty) {
+            return None;
+        }
         if let Some(known) = self.slang.conformances.applied.get(&(extension, ty)) {
             return Some(known.clone());
         }
@@ -273,6 +281,9 @@ impl<'a> Checker<'a> {
                 }
                 this.declared_type(target)
             })?;
+            if item.generics.parameters.is_empty() {
+                this.slang.conformances.targets.insert(extension, extended);
+            }
             Ok((extended == ty).then_some(arguments))
         });
         let arguments = matched.ok()???;
@@ -408,6 +419,9 @@ impl<'a> Checker<'a> {
         }
         for &interface in &facets.interfaces {
             let (scope, _) = self.view(interface, ty);
+            if self.entered(scope, name, 0).next().is_none() {
+                continue;
+            }
             // An interface is nearer than those that it inherits from.
             let heirs = facets
                 .interfaces

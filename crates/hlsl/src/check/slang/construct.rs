@@ -454,6 +454,14 @@ impl<'a> Checker<'a> {
         {
             return self.snapshot(only);
         }
+        // Each pair of braces is tried before it is read, so those that say nothing are dropped first.
+        if let (Ty::Numeric(_), [only]) = (ty, items)
+            && let Some(Named::List(inner)) = only.as_named()
+            && let [sole] = &inner[..]
+            && let Some(Named::List(_)) = sole.as_named()
+        {
+            return self.list_value(ty, inner, span);
+        }
         let is_call = match ty {
             Ty::Struct(_) => !self.takes_members(ty),
             Ty::Array(_) => false,

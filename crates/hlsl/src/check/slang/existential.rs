@@ -62,17 +62,20 @@ impl<'a> Checker<'a> {
         if let Some(&(_, tag)) = variants.iter().find(|variant| variant.0 == ty) {
             return Ok(tag);
         }
-        let is_free = |tag: &u32| variants.iter().all(|variant| variant.1 != *tag);
-        if stated.is_some_and(|tag| !is_free(&tag)) {
+        let mut taken: Vec<u32> = variants.iter().map(|variant| variant.1).collect();
+        taken.sort_unstable();
+        if stated.is_some_and(|tag| taken.contains(&tag)) {
             return self.fail(
                 Code::Link,
                 span,
                 "two types of one interface have this number",
             );
         }
-        let tag = stated
-            .or((0..).find(is_free))
-            .expect("there are few variants");
+        let first_gap = (0..)
+            .zip(&taken)
+            .take_while(|&(tag, &own)| tag == own)
+            .count();
+        let tag = stated.unwrap_or(first_gap as u32);
         variants.push((ty, tag));
         if self.types.holds(ty, &|leaf| self.is_ray_query(leaf)) {
             return self.refuse(

@@ -67,6 +67,8 @@ pub(crate) struct Slang<'a> {
     decls: Arena<DeclId, Decl<'a>>,
     /// By the generic arguments, if it takes any.
     meanings: HashMap<(DeclId, Vec<TemplateArgument>), Progress>,
+    /// How many of those are being worked out, one within another.
+    open_meanings: u32,
     module_scopes: Vec<ScopeId>,
     /// What `This` is in each scope of members.
     selves: HashMap<ScopeId, Ty>,

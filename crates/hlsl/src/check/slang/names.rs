@@ -1,5 +1,7 @@
 //! Entering the names of modules, looking them up, and giving a declaration its meaning.
 
+use glisten_base::limits;
+
 use super::*;
 use crate::scope::Entry;
 
@@ -450,6 +452,11 @@ impl<'a> Checker<'a> {
             }
             None => {}
         }
+        if !limits::NESTING.allows(self.slang.open_meanings + 1) {
+            return self.muted(false, |this| {
+                this.fail(Code::TooLarge, span, limits::NESTING)
+            });
+        }
         let context = if arguments.is_empty() {
             context
         } else {
@@ -460,9 +467,11 @@ impl<'a> Checker<'a> {
             && !arguments.is_empty()
             && matches!(item.kind, ItemKind::Function(..) | ItemKind::Property(..));
         self.slang.meanings.insert(key.clone(), Progress::Working);
+        self.slang.open_meanings += 1;
         let outcome = self.aside(context, |this| {
             this.muted(is_muted, |this| this.work_out(decl, arguments))
         });
+        self.slang.open_meanings -= 1;
         match outcome {
             Err(Reported) if is_muted => self.slang.meanings.remove(&key),
             _ => self

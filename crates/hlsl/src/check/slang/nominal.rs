@@ -1,5 +1,6 @@
 //! Structs, interfaces, enums and archetypes: the types that are known by their declarations.
 
+use glisten_base::limits;
 use glisten_ir::Number;
 
 use super::*;
@@ -29,6 +30,10 @@ pub(super) struct Nominal {
     pub is_abstract: bool,
     /// The type of a field, a base or a constraint is faulty, or depends on a value parameter.
     pub is_partial: bool,
+    /// The longest chain of fields and bases that starts here.
+    depth: usize,
+    /// How many fields it has, with those of the structs in it.
+    all_members: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -224,7 +229,7 @@ impl<'a> Checker<'a> {
             let size = self.attribute_number(&item.attributes, "anyValueSize")?;
             self.add_existential_fields(id, size);
             self.add_bases(ty, &aggregate.bases);
-            return Ok(ty);
+            return self.measure(id);
         }
         let scope = self.types.structs[id].scope;
         self.types.structs[id].state = Definition::Pending;
@@ -240,7 +245,7 @@ impl<'a> Checker<'a> {
             }
         }
         self.types.structs[id].state = Definition::Complete;
-        Ok(ty)
+        self.measure(id)
     }
 
     pub(super) fn is_field(&self, decl: DeclId) -> bool {
@@ -286,24 +291,58 @@ impl<'a> Checker<'a> {
     }
 
     fn inherits(&self, ty: Ty, from: Ty) -> bool {
-        let mut interfaces = self
-            .nominal(ty)
-            .into_iter()
-            .flat_map(|nominal| &nominal.interfaces);
-        interfaces
-            .any(|&(base, _)| Ty::Struct(base) == from || self.inherits(Ty::Struct(base), from))
-            || self.contains(ty, from)
+        let by_interfaces = match (ty, self.as_interface(from)) {
+            (Ty::Struct(id), Some(base)) => self.inherited(id).contains(&base),
+            _ => false,
+        };
+        by_interfaces || self.contains(ty, from)
     }
 
     fn contains(&self, ty: Ty, part: Ty) -> bool {
-        match self.types.without_arrays(ty) {
-            found if found == part => true,
-            Ty::Struct(id) => self.types.structs[id]
-                .members
-                .iter()
-                .any(|member| self.contains(member.ty, part)),
-            _ => false,
+        let mut seen = HashSet::default();
+        let mut pending = vec![ty];
+        while let Some(next) = pending.pop() {
+            match self.types.without_arrays(next) {
+                found if found == part => return true,
+                Ty::Struct(id) if seen.insert(id) => {
+                    pending.extend(
+                        self.types.structs[id]
+                            .members
+                            .iter()
+                            .map(|member| member.ty),
+                    );
+                }
+                _ => {}
+            }
         }
+        false
+    }
+
+    /// Works out how deep and how large a type is from its parts, and holds it to the limits.
+    fn measure(&mut self, id: StructId) -> Checked<Ty> {
+        let ty = Ty::Struct(id);
+        let definition = &self.types.structs[id];
+        let mut depth = 1;
+        let mut members = definition.fields.len();
+        for field in &definition.fields {
+            if let Some(part) = self.nominal(self.types.without_arrays(field.ty)) {
+                depth = depth.max(part.depth + 1);
+                members += part.all_members;
+            }
+        }
+        for (interface, _) in &self.slang.nominals.all[&ty].interfaces {
+            depth = depth.max(self.slang.nominals.all[&Ty::Struct(*interface)].depth + 1);
+        }
+        let span = definition.span;
+        for (limit, count) in [(limits::NESTING, depth), (limits::TYPE_MEMBERS, members)] {
+            if !limit.allows(count) {
+                return self.fail(Code::TooLarge, span, limit);
+            }
+        }
+        let nominal = self.nominal_mut(ty);
+        nominal.depth = depth;
+        nominal.all_members = members;
+        Ok(ty)
     }
 
     pub(super) fn base_struct(&self, ty: Ty) -> Option<Ty> {

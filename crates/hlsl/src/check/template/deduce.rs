@@ -43,6 +43,36 @@ impl<'a> Checker<'a> {
         .ok()
     }
 
+    /// Records `template<> struct S<int>`. A definition takes the place of a declaration.
+    pub(super) fn declare_exact(
+        &mut self,
+        id: TemplateId,
+        syntax: &'a syntax::Template,
+        segment: &'a Segment,
+        is_defined: bool,
+    ) -> Checked<()> {
+        let span = segment.name.span;
+        let stated = self.template_arguments(segment.arguments.as_deref().unwrap_or_default())?;
+        let stated: Deduced = stated.into_iter().map(Some).collect();
+        let arguments = self.complete(id, &stated, span)?;
+        let known = self.templates.all[id]
+            .exact
+            .entry(arguments)
+            .or_insert(syntax);
+        if !is_defined || std::ptr::eq(*known, syntax) {
+            return Ok(());
+        }
+        if subject(known).is_some_and(|(_, is_defined)| is_defined) {
+            return self.fail(
+                Code::Redeclared,
+                span,
+                "this specialization is already defined",
+            );
+        }
+        *known = syntax;
+        Ok(())
+    }
+
     /// The most specific definition for some arguments, and the arguments of that.
     pub(super) fn specialization(
         &mut self,
@@ -50,6 +80,9 @@ impl<'a> Checker<'a> {
         arguments: &[TemplateArgument],
         span: Span,
     ) -> Checked<(&'a syntax::Template, Deduced)> {
+        if let Some(&syntax) = self.templates.all[id].exact.get(arguments) {
+            return Ok((syntax, Vec::new()));
+        }
         let mut matches = Vec::new();
         for syntax in self.templates.all[id].specializations.clone() {
             let pattern = pattern_of(syntax).unwrap_or_default();
@@ -68,11 +101,7 @@ impl<'a> Checker<'a> {
             });
             if yielded.is_ok_and(|yielded| yielded == arguments) {
                 let size: usize = pattern.iter().map(pattern_size).sum();
-                let weight = if syntax.parameters.is_empty() {
-                    usize::MAX
-                } else {
-                    size.saturating_sub(syntax.parameters.len())
-                };
+                let weight = size.saturating_sub(syntax.parameters.len());
                 matches.push((weight, syntax, deduced));
             }
         }

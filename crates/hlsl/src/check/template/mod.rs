@@ -34,6 +34,8 @@ pub(crate) struct Template<'a> {
     first: &'a syntax::Template,
     scope: ScopeId,
     specializations: Vec<&'a syntax::Template>,
+    /// The specializations of a struct or a variable that have no parameters, by their arguments.
+    exact: HashMap<Vec<TemplateArgument>, &'a syntax::Template>,
     /// The methods that are defined outside a struct.
     definitions: Vec<&'a syntax::Template>,
 }
@@ -109,6 +111,7 @@ impl<'a> Checker<'a> {
             first: syntax,
             scope: self.at.scope,
             specializations: Vec::new(),
+            exact: HashMap::default(),
             definitions: Vec::new(),
         };
         let is_specialization = segment.arguments.is_some() || syntax.parameters.is_empty();
@@ -149,6 +152,9 @@ impl<'a> Checker<'a> {
                         self.templates.all[id].specializations.push(syntax);
                     }
                 }
+            }
+            Some(Entity::Template(id)) if syntax.parameters.is_empty() => {
+                self.declare_exact(id, syntax, segment, is_defined)?
             }
             Some(Entity::Template(id)) if is_specialization => {
                 self.templates.all[id].specializations.push(syntax)
