@@ -30,6 +30,7 @@ VECTORS = "GLIBC_TUNABLES=" + ":".join(f"glibc.cpu.x86_rep_{op}_threshold={1 << 
 COUNTED = ["env", VECTORS, "valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"]
 LANES = "layout(local_size_x = 64) in;"
 # What stands before `main`, and in it. Text between « and » is repeated, with @ as its number and $ as the one before.
+# A shape is GLSL unless its name has another language's ending.
 SHAPES = {
     "sum": ("", "x = x« + x * w[@]»;"),
     "variables": ("", "«uint v@ = w[@];»«x ^= v@;»"),
@@ -46,14 +47,30 @@ SHAPES = {
     "call chain": ("uint f0(uint x) { return x; } «uint f@(uint x) { return f$(x) * 3u; }»", "x = f@(x);"),
     "structs": ("«struct S@ { uint a; };»", "«S@ s@ = S@(x); x += s@.a;»"),
     "barriers": ("layout(local_size_x = 8) in; shared uint s[8];", "«s[x] = x; barrier(); x += s[@ % 8];»"),
+    "methods.hlsl": ("struct S { uint a; «uint f@() { return a + @; }» };", "S s = { x }; «x ^= s.f@();»"),
+    "templates.hlsl": ("template<uint N> struct S { uint a; uint f() { return a * N; } };", "«S<@> s@ = { x }; x = s@.f();»"),
+    "specializations.hlsl": (
+        "template<uint N> struct S; «template<> struct S<@> { static const uint a = @; };»",
+        "«x += x * S<@>::a;»",
+    ),
+    "generics.slang": ("uint f<let N : uint>(uint x) { return x * N; }", "«x = f<@>(x);»"),
+    "conformances.slang": (
+        "interface I { uint f(); } uint g<T : I>(T t) { return t.f(); }"
+        "«struct S@ : I { uint a; uint f() { return a * @; } }»",
+        "«x = g(S@(x));»",
+    ),
 }
 
 
-def generated(before: str, body: str, size: int) -> str:
+def generated(shape: str, size: int) -> str:
     def repeat(match: re.Match[str]) -> str:
         return "\n".join(match[1].replace("@", str(at + 1)).replace("$", str(at)) for at in range(size))
 
-    head = "#version 450\nlayout(binding = 0) buffer B { uint w[]; };"
+    before, body = SHAPES[shape]
+    if Path(shape).suffix:
+        head, before = "RWStructuredBuffer<uint> w;", before + "\n[numthreads(1, 1, 1)]"
+    else:
+        head = "#version 450\nlayout(binding = 0) buffer B { uint w[]; };"
     text = f"{head}\n{before}\nvoid main() {{ uint x = w[1];\n{body}\nw[0] = x; }}\n"
     return re.sub(r"«(.*?)»", repeat, text).replace("@", str(size))
 
@@ -79,17 +96,18 @@ def copied(text: str, copies: int) -> str:
     return text + "".join(names.sub(rf"\1_{at}", code) for at in range(copies)) + f"\nvoid main() {{ {calls} }}\n"
 
 
-def costs(glisten: Path, text: str, flags: list[str]) -> dict[str, tuple[float, float]]:
+def costs(glisten: Path, shape: str, text: str, flags: list[str]) -> dict[str, tuple[float, float]]:
     """Millions of instructions and MiB of peak memory, for each mode that can take the shader."""
+    file = "a.comp" + Path(shape).suffix
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "a.comp").write_text(text)
-        reflected = json.loads(subprocess.check_output([glisten, "reflect", "a.comp", *flags], cwd=folder))
+        Path(folder, file).write_text(text)
+        reflected = json.loads(subprocess.check_output([glisten, "reflect", file, *flags], cwd=folder))
         slots = {f"{each['set']}.{each['binding']}" for each in reflected["resources"]}
         Path(folder, "push").write_bytes(bytes(256))
         bindings = [f"--bind={slot}=zeros:4096" for slot in slots] + ["--push=push"] * ("push_constant" in text)
         found = {}
         for mode, words in MODES.items():
-            command = [str(glisten), *words, "a.comp", *flags, *bindings * (mode == "JIT")]
+            command = [str(glisten), *words, file, *flags, *bindings * (mode == "JIT")]
             # A child of this script would inherit its peak memory, so a small program starts the compile.
             timed = ["/usr/bin/time", "-f", "%M", *command]
             done = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
@@ -109,14 +127,14 @@ def main() -> int:
     options = parser.parse_args()
     glisten, flags, faults = options.glisten.resolve(), ["--target-env=vulkan1.3"], 0
     series = {
-        name: [generated(*SHAPES[name], size) for size in (options.size, 10 * options.size)]
+        name: [generated(name, size) for size in (options.size, 10 * options.size)]
         for name in options.shapes or SHAPES
     }
     if options.shader:
         text = subprocess.check_output([glisten, "compile", "-E", *options.shader], text=True)
         series = {"copies": [copied(text, copies) for copies in (1, 10, 100)]}
-    pool, cost = ThreadPoolExecutor(os.cpu_count()), partial(costs, glisten, flags=flags)
-    pending = {name: pool.map(cost, texts) for name, texts in series.items()}
+    pool = ThreadPoolExecutor(os.cpu_count())
+    pending = {name: pool.map(partial(costs, glisten, name, flags=flags), texts) for name, texts in series.items()}
     for name, texts in series.items():
         measured = list(pending[name])
         print(f"{name}: {', '.join(f'{len(text) >> 10} KiB' for text in texts)}")

@@ -170,6 +170,55 @@ fn hlsl_and_slang_name_their_limits() {
 }
 
 #[test]
+fn slang_has_limits_on_what_is_declared_out_of_order() {
+    let main = "[numthreads(1, 1, 1)] void main() {}";
+    let deep = limits::NESTING.most + 1;
+    let aliases = format!(
+        "{}typealias T{deep} = int;",
+        lines(deep, "typealias T$ = T@;")
+    );
+    let structs = format!(
+        "struct S0 {{ int a; }}\n{}",
+        lines(60, "struct S@ { S$ a, b; }")
+    );
+    for (limit, text) in [(limits::NESTING, aliases), (limits::TYPE_MEMBERS, structs)] {
+        refused(limit, "compile a.slang", 1, &(text + main));
+    }
+    let folder = Folder::with(&[]);
+    for at in 0..=200 {
+        let text = format!("import m{};", at + 1);
+        std::fs::write(folder.path(&format!("m{at}.slang")), text).unwrap();
+    }
+    let located = format!("m199.slang:1:8: error: {}", limits::INCLUDE_DEPTH);
+    folder.fails("compile m0.slang", 1, &located);
+}
+
+#[test]
+fn nested_types_and_braces_are_visited_once() {
+    let main = "[numthreads(1, 1, 1)] void main()";
+    let templates = format!(
+        "template<typename T> struct S {{ T a; }};
+        template<> struct S<S<int> > {{ int b; }};
+        {main} {{ S<S<int> > two; two.b = 1; {}int{} many; }}",
+        "S<".repeat(60),
+        " >".repeat(60)
+    );
+    let diamonds = format!(
+        "interface I0 {{ int f(); }}\n{}struct S : I40 {{ int f() {{ return 1; }} }}
+        {main} {{ int x = {}S().f(){}; }}",
+        lines(
+            40,
+            "interface A@ : I$ {} interface B@ : I$ {} interface I@ : A@, B@ {}"
+        ),
+        "{".repeat(60),
+        "}".repeat(60)
+    );
+    let folder = Folder::with(&[("a.hlsl", &templates), ("a.slang", &diamonds)]);
+    folder.ok("compile a.hlsl");
+    folder.ok("compile a.slang");
+}
+
+#[test]
 fn a_language_without_arrays_of_resources_has_a_limit_on_them() {
     let buffers = "layout(binding = 1) buffer C { uint a; } many[129];";
     let folder = Folder::with(&[("a.comp", &shader(buffers, "x = many[x].a;"))]);

@@ -41,7 +41,7 @@ struct Entry {
 /// The commands in a database or a list. Those of a list are run beside it or, if its shaders are not there, in `root`.
 pub fn read(path: &Path, root: &Path, reader: ReadCommand) -> Vec<Result<Command, String>> {
     let beside = path.parent().unwrap_or(root);
-    let mut commands = if crate::files::ending(path) == "json" {
+    let mut commands = if crate::files::ending(path).eq_ignore_ascii_case("json") {
         read_database(path, beside, reader).unwrap_or_else(|why| vec![Err(why)])
     } else {
         let run_in = |folder| {

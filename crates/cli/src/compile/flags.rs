@@ -90,7 +90,7 @@ impl Args {
     }
 
     fn slots(&mut self, value: &str) -> Applied {
-        if !value.ends_with(".json") {
+        if !value.to_ascii_lowercase().ends_with(".json") {
             let scheme = glisten_compiler::scheme(value)
                 .map_err(|why| why + ", and a file's name ends in .json")?;
             return set(&mut self.options.slots.scheme, scheme);

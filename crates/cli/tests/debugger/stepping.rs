@@ -121,6 +121,13 @@ fn a_condition_that_fails_says_why() {
 }
 
 #[test]
+fn a_missing_folder_is_named() {
+    let configuration = json!({ "program": "a.comp", "cwd": "no such folder" });
+    let refusal = Client::new().try_ask("launch", configuration).unwrap_err();
+    assert_eq!(refusal, "`cwd` is `no such folder`, which is no folder");
+}
+
+#[test]
 fn it_stops_at_a_finding_and_at_the_first_nan() {
     let shader = "#version 450
 layout(local_size_x = 4) in;
