@@ -3,7 +3,9 @@
 mod common;
 
 use common::Folder;
+use glisten_base::Span;
 use glisten_base::limits::{self, Limit};
+use glisten_compiler::{Compilation, FileIncluder, Input, Options};
 
 fn shader(before: &str, body: &str) -> String {
     let head = "#version 450\nlayout(binding = 0) buffer B { uint w[]; };";
@@ -119,13 +121,23 @@ fn the_compiler_names_its_limits() {
 
 #[test]
 fn source_has_four_gibibytes() {
-    let comment = format!("//{}", " ".repeat(1 << 24));
-    let includes = lines(256, "#include \"comment.glsl\"");
-    let folder = Folder::with(&[
-        ("comment.glsl", &comment),
-        ("a.comp", &shader(&includes, "")),
-    ]);
-    folder.fails("compile a.comp", 1, &limits::SOURCE_BYTES.to_string());
+    let unit = Input {
+        name: "a.hlsl".into(),
+        text: " ".repeat(1 << 24).into(),
+    };
+    let mut compilation = Compilation::default();
+    // All of these share one text.
+    for _ in 0..255 {
+        compilation
+            .sources
+            .add(unit.name.clone(), unit.text.clone(), Span::NONE)
+            .unwrap();
+    }
+    compilation.read_hlsl(&unit, &Options::default(), &FileIncluder::default());
+    assert_eq!(
+        compilation.diagnostics[0].message,
+        limits::SOURCE_BYTES.to_string()
+    );
 }
 
 #[test]
@@ -223,7 +235,7 @@ fn a_language_without_arrays_of_resources_has_a_limit_on_them() {
     let buffers = "layout(binding = 1) buffer C { uint a; } many[129];";
     let folder = Folder::with(&[("a.comp", &shader(buffers, "x = many[x].a;"))]);
     let message = "a run-time index into 129 resources: the limit is 128";
-    folder.fails("compile a.comp --emit wgsl", 2, message);
+    folder.fails("compile a.comp --emit wgsl", 1, message);
 }
 
 #[test]
@@ -280,23 +292,29 @@ fn the_executor_names_its_limits() {
 
 #[test]
 fn resources_name_their_limits() {
-    let run = "run a.comp --bind B=zeros:16";
     refused(
         limits::IMAGE_LEVELS,
-        &format!("{run} --bind wide=zeros:65536x1 --image wide=levels=17"),
+        "test a.amber",
         2,
-        &shader(
-            "layout(binding = 1) uniform sampler2D wide;",
-            "x = textureQueryLevels(wide);",
-        ),
+        "#!amber
+        SHADER compute reader GLSL
+        #version 450
+        layout(binding = 0) uniform texture1D wide;
+        void main() {}\nEND
+        IMAGE wide FORMAT R8_UNORM MIP_LEVELS 17 DIM_1D WIDTH 65536 FILL 0
+        PIPELINE compute p
+        ATTACH reader
+        BIND BUFFER wide AS sampled_image DESCRIPTOR_SET 0 BINDING 0
+        END
+        RUN p 1 1 1",
     );
     refused(
         limits::DESCRIPTORS,
-        &format!("{run} --bind many[0]=zeros:4"),
+        "run a.comp --bind B=zeros:16 --bind picture=zeros:1x1",
         2,
         &shader(
-            "layout(binding = 1) buffer C { uint a; } many[2000000];",
-            "x = many[x].a;",
+            "layout(binding = 1) uniform sampler many[2000000]; layout(binding = 2) uniform texture2D picture;",
+            "x = uint(textureLod(sampler2D(picture, many[x]), vec2(0), 0).x);",
         ),
     );
     refused(
@@ -376,7 +394,7 @@ fn the_stages_of_a_draw_name_their_limits() {
         P patch() { return (P)1; }
         [domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")]
         [outputcontrolpoints(33)] [patchconstantfunc(\"patch\")]
-        V main(InputPatch<V, 3> v) { return v[0]; }";
+        V main(InputPatch<V, 3> v, uint id : SV_OutputControlPointID) { return v[id]; }";
     let evaluation = "[domain(\"tri\")] V main(OutputPatch<V, 3> v) { return v[0]; }";
     let tessellation = [
         vertex,
