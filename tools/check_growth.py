@@ -48,16 +48,18 @@ SHAPES = {
     "structs": ("«struct S@ { uint a; };»", "«S@ s@ = S@(x); x += s@.a;»"),
     "barriers": ("layout(local_size_x = 8) in; shared uint s[8];", "«s[x] = x; barrier(); x += s[@ % 8];»"),
     "methods.hlsl": ("struct S { uint a; «uint f@() { return a + @; }» };", "S s = { x }; «x ^= s.f@();»"),
-    "templates.hlsl": ("template<uint N> struct S { uint a; uint f() { return a * N; } };", "«S<@> s@ = { x }; x = s@.f();»"),
+    "templates.hlsl": (
+        "template<uint N> struct S { uint a; uint f() { return a * N; } };",
+        "«S<@> s@ = { x }; x = s@.f();»",
+    ),
     "specializations.hlsl": (
         "template<uint N> struct S; «template<> struct S<@> { static const uint a = @; };»",
         "«x += x * S<@>::a;»",
     ),
     "generics.slang": ("uint f<let N : uint>(uint x) { return x * N; }", "«x = f<@>(x);»"),
     "conformances.slang": (
-        "interface I { uint f(); } uint g<T : I>(T t) { return t.f(); }"
-        "«struct S@ : I { uint a; uint f() { return a * @; } }»",
-        "«x = g(S@(x));»",
+        "interface I { int f(); } int g<T : I>(T t) { return t.f(); } «struct S@ : I { int f() { return @; } }»",
+        "«x += x * g(S@());»",
     ),
 }
 
@@ -102,7 +104,7 @@ def costs(glisten: Path, shape: str, text: str, flags: list[str]) -> dict[str, t
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, file).write_text(text)
         reflected = json.loads(subprocess.check_output([glisten, "reflect", file, *flags], cwd=folder))
-        slots = {f"{each['set']}.{each['binding']}" for each in reflected["resources"]}
+        slots = {f"{each['set']}.{each['binding']}" for each in reflected["resources"] if each["used"]}
         Path(folder, "push").write_bytes(bytes(256))
         bindings = [f"--bind={slot}=zeros:4096" for slot in slots] + ["--push=push"] * ("push_constant" in text)
         found = {}
