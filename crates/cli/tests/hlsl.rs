@@ -116,3 +116,20 @@ fn the_other_commands_read_hlsl() {
     folder.ok("render red.ps.hlsl -o red.png");
     folder.ok("test fill.amber");
 }
+
+#[test]
+fn a_counter_that_nothing_uses_takes_no_slot() {
+    let text = "RWStructuredBuffer<uint> a, b, c, d, e;
+        [numthreads(1, 1, 1)] void main() { a[0] = b[0] + c[0] + d[0] + e.IncrementCounter(); }";
+    for name in ["a.hlsl", "a.slang"] {
+        let folder = Folder::with(&[(name, text)]);
+        let reflection = folder.ok(&format!("reflect {name}"));
+        assert_eq!(
+            reflection.matches("counter.var.").count(),
+            1,
+            "{reflection}"
+        );
+        let translated = folder.ok(&format!("compile {name} --emit hlsl --slots sdl -o -"));
+        assert!(!translated.contains("counter_var_a"), "{translated}");
+    }
+}

@@ -118,7 +118,20 @@ impl<'a> Checker<'a> {
         self.resources.requests.push((request, vec![counter]));
     }
 
+    /// A counter that nothing needs is no resource, and so must take no slot. It stays as an unused private variable.
+    fn retire_idle_counters(&mut self) {
+        let class = glisten_grammar::StorageClass::Private;
+        for buffer in std::mem::take(&mut self.resources.idle_counters).into_keys() {
+            let ty = self.b.module.types.pointer(class, ir::Type::I32);
+            let counter = &mut self.b.module.globals[ir::passes::counter_of(buffer)];
+            counter.class = class;
+            counter.ty = ty;
+            counter.decorations = Default::default();
+        }
+    }
+
     pub(in crate::check) fn bind_resources(&mut self) {
+        self.retire_idle_counters();
         let mut requests = std::mem::take(&mut self.resources.requests);
         let options = &self.options.bindings;
         let heaps = std::mem::take(&mut self.resources.heap_variables);
