@@ -91,8 +91,9 @@ entries! {
         [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) > $U(0x7f800000)", [ALL] "isnan($0)";
     Op::IsInf => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) == $U(0x7f800000)", [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) == $U(0x7f800000)", [H BITS64] "@is_infinite", [ALL] "isinf($0)";
 
+    // When DXC makes SPIR-V, it skips the inner conversion of `float2(int2(x))`.
     Op::ConvertFToS | Op::ConvertFToU | Op::ConvertSToF | Op::ConvertUToF | Op::SConvert | Op::UConvert | Op::FConvert
-        => [ALL] "$T($0)";
+        => [H VECTOR] "($T)$0", [ALL] "$T($0)";
     Op::QuantizeToF16 => [W] "quantizeToF16($0)", [H] "f16tof32(f32tof16($0))", [M] "@quantize",
         [G VECTOR] "@quantize", [G] "unpackHalf2x16(packHalf2x16(vec2($0))).x" if PACK_2X16;
     // naga has no `bitcast` between `f16` and words.

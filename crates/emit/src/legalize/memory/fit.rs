@@ -90,7 +90,11 @@ impl Fitter<'_> {
             && layout.align <= room.align
             && room
                 .stride
-                .is_none_or(|stride| self.rules.stride(layout) == stride)
+                .is_none_or(|stride| self.brings_about(layout, stride))
+    }
+
+    fn brings_about(&self, element: Layout, stride: u64) -> bool {
+        self.rules.stride(element) == stride && (!self.rules.is_tight() || element.size == stride)
     }
 
     fn fit(&mut self, laid: Laid, room: Room, atomics: &[Vec<u32>]) -> Option<Stored> {
@@ -285,7 +289,7 @@ impl Fitter<'_> {
                 if natural < offset || matches!(self.rules, Rules::Hlsl { .. }) {
                     decorations.add(Decoration::Offset, &[offset as u32]);
                 }
-            } else if natural < offset {
+            } else if natural < offset || self.rules.is_tight() && end < offset {
                 members.push(self.padding(offset - end, end - start, members.len())?);
             }
             decorations.0.extend(
@@ -309,9 +313,13 @@ impl Fitter<'_> {
             end = offset + stored.layout.size;
             align = align.max(stored.layout.align);
         }
-        if let Some(stride) = room
-            .stride
-            .filter(|&stride| self.rules.stride(self.rules.structure(end, align)) < stride)
+        let reach = if self.rules.is_tight() {
+            end
+        } else {
+            self.rules.stride(self.rules.structure(end, align))
+        };
+        if let Some(stride) = room.stride
+            && reach < stride
         {
             members.push(self.padding(stride - end, end - start, members.len())?);
             end = stride;
@@ -404,9 +412,9 @@ impl Fitter<'_> {
             Rules::Glsl { packing, .. } if is_block => {
                 decorations.add(Decoration::Block, &[packing as u32])
             }
-            Rules::Hlsl { has_offsets: true } if is_block => {
-                decorations.add(Decoration::Block, &[])
-            }
+            Rules::Hlsl {
+                has_offsets: true, ..
+            } if is_block => decorations.add(Decoration::Block, &[]),
             _ => {}
         }
         decorations

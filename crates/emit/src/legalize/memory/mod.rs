@@ -26,7 +26,7 @@ use super::plain_types::{PlainTypes, is_buffer};
 use crate::edit::*;
 use crate::shader::{Handle, Shader};
 use crate::slots::ARGUMENTS;
-use crate::support::{Legal, refuse, refuse_with};
+use crate::support::{Legal, Support, refuse, refuse_with};
 use glisten_ir::interface::has_throughout;
 
 /// How the block of one variable is declared.
@@ -228,7 +228,6 @@ fn merge_views(
     views: &[GlobalId],
     has_atomics: bool,
 ) -> Legal<Vec<(GlobalId, Plan)>> {
-    let language = shader.language();
     let module = &mut shader.module;
     let size = |&id: &GlobalId| Placed::new(module.element_type(id)).layout(module).size;
     let largest = views.iter().copied().rev().max_by_key(size);
@@ -248,7 +247,7 @@ fn merge_views(
     };
     let plans = views.iter().map(plan).collect();
     let class = module.effective_class(variable);
-    let words = words::declare(module, language, variable, class, has_atomics)?;
+    let words = words::declare(module, &shader.support, variable, class, has_atomics)?;
     let ty = with_element(module, module.global_type(variable), words);
     retype_global(module, variable, class, ty);
     Ok(plans)
@@ -310,12 +309,11 @@ fn declare_buffer(
                 .flat_map(|it| &it.members);
             let mut offsets =
                 members.filter_map(|member| member.decorations.literal(Decoration::Offset));
-            let is_template = offsets.any(|offset| offset % 4 != 0)
-                || dimensions > 0
-                || class == StorageClass::ShaderRecordBufferKHR
-                || class == StorageClass::PushConstant && support.has(formula![sm_6_0]);
+            let is_marked = is_marked_for_vulkan(support, class);
+            let is_template = is_marked || dimensions > 0 || offsets.any(|offset| offset % 4 != 0);
             vec![Rules::Hlsl {
                 has_offsets: !is_template,
+                is_tight: is_marked,
             }]
         }
         Language::Msl => vec![Rules::Metal],
@@ -355,7 +353,7 @@ fn declare_buffer(
     let (element, form) = match fitted {
         Some((ty, form)) => (ty, Some(form)),
         None => (
-            words::declare(module, language, id, class, !atomics.is_empty())?,
+            words::declare(module, support, id, class, !atomics.is_empty())?,
             None,
         ),
     };
@@ -367,6 +365,12 @@ fn declare_buffer(
         dimensions,
         form,
     })
+}
+
+/// Whether HLSL declares a block as a `ConstantBuffer` with one of the `[[vk::...]]` attributes.
+fn is_marked_for_vulkan(support: &Support, class: StorageClass) -> bool {
+    class == StorageClass::ShaderRecordBufferKHR
+        || class == StorageClass::PushConstant && support.has(formula![sm_6_0])
 }
 
 /// OpenGL links blocks by name, and each stage may declare another range of the push constants.

@@ -11,8 +11,10 @@ pub enum Rules {
         has_offsets: bool,
     },
     /// Those of a constant buffer: registers of 16 bytes, whose ends later members may fill.
+    /// With `is_tight`, all gaps must be spelled out, since a compiler to SPIR-V may pack the block as C would.
     Hlsl {
         has_offsets: bool,
+        is_tight: bool,
     },
     Metal,
     Wgsl {
@@ -29,8 +31,15 @@ impl Rules {
             Rules::Glsl {
                 has_offsets: true,
                 ..
-            } | Rules::Hlsl { has_offsets: true }
+            } | Rules::Hlsl {
+                has_offsets: true,
+                ..
+            }
         )
+    }
+
+    pub fn is_tight(self) -> bool {
+        matches!(self, Rules::Hlsl { is_tight: true, .. })
     }
 
     /// Whether a member of a block can say that its matrices are held by rows.

@@ -17,11 +17,12 @@ const AS_WORDS: &str = "a buffer is declared as 32-bit words if the language lac
 /// The type to declare a block with: one of HLSL's byte-addressed buffers, or a struct with one array.
 pub fn declare(
     module: &mut Module,
-    language: Language,
+    support: &Support,
     id: GlobalId,
     class: StorageClass,
     has_atomics: bool,
 ) -> Legal<Type> {
+    let language = support.language;
     let block = module.element_type(id);
     let is_storage = class == StorageClass::StorageBuffer;
     if language == Language::Wgsl && class == StorageClass::PushConstant {
@@ -51,7 +52,10 @@ pub fn declare(
     let name = module.types.as_struct(block).and_then(|block| block.name);
     let members = vec![member(module, "words", words)];
     let mut decorations = Decorations::default();
-    if language == Language::Glsl || language == Language::Hlsl && module.global_type(id) == block {
+    let is_cbuffer = language == Language::Hlsl
+        && module.global_type(id) == block
+        && !super::is_marked_for_vulkan(support, class);
+    if language == Language::Glsl || is_cbuffer {
         decorations.add(
             Decoration::Block,
             &[if is_storage {
