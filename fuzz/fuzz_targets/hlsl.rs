@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     }];
     let mut options = glisten_fuzz::options(bits);
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
-    options.reads_hlsl = true;
+    options.reads_hlsl = !name.ends_with(".slang");
     options.entry_name = Some(entry.into());
     options.marks = bits >> 6 == 3;
     let compile = || {
