@@ -1,5 +1,5 @@
-//! Holds generated programs to one result: on glisten's own paths, and with glslc's module on the Vulkan
-//! driver that `VK_DRIVER_FILES` names.
+//! Holds generated programs to one result: on glisten's own paths, through other compilers, and on the Vulkan
+//! drivers that `VK_DRIVER_FILES` names.
 
 mod peer;
 
@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use glisten_agree::paths::{self, Fault};
+use glisten_agree::paths::{self, Fault, Reference};
 use glisten_agree::program::Program;
 use glisten_agree::{generate, reduce};
 use glisten_vulkan_host::Result;
-use peer::Peer;
+use peer::Peers;
 
 #[derive(Parser)]
 struct Args {
@@ -20,9 +20,12 @@ struct Args {
     first: u64,
     /// The seed after the last
     end: u64,
-    /// A build of bench/shaderc_batch.c; without it, only glisten's own paths are taken
+    /// A build of bench/shaderc_batch.c, which compiles the GLSL too
     #[arg(long)]
     shaderc: Option<PathBuf>,
+    /// DXC, which compiles the HLSL too
+    #[arg(long)]
+    dxc: Option<PathBuf>,
     /// Print each program that fails, made as short as it can be
     #[arg(long)]
     reduce: bool,
@@ -33,28 +36,17 @@ struct Args {
 
 fn main() -> Result<ExitCode> {
     let args = Args::parse();
-    let mut peer = args.shaderc.as_deref().map(Peer::start).transpose()?;
-    // With a path, only as much is run as can show a fault in it.
-    let mut check = |program: &Program, path: Option<&str>| {
-        // Without a path, all are checked.
-        if path.is_none_or(|path| !peer::PATHS.contains(&path))
-            && let Err(fault) = paths::check(program)
-        {
-            return Some(fault);
-        }
-        if path.is_none_or(|path| peer::PATHS.contains(&path))
-            && let Some(peer) = &mut peer
-        {
-            return peer.check(program, path).err();
-        }
-        None
+    let mut peers = Peers::start(args.shaderc.as_deref(), args.dxc.as_deref())?;
+    let mut check = |program: &Program, only_path: Option<&str>| {
+        paths::check(program, only_path)
+            .and_then(|()| peers.check(program, only_path))
+            .err()
     };
     let mut status = ExitCode::SUCCESS;
     for seed in args.first..args.end {
         let program = generate(seed);
-
         if args.show {
-            println!("{}", program.source);
+            show(&program);
         }
         // The seed comes first, so that a run that crashes or is stopped says where to go on.
         print!("seed {seed}, {} bytes: ", program.source.len());
@@ -70,13 +62,27 @@ fn main() -> Result<ExitCode> {
                 (!detail.contains("at byte")).then(|| detail.replace(char::is_numeric, ""))
             };
             let is_same = |fault: Fault| fault.path == path && kind(&fault.detail) == kind(&detail);
-            println!(
-                "{}",
-                reduce(program, |shorter| check(shorter, Some(&path))
-                    .is_some_and(is_same))
-                .source
-            );
+            show(&reduce(program, |shorter| {
+                check(shorter, Some(&path)).is_some_and(is_same)
+            }));
         }
     }
+    if !peers.dxc_faults.is_empty() {
+        println!(
+            "DXC made an invalid module for the seeds {:?}",
+            peers.dxc_faults
+        );
+    }
     Ok(status)
+}
+
+/// Prints a program, and its HLSL if it has any.
+fn show(program: &Program) {
+    println!("{}", program.source);
+    if program.suits_hlsl
+        && let Ok(reference) = Reference::new(program, 8)
+        && let Ok(text) = reference.hlsl()
+    {
+        println!("{text}");
+    }
 }

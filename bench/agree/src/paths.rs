@@ -29,21 +29,19 @@ pub fn attempt<T>(path: &str, take: impl FnOnce() -> Result<T, String>) -> Resul
 
 /// A program, and the result that each path must give.
 pub struct Reference<'a> {
-    program: &'a Program,
+    pub(crate) program: &'a Program,
     module: Module,
     options: Options,
     expected: Memory,
+    /// If there is one, the other paths are not taken.
+    pub only_path: Option<&'a str>,
 }
 
 impl<'a> Reference<'a> {
     pub fn new(program: &'a Program, subgroup_size: u32) -> Result<Reference<'a>, Fault> {
         let module = attempt("the front end", || {
-            let unit = Input {
-                name: "program.comp".into(),
-                text: program.source.as_str().into(),
-            };
             compile(false, |compilation, options| {
-                compilation.source_to_ir(&[unit], Stage::Compute, options, &FileIncluder::default())
+                read(compilation, "program.comp", &program.source, options)
             })
         })?;
         let options = Options {
@@ -51,7 +49,7 @@ impl<'a> Reference<'a> {
             specialization: program
                 .specialization
                 .iter()
-                .map(|&(id, bits, _)| (id, bits))
+                .map(|constant| (constant.id, constant.bits))
                 .collect(),
             backend: Backend::Interpreter,
             ..Options::default()
@@ -62,6 +60,7 @@ impl<'a> Reference<'a> {
             module,
             options,
             expected,
+            only_path: None,
         })
     }
 
@@ -70,6 +69,9 @@ impl<'a> Reference<'a> {
         path: &str,
         take: impl FnOnce() -> Result<Memory, String>,
     ) -> Result<(), Fault> {
+        if self.only_path.is_some_and(|only| only != path) {
+            return Ok(());
+        }
         attempt(path, || {
             self.program
                 .difference(&self.expected, &take()?)
@@ -106,14 +108,15 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// Takes every path that needs no other program.
-pub fn check(program: &Program) -> Result<(), Fault> {
+/// Takes every path that needs no other program, or only one of them.
+pub fn check(program: &Program, only_path: Option<&str>) -> Result<(), Fault> {
     let sizes = if program.uses_subgroups {
         &[4, 8, 16, 32, 64][..]
     } else {
         &[4, 8]
     };
-    let reference = Reference::new(program, sizes[program.seed as usize / 10 % sizes.len()])?;
+    let mut reference = Reference::new(program, sizes[program.seed as usize / 10 % sizes.len()])?;
+    reference.only_path = only_path;
     let direct = |options: Options| run(program, reference.module.clone(), &options);
     // It finds nothing, which shows that the program is free of races, wild indices and unset values.
     reference.expect("the sanitizer", || {
@@ -128,12 +131,31 @@ pub fn check(program: &Program) -> Result<(), Fault> {
     reference.expect("SPIR-V", || {
         reference.run_spirv(&reference.spirv(false)?, 1)
     })?;
-    reference.expect("-O", || reference.run_spirv(&reference.spirv(true)?, 2))
+    reference.expect("-O", || reference.run_spirv(&reference.spirv(true)?, 2))?;
+    if program.suits_hlsl {
+        for (path, name) in [("HLSL", "program.hlsl"), ("Slang", "program.slang")] {
+            reference.expect(path, || reference.run_spirv(&reference.read_back(name)?, 4))?;
+        }
+    }
+    Ok(())
 }
 
-fn compile<T>(
+pub(crate) fn read(
+    compilation: &mut Compilation,
+    name: &str,
+    text: &str,
+    options: &glisten_compiler::Options,
+) -> Option<Module> {
+    let unit = Input {
+        name: name.into(),
+        text: text.into(),
+    };
+    compilation.source_to_ir(&[unit], Stage::Compute, options, &FileIncluder::default())
+}
+
+pub(crate) fn compile<T>(
     optimize: bool,
-    step: impl FnOnce(&mut Compilation, &glisten_compiler::Options) -> Option<T>,
+    step: impl FnOnce(&mut Compilation, &mut glisten_compiler::Options) -> Option<T>,
 ) -> Result<T, String> {
     let mut compilation = Compilation::default();
     let mut options = glisten_compiler::Options {
@@ -141,7 +163,7 @@ fn compile<T>(
         ..Default::default()
     };
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
-    step(&mut compilation, &options).ok_or_else(|| {
+    step(&mut compilation, &mut options).ok_or_else(|| {
         let worst = compilation
             .diagnostics
             .iter()

@@ -16,11 +16,26 @@ pub struct Program {
     pub source: String,
     pub memory: Memory,
     pub push_constants: Vec<u8>,
-    /// The id, the bits and the size in bytes of each constant that is specialized.
-    pub specialization: Vec<(u32, u64, usize)>,
+    pub specialization: Vec<Specialized>,
     /// Whether the result depends on the size of a subgroup.
     pub uses_subgroups: bool,
+    /// Whether it keeps to the types and operations that HLSL has.
+    pub suits_hlsl: bool,
     pub(crate) outputs: Vec<Output>,
+}
+
+/// The value that a specialization constant is given.
+#[derive(Clone, Copy)]
+pub struct Specialized {
+    pub id: u32,
+    pub bits: u64,
+    pub(crate) scalar: Scalar,
+}
+
+impl Specialized {
+    pub fn bytes(&self) -> usize {
+        self.scalar.bytes()
+    }
 }
 
 /// A scalar that the shader may write.
@@ -40,15 +55,6 @@ impl Output {
             .iter()
             .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
-
-    fn float(&self, bits: u64) -> Option<f64> {
-        match self.scalar {
-            Scalar::F16 => Some(half::f16::from_bits(bits as u16).into()),
-            Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
-            Scalar::F64 => Some(f64::from_bits(bits)),
-            _ => None,
-        }
-    }
 }
 
 impl Program {
@@ -56,7 +62,7 @@ impl Program {
     pub fn difference(&self, expected: &Memory, found: &Memory) -> Option<String> {
         self.outputs.iter().find_map(|output| {
             let [a, b] = [expected, found].map(|memory| output.bits(memory));
-            let values = match output.float(a).zip(output.float(b)) {
+            let values = match output.scalar.float(a).zip(output.scalar.float(b)) {
                 Some((a, b)) if (a - b).abs() <= 2.0 * output.tolerance * a.abs().max(1.0) => {
                     return None;
                 }

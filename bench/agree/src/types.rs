@@ -52,6 +52,16 @@ impl Scalar {
         FLOATS.contains(&self)
     }
 
+    /// The value that some bits stand for, if this is a float.
+    pub fn float(self, bits: u64) -> Option<f64> {
+        match self {
+            F16 => Some(half::f16::from_bits(bits as u16).into()),
+            F32 => Some(f32::from_bits(bits as u32).into()),
+            F64 => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
     /// Those that convert to this one implicitly, and keep a float's value tame.
     pub fn narrower(self) -> &'static [Scalar] {
         match self {

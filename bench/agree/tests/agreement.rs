@@ -6,7 +6,7 @@ use rayon::prelude::*;
 #[test]
 fn generated_programs_give_one_result_on_every_path() {
     let fault = |seed| {
-        paths::check(&generate(seed))
+        paths::check(&generate(seed), None)
             .err()
             .map(|fault| (seed, fault))
     };

@@ -12,7 +12,7 @@
 //! A type is a name in braces, or a letter that [`Holes::ty`] derives from the row's own type, `T`. Besides,
 //! `#k` is a uniform `uint` below 4, `$w` is one less than the bits of `T`'s scalar, and `$v` of `N`'s.
 
-use super::rows::{Row, Shape};
+use super::rows::{NOT_IN_HLSL, Row, Shape};
 use super::{Generator, Mode};
 use crate::types::{self, Scalar, Type, UINT};
 
@@ -101,16 +101,22 @@ impl Generator {
         let fitting = rows
             .iter()
             .filter(|row| least <= row.mode && row.mode <= mode && row.fits(ty));
-        let allowed = |template: &&&str| match template.contains("subgroup") {
-            true => self.uses_subgroups,
-            false => self.cell.is_some() || !template.contains("counts"),
-        };
         let templates: Vec<_> = fitting
             .flat_map(|row| row.templates)
-            .filter(allowed)
+            .filter(|template| self.allows(template))
             .collect();
         let template = self.random.choice(templates)?;
         self.fill(template, ty, mode, depth)
+    }
+
+    fn allows(&self, template: &str) -> bool {
+        if self.suits_hlsl && NOT_IN_HLSL.iter().any(|word| template.contains(word)) {
+            return false;
+        }
+        if template.contains("subgroup") {
+            return self.uses_subgroups;
+        }
+        self.cell.is_some() || !template.contains("counts")
     }
 
     pub(super) fn fill(

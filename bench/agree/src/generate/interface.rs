@@ -3,7 +3,7 @@
 use super::statement::{INEXACT, Place};
 use super::{Generator, Mode};
 use crate::layout::{Packing, Rules};
-use crate::program::{GROUPS, Output, Program};
+use crate::program::{GROUPS, Output, Program, Specialized};
 use crate::types::{self, Scalar, Type, UINT};
 
 const PRELUDE: &str = "#version 460
@@ -55,6 +55,7 @@ impl Generator {
             push_constants: Vec::new(),
             specialization: Vec::new(),
             uses_subgroups: self.uses_subgroups,
+            suits_hlsl: self.suits_hlsl,
             outputs: Vec::new(),
         };
         let invocations = GROUPS as usize * self.workgroup(&mut program);
@@ -123,7 +124,11 @@ impl Generator {
     fn workgroup(&mut self, program: &mut Program) -> usize {
         let [x, y, z] = self.pick(WORKGROUP_SIZES);
         let width = if self.one_in(3) {
-            program.specialization.push((9, x as u64, 4));
+            program.specialization.push(Specialized {
+                id: 9,
+                bits: x as u64,
+                scalar: Scalar::U32,
+            });
             "local_size_x_id = 9".into()
         } else {
             format!("local_size_x = {x}")
@@ -154,9 +159,10 @@ impl Generator {
             // After a comma it is no constant, of whose built-in functions glslang makes invalid modules.
             self.declare(&format!("(0, {name})"), &ty, Mode::Uniform, false);
             if !self.one_in(3) {
+                let bits = self.bits(scalar);
                 program
                     .specialization
-                    .push((id, self.bits(scalar), scalar.bytes()));
+                    .push(Specialized { id, bits, scalar });
             }
             if !scalar.is_float() {
                 let forms = [

@@ -64,20 +64,19 @@ struct Generator {
     tolerances: Vec<f64>,
     names: usize,
     uses_subgroups: bool,
+    suits_hlsl: bool,
     /// The type of an element of `cells`, in a program that has shared memory and barriers.
     cell: Option<Type>,
 }
 
+/// Every third program suits HLSL.
 pub fn generate(seed: u64) -> Program {
     let mut random = Rng::with_seed(seed);
-    let mut scalars = vec![Scalar::U32, Scalar::I32];
-    scalars.extend(
-        [types::ALL, types::NUMBERS, types::FLOATS].map(|pool| pool[random.usize(..pool.len())]),
-    );
-    let generator = Generator {
+    let mut generator = Generator {
         uses_subgroups: random.u32(..4) == 0,
+        suits_hlsl: seed.is_multiple_of(3),
         random,
-        scalars,
+        scalars: vec![Scalar::U32, Scalar::I32],
         types: Vec::new(),
         variables: Vec::new(),
         functions: Vec::new(),
@@ -86,6 +85,10 @@ pub fn generate(seed: u64) -> Program {
         names: 0,
         cell: None,
     };
+    for pool in [types::ALL, types::NUMBERS, types::FLOATS] {
+        let scalar = generator.any_scalar_of(pool);
+        generator.scalars.push(scalar);
+    }
     generator.program(seed)
 }
 
@@ -107,7 +110,15 @@ impl Generator {
             .filter(|scalar| allowed.contains(scalar));
         self.random
             .choice(own.collect::<Vec<_>>())
-            .unwrap_or_else(|| self.pick(allowed))
+            .unwrap_or_else(|| self.any_scalar_of(allowed))
+    }
+
+    fn any_scalar_of(&mut self, allowed: &[Scalar]) -> Scalar {
+        let mut pool = allowed.to_vec();
+        if self.suits_hlsl {
+            pool.retain(|scalar| scalar.bytes() > 1);
+        }
+        self.pick(&pool)
     }
 
     fn any_type(&mut self) -> Type {

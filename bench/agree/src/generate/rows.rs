@@ -170,6 +170,13 @@ pub static STATEMENTS: &[Row] = &[
     ]),
 ];
 
+/// A template with one of these needs what HLSL lacks, or what it must ask the application for.
+#[rustfmt::skip]
+pub static NOT_IN_HLSL: &[&str] = &[
+    "8vec", "subgroupClustered", "subgroupExclusiveXor", "subgroupExclusiveMin", "subgroupInclusiveMax", "atomicAdd(real",
+    "atomicAdd(wide", "gl_NumWorkGroups",
+];
+
 /// What Vulkan allows to be inexact. Each row has the bound on the error of a `float` over these arguments,
 /// relative to the result or to 1, as a power of two.
 #[rustfmt::skip]

@@ -30,8 +30,18 @@ fn binding(index: usize) -> Binding {
 }
 
 impl Driver {
-    pub fn open() -> Result<Driver> {
-        let device = Device::open(BoundsChecks::Off)?;
+    /// Each that `VK_DRIVER_FILES` names, with glisten first.
+    pub fn open_all() -> Result<Vec<Driver>> {
+        let mut devices = Device::open_all(BoundsChecks::Off)?;
+        devices.sort_by_key(|device| device.name != "glisten");
+        devices.into_iter().map(Driver::new).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.device.name
+    }
+
+    fn new(device: Device) -> Result<Driver> {
         let buffers = (0..BINDINGS)
             .map(|_| device.buffer(&vec![0; BUFFER_BYTES]))
             .collect::<Result<_>>()?;
@@ -56,7 +66,11 @@ impl Driver {
         let constants: Vec<_> = program
             .specialization
             .iter()
-            .map(|&(id, bits, bytes)| Constant { id, bits, bytes })
+            .map(|constant| Constant {
+                id: constant.id,
+                bits: constant.bits,
+                bytes: constant.bytes(),
+            })
             .collect();
         let pipeline = device.compute_pipeline(words, c"main", &constants, sets)?;
         device.run(device.record_dispatch(&Dispatch {

@@ -1,9 +1,10 @@
-//! The paths that take another compiler, another executor, or both.
+//! The paths that take another compiler, a Vulkan driver, or both.
 
 mod driver;
+mod dxc;
 mod shaderc;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use driver::Driver;
 use glisten_agree::paths::{Fault, Reference, attempt};
@@ -11,45 +12,70 @@ use glisten_agree::program::Program;
 use glisten_vulkan_host::Result;
 use shaderc::Shaderc;
 
-/// That of lavapipe, unless it is told otherwise.
+/// That of lavapipe and of glisten's driver, unless they are told otherwise.
 const SUBGROUP_SIZE: u32 = 8;
 
-pub const PATHS: [&str; 3] = ["glslc", "glslc's module", "Vulkan"];
-
-pub struct Peer {
-    compiler: Shaderc,
-    driver: Driver,
+pub struct Peers {
+    shaderc: Option<Shaderc>,
+    dxc: Option<PathBuf>,
+    drivers: Vec<Driver>,
+    /// The seeds for which DXC has found its own module invalid.
+    pub dxc_faults: Vec<u64>,
 }
 
-impl Peer {
-    pub fn start(shaderc: &Path) -> Result<Peer> {
-        Ok(Peer {
-            compiler: Shaderc::start(shaderc)?,
-            driver: Driver::open()?,
+impl Peers {
+    pub fn start(shaderc: Option<&Path>, dxc: Option<&Path>) -> Result<Peers> {
+        Ok(Peers {
+            shaderc: shaderc.map(Shaderc::start).transpose()?,
+            dxc: dxc.map(std::path::absolute).transpose()?,
+            drivers: Driver::open_all()?,
+            dxc_faults: Vec::new(),
         })
     }
 
-    /// glslc's module runs on our JIT first, which tells a difference between the compilers from one between
-    /// the executors. No path after the `last` is taken.
+    /// Another compiler's module runs on our JIT first, which tells a difference between the compilers from one
+    /// between the executors. The drivers get glslc's module or, without glslc, ours.
     pub fn check(
         &mut self,
         program: &Program,
-        last: Option<&str>,
+        only_path: Option<&str>,
     ) -> std::result::Result<(), Fault> {
-        let reference = Reference::new(program, SUBGROUP_SIZE)?;
-        let words = attempt(PATHS[0], || {
-            self.compiler
-                .compile(&program.source)
-                .map_err(|error| error.to_string())
-        })?;
-        reference.expect(PATHS[1], || reference.run_spirv(&words, 3))?;
-        if last.is_some_and(|last| last != PATHS[2]) {
-            return Ok(());
+        let mut reference = Reference::new(program, SUBGROUP_SIZE)?;
+        reference.only_path = only_path;
+        let words = match &mut self.shaderc {
+            Some(shaderc) => {
+                let words = attempt("glslc", || described(shaderc.compile(&program.source)))?;
+                reference.expect("glslc's module", || reference.run_spirv(&words, 3))?;
+                words
+            }
+            None => attempt("SPIR-V", || reference.spirv(false))?,
+        };
+        for driver in &mut self.drivers {
+            let path = format!("the driver {}", driver.name());
+            reference.expect(&path, || described(driver.run(program, &words)))?;
         }
-        reference.expect(PATHS[2], || {
-            self.driver
-                .run(program, &words)
-                .map_err(|error| error.to_string())
-        })
+        if let Some(dxc) = &self.dxc
+            && program.suits_hlsl
+            && only_path.is_none_or(|path| path.starts_with("DXC"))
+        {
+            let words = attempt("DXC", || described(dxc::compile(dxc, &reference.hlsl()?)))?;
+            match words {
+                Some(words) => {
+                    reference.expect("DXC's module", || reference.run_spirv(&words, 3))?
+                }
+                None => self.dxc_faults.push(program.seed),
+            }
+        }
+        Ok(())
     }
+}
+
+fn described<T>(result: Result<T>) -> std::result::Result<T, String> {
+    result.map_err(|error| error.to_string())
+}
+
+fn read_module(path: &Path) -> Result<Vec<u32>> {
+    let bytes = std::fs::read(path)?;
+    let words = glisten_spirv::words(&bytes).map_err(|error| error.message)?;
+    Ok(words.to_vec())
 }

@@ -46,8 +46,6 @@ impl Shaderc {
             *self = Shaderc::start(&self.program)?;
             return Err("it refused the program".into());
         }
-        Ok(glisten_spirv::words(&std::fs::read(output)?)
-            .map_err(|error| error.message)?
-            .to_vec())
+        super::read_module(&output)
     }
 }
