@@ -195,7 +195,9 @@ pub fn number<N: FromStr>(text: &str) -> Result<N, String> {
 }
 
 pub fn stage(text: &str) -> Result<Stage, String> {
-    Stage::from_word(text).ok_or_else(|| format!("there is no stage '{text}'"))
+    Stage::from_word(text)
+        .or(glisten_hlsl::stage_named(text))
+        .ok_or_else(|| format!("there is no stage '{text}'"))
 }
 
 /// `NAME` or `NAME=VALUE`.

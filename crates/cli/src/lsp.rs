@@ -146,9 +146,10 @@ fn of_compile(args: &compile::Args, folder: &Path) -> Commands {
     let is_spirv = |name: &&String| name.ends_with(".spv") || name.ends_with(".spvasm");
     let (libraries, units): (Vec<_>, Vec<_>) = args.units.iter().partition(is_spirv);
     let mut commands = Vec::new();
-    for (name, stage) in args.inputs.iter().filter(|input| !is_spirv(&&input.0)) {
-        let files = [&[name][..], &units].concat();
-        let mut command = command(&files, &args.options, *stage, &args.include_folders, folder);
+    for input in args.inputs.iter().filter(|input| !is_spirv(&&input.name)) {
+        let files = [&[&input.name][..], &units].concat();
+        let options = args.options_of(input);
+        let mut command = command(&files, &options, input.stage, &args.include_folders, folder);
         command.options.glsl.has_imports |= !libraries.is_empty();
         commands.push(Ok(command));
     }

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use glisten_caps::Client;
-use glisten_compiler::{Compilation, reflect, reflect_pipeline};
+use glisten_compiler::{Compilation, Options, reflect, reflect_pipeline};
+use glisten_ir::Module;
 
 use crate::files;
 use crate::report::{self, Failure, Outcome};
-use crate::source_flags::SourceFlags;
+use crate::source_flags::{Entries, SourceFlags};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glisten reflect shader.frag -o shader.json")]
@@ -36,14 +37,14 @@ pub fn run(args: &Args) -> Outcome {
             Ok(words) if glisten_spirv::is_spirv(&bytes) => glisten_compiler::version_of(&words),
             _ => options.spirv_version(),
         });
-        let read = |compilation: &mut Compilation| {
-            args.source
-                .to_ir(compilation, input, &bytes, &options, None)
-        };
-        modules.push(compilation.apart(read)?);
+        modules.push(
+            compilation.apart(|compilation| read(args, input, &bytes, &options, compilation))?,
+        );
     }
+    compilation.drop_repeats();
     let modules: Option<Vec<_>> = modules.into_iter().collect();
     let description = modules.and_then(|modules| {
+        let modules = modules.concat();
         let description = if modules.len() == 1 && !args.pipeline {
             reflect(&modules[0], version, &options.slots)
         } else {
@@ -69,4 +70,35 @@ pub fn run(args: &Args) -> Outcome {
         &args.output,
         (description.ok_or(Failure::Shader)?.to_json() + "\n").as_bytes(),
     )
+}
+
+/// A module for each entry point. `None` if one is at fault.
+fn read(
+    args: &Args,
+    path: &Path,
+    bytes: &[u8],
+    options: &Options,
+    compilation: &mut Compilation,
+) -> Outcome<Option<Vec<Module>>> {
+    let modules = if glisten_spirv::is_spirv(bytes) {
+        let module = compilation.spirv_file_to_ir(bytes, options);
+        module.map(|only| vec![only])
+    } else {
+        let units = args.source.units(path, bytes)?;
+        let wanted = if args.pipeline {
+            Entries::All
+        } else {
+            Entries::One
+        };
+        args.source
+            .source_to_ir(compilation, &units, options, wanted)?
+    };
+    args.source.filter_warnings(compilation);
+    let optimized = |modules: Vec<Module>| {
+        modules
+            .into_iter()
+            .map(|module| options.optimized(module))
+            .collect()
+    };
+    Ok(modules.map(optimized))
 }

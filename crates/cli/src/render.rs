@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use glisten_base::Span;
-use glisten_caps::Client;
+use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, Input, name_of};
 use glisten_device::image::Format;
 use glisten_device::{Log, Options};
@@ -173,6 +173,12 @@ fn compile(
     options: &glisten_compiler::Options,
     compilation: &mut Compilation,
 ) -> Outcome<Stages> {
+    let name = name_of(&args.input);
+    if Stage::from_file_name(&name) == Some(Stage::Compute) {
+        return Err(Failure::other(format!(
+            "{name} is named as a compute shader, which `glisten run` runs; `render` needs a fragment shader"
+        )));
+    }
     let mut read = |path: &Path, flags: &SourceFlags| {
         let bytes = files::read(path)?;
         if !glisten_spirv::is_spirv(&bytes) {

@@ -7,7 +7,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use glisten_caps::{Client, Stage};
-use glisten_compiler::{Compilation, FileIncluder, Input, Options, Sketch, name_of};
+use glisten_compiler::{
+    Compilation, Entry, FileIncluder, Input, Options, Shader, Sketch, name_of, stage_of,
+};
 use glisten_glsl::{Includer, Version};
 use glisten_ir::Module;
 
@@ -61,6 +63,13 @@ pub struct SourceFlags {
     time_passes: bool,
     #[arg(skip)]
     meaning: OnceLock<compile::Args>,
+}
+
+/// How many of a file's entry points a command takes.
+#[derive(Clone, Copy)]
+pub enum Entries {
+    One,
+    All,
 }
 
 /// A JSON file may hold several.
@@ -161,42 +170,78 @@ impl SourceFlags {
         self.meaning().warnings
     }
 
-    /// Reads the source in `bytes` once, for any profile. `None` if the shader is at fault.
+    /// Reads each entry point of the source in `bytes` once, for any profile. `None` if a shader is at fault.
     pub fn read_source(
         &self,
         compilation: &mut Compilation,
         path: &Path,
         bytes: &[u8],
         options: &Options,
-    ) -> Outcome<Option<glisten_compiler::Shader>> {
+    ) -> Outcome<Option<Vec<Shader>>> {
         let units = self.units(path, bytes)?;
-        let (stage, options) = self.as_drawn(compilation, &units[0], options)?;
-        Ok(compilation.read_source(&units, stage, &options, &self.includer()))
+        let read = |compilation: &mut Compilation, stage, options: &Options| {
+            compilation.read_source(&units, stage, options, &self.includer())
+        };
+        self.each_entry(compilation, &units[0], options, Entries::All, read)
     }
 
-    /// The stage and the options for a shader that may be one that only `render` takes.
-    fn as_drawn(
+    /// The same to IR, for the options' profile.
+    pub fn source_to_ir(
+        &self,
+        compilation: &mut Compilation,
+        units: &[Input],
+        options: &Options,
+        wanted: Entries,
+    ) -> Outcome<Option<Vec<Module>>> {
+        let read = |compilation: &mut Compilation, stage, options: &Options| {
+            compilation.source_to_ir(units, stage, options, &self.includer())
+        };
+        self.each_entry(compilation, &units[0], options, wanted, read)
+    }
+
+    /// Gives `read` the stage and the options of each entry point. The shader may be one that only `render` takes.
+    fn each_entry<T>(
         &self,
         compilation: &mut Compilation,
         unit: &Input,
         options: &Options,
-    ) -> Outcome<(Stage, Options)> {
+        wanted: Entries,
+        read: impl Fn(&mut Compilation, Stage, &Options) -> Option<T>,
+    ) -> Outcome<Option<Vec<T>>> {
         let mut options = options.clone();
         options.common_tab = self.common_tab()?;
-        if let Some(sketch) = unit.sketch(&options, &self.includer()) {
-            let warning = options.allow(sketch, unit, &self.includer());
+        let includer = self.includer();
+        if let Some(sketch) = unit.sketch(&options, &includer) {
+            let warning = options.allow(sketch, unit, &includer);
             compilation.diagnostics.extend(warning);
             let stage = match (sketch, self.meaning().stage) {
                 (Sketch::WebGl(_), Some(given)) => given,
                 _ => sketch.stage(),
             };
-            return Ok((stage, options));
+            return Ok(read(compilation, stage, &options).map(|only| vec![only]));
         }
-        let stage = self.stage(unit, &options)?;
-        compilation
-            .diagnostics
-            .extend(options.allow_if_sketch(unit, stage));
-        Ok((stage, options))
+        let only = |stage| {
+            vec![Entry {
+                stage,
+                function: None,
+            }]
+        };
+        let found = match (self.meaning().stage, wanted) {
+            (Some(given), _) => Ok(only(given)),
+            (None, Entries::One) => compilation.only_stage(unit, &options, &includer).map(only),
+            (None, Entries::All) => compilation.entries(unit, &options, &includer),
+        };
+        let Some(entries) = compile::found_stage(found, unit, &options)? else {
+            return Ok(None);
+        };
+        let mut results = Vec::new();
+        for entry in &entries {
+            let mut options = options.starting_at(entry);
+            let warning = options.allow_if_sketch(unit, entry.stage);
+            compilation.diagnostics.extend(warning);
+            results.push(compilation.apart(|compilation| read(compilation, entry.stage, &options)));
+        }
+        Ok(results.into_iter().collect())
     }
 
     pub fn common_tab(&self) -> Outcome<Option<Input>> {
@@ -211,12 +256,6 @@ impl SourceFlags {
             .into_iter()
             .chain(others)
             .collect()
-    }
-
-    fn stage(&self, unit: &Input, options: &Options) -> Outcome<Stage> {
-        self.meaning()
-            .stage
-            .map_or_else(|| compile::stage_of(unit, options, &self.includer()), Ok)
     }
 
     pub fn options(&self, default_client: Client) -> Options {
@@ -260,7 +299,9 @@ impl SourceFlags {
             (true, None) => compilation.spirv_file_to_ir(bytes, options),
             (false, Some(text)) => {
                 let units = self.units(path, bytes)?;
-                let stage = self.stage(&units[0], options).unwrap_or(Stage::Compute);
+                let stage = self.meaning().stage;
+                let stage = stage.or_else(|| stage_of(&units[0], options, &self.includer()));
+                let stage = stage.unwrap_or(Stage::Compute);
                 glisten_host::call::compile(
                     compilation,
                     units,
@@ -272,8 +313,8 @@ impl SourceFlags {
             }
             (false, None) => {
                 let units = self.units(path, bytes)?;
-                let (stage, options) = self.as_drawn(compilation, &units[0], options)?;
-                compilation.source_to_ir(&units, stage, &options, &self.includer())
+                let modules = self.source_to_ir(compilation, &units, options, Entries::One)?;
+                modules.and_then(|mut modules| modules.pop())
             }
         };
         self.filter_warnings(compilation);

@@ -128,6 +128,17 @@ impl Compilation {
         self.reporting_once(check).is_some()
     }
 
+    /// Drops what was reported again when a file was read for another entry point.
+    pub fn drop_repeats(&mut self) {
+        let mut seen = HashSet::default();
+        let sources = &self.sources;
+        self.diagnostics.retain(|diagnostic| {
+            let place = sources.locate(diagnostic.span);
+            let place = place.map(|place| (place.name, place.line, place.column));
+            seen.insert((place, diagnostic.message.clone()))
+        });
+    }
+
     fn reporting_once<T>(&mut self, check: impl FnOnce(&mut Compilation) -> T) -> T {
         let earlier = std::mem::take(&mut self.diagnostics);
         let result = check(self);

@@ -9,6 +9,7 @@ use glisten_index::Index;
 use glisten_ir::{Module, ResourceClass, TypeKind};
 use glisten_targets::uses::{Ask, Detail, scan};
 
+use crate::stage::several_entries;
 use crate::target::{first_stage, spirv_version};
 use crate::{Compilation, Input, Options};
 
@@ -55,6 +56,7 @@ impl Options {
         let mut own = hlsl::Options {
             stage: Some(stage),
             entry_name: self.entry_name.clone(),
+            finds_entry: true,
             keeps_resources: true,
             keeps_varyings: true,
             debug: self.is_debugging(),
@@ -83,21 +85,6 @@ impl Options {
         }
         own
     }
-}
-
-pub(crate) fn stated_stage(
-    unit: &Input,
-    options: &Options,
-    includer: &dyn Includer,
-) -> Option<Stage> {
-    Compilation::default().in_hlsl_session(
-        unit,
-        &options.for_unit(unit),
-        options,
-        includer,
-        None,
-        hlsl::stated_stage,
-    )
 }
 
 impl Compilation {
@@ -179,7 +166,13 @@ impl Compilation {
             )));
         };
         let own = options.for_stage(unit, stage);
-        self.in_hlsl_session(unit, &own, options, includer, None, hlsl::compile)
+        let module = self.in_hlsl_session(unit, &own, options, includer, None, hlsl::compile)?;
+        if module.entry_points.len() > 1 {
+            let entries = module.entry_points.iter();
+            let names = entries.map(|entry| &module.names[entry.name]);
+            return self.report(Err(several_entries(names)));
+        }
+        Some(module)
     }
 
     /// DXC and slangc keep the older spelling of storage buffers for one version longer than glslang, and never give it

@@ -47,5 +47,5 @@ pub use slot_map::{read_slot_map, scheme};
 pub use specialization::Specialization;
 pub use spirv::version_of;
 pub use stack::{STACK_BYTES, on_deep_thread, with_deep_stack};
-pub use stage::{named_stage, stage_of};
+pub use stage::{Entry, NoStage, named_stage, stage_of};
 pub use warnings::Warnings;

@@ -40,7 +40,7 @@ impl Language {
     }
 }
 
-/// Compiles GLSL to SPIR-V. With the default options, the module is one that glslc could have made.
+/// Compiles source to SPIR-V. With the default options, a module from GLSL is one that glslc could have made.
 pub fn compile(source: &Source, options: &Options) -> Result<Output<Vec<u32>>, Error> {
     session(options, Environment::Vulkan1_0, |session| {
         if let Code::Spirv(_) = source.code {
@@ -95,7 +95,7 @@ pub fn is_webgl(source: &Source, options: &Options) -> Result<bool, Error> {
     Ok(sketch?.code.is_some())
 }
 
-/// Translates GLSL or SPIR-V to another language. What that cannot express is an error.
+/// Translates source or SPIR-V to another language. What that cannot express is an error.
 ///
 /// ```
 /// use glisten::{Language, Options, Source};
@@ -139,7 +139,7 @@ pub(crate) fn require_target(
         .ok_or_else(|| Error::usage(message()))
 }
 
-/// Checks that GLSL or SPIR-V will run on a profile, and gives the warnings of the lints. The error names
+/// Checks that source or SPIR-V will run on a profile, and gives the warnings of the lints. The error names
 /// what the profile lacks, with the calls that lead to each use.
 ///
 /// `profile` takes the place of [`Options::profile`]. A Vulkan Profiles file stands for all profiles in it.

@@ -1,4 +1,4 @@
-//! Compiles GLSL to SPIR-V and to other shading languages, says where a shader will run, and runs it on
+//! Compiles GLSL, HLSL and Slang to SPIR-V and to other shading languages, says where a shader will run, and runs it on
 //! the CPU.
 //!
 //! ```

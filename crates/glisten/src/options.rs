@@ -179,7 +179,7 @@ type Resolve = dyn Fn(Include) -> Result<crate::Source, String> + Send + Sync;
 pub struct Resolver(pub(crate) Arc<Resolve>);
 
 impl Resolver {
-    /// `resolve` gives GLSL, or says why it cannot. Sources of one name are one file to `#pragma once`.
+    /// `resolve` gives source, or says why it cannot. Sources of one name are one file to `#pragma once`.
     pub fn new(
         resolve: impl Fn(Include) -> Result<crate::Source, String> + Send + Sync + 'static,
     ) -> Resolver {

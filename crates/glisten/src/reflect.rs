@@ -71,7 +71,7 @@ pub struct Variable {
     pub reference: Option<usize>,
 }
 
-/// Describes the interface of GLSL or SPIR-V.
+/// Describes the interface of source or SPIR-V.
 ///
 /// ```
 /// let source = glisten::Source::new("a.comp", "#version 450

@@ -2,7 +2,7 @@
 
 use glisten_base::{Diagnostic as Inner, Severity, has_errors};
 use glisten_caps::Stage;
-use glisten_compiler::{Compilation, FileIncluder, Input, Sketch, Warnings};
+use glisten_compiler::{Compilation, FileIncluder, Input, NoStage, Sketch, Warnings};
 use glisten_glsl::{IncludeKind, Includer};
 use glisten_ir::Module;
 
@@ -108,19 +108,22 @@ impl Session<'_> {
     }
 
     /// `fallback` is for a source that does not say.
-    pub fn stage(&self, source: &Source, unit: &Input, fallback: Option<Stage>) -> Step<Stage> {
-        let stage = source
-            .stage
-            .map(crate::Stage::inner)
-            .or_else(|| glisten_compiler::stage_of(unit, &self.options, &self.includes));
-        let advice = "state it, or use an ending such as .frag or `#pragma shader_stage`";
-        stage.or(fallback).ok_or_else(|| {
-            Error::usage(format!(
-                "the stage of `{}` is unknown: {advice}",
-                source.name
-            ))
-            .into()
-        })
+    pub fn stage(&mut self, source: &Source, unit: &Input, fallback: Option<Stage>) -> Step<Stage> {
+        if let Some(stage) = source.stage {
+            return Ok(stage.inner());
+        }
+        let found = self
+            .compilation
+            .only_stage(unit, &self.options, &self.includes);
+        match (found, fallback) {
+            (Ok(stage), _) | (Err(NoStage::Unstated), Some(stage)) => Ok(stage),
+            (Err(NoStage::Reported), _) => Err(Stop::Reported),
+            (Err(NoStage::Unstated), None) => {
+                let advice = "state it, or use an ending such as .frag or `#pragma shader_stage`";
+                let message = format!("the stage of `{}` is unknown: {advice}", source.name);
+                Err(Error::usage(message).into())
+            }
+        }
     }
 
     /// Finds the stage of a unit that is about to be read, and has the options allow what it was written for.

@@ -60,7 +60,7 @@ pub(crate) enum Code {
 }
 
 impl Source {
-    /// GLSL. Messages call it `name`, and its includes are looked for beside that path.
+    /// Source text. Messages call it `name`, and its includes are looked for beside that path.
     ///
     /// Its stage is that of [`Source::with_stage`], of `#pragma shader_stage`, or of the name's ending.
     pub fn new(name: &str, text: &str) -> Source {
@@ -77,14 +77,14 @@ impl Source {
         }
     }
 
-    /// Reads a file of GLSL or SPIR-V. Text may be UTF-8, or UTF-16 with a byte-order mark.
+    /// Reads a file of source or SPIR-V. Text may be UTF-8, or UTF-16 with a byte-order mark.
     pub fn read(path: impl AsRef<Path>) -> Result<Source, Error> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, &error))?;
         Ok(Source::from_bytes(&path.to_string_lossy(), &bytes))
     }
 
-    /// Says which stage GLSL is for.
+    /// Says which stage the source is for.
     #[must_use]
     pub fn with_stage(self, stage: Stage) -> Source {
         Source {
@@ -93,7 +93,7 @@ impl Source {
         }
     }
 
-    /// What a file of GLSL or SPIR-V holds, as [`Source::read`] takes it.
+    /// What a file of source or SPIR-V holds, as [`Source::read`] takes it.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Source {
         let code = if glisten_spirv::is_spirv(bytes) {
             Code::Spirv(bytes.into())

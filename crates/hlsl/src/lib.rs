@@ -12,6 +12,7 @@
 mod bindings;
 mod check;
 mod editing;
+mod entries;
 mod interface;
 mod intrinsics;
 mod layout;
@@ -27,6 +28,7 @@ mod types;
 
 pub use check::{is_capability, platform_atoms};
 pub use editing::Places;
+pub use entries::stated_entries;
 use glisten_base::{Code, Diagnostic, FileId, Interner, Sources, has_errors};
 use glisten_index::Index;
 use glisten_ir::Module;
@@ -53,7 +55,10 @@ pub fn compile(session: &mut Session, file: FileId) -> Option<Module> {
     let runner = session.runner;
     let mut names = Interner::default();
     let tree = runner.time("parse", || read(session, &mut names, file))?;
-    let options = session.options.clone();
+    let mut options = session.options.clone();
+    if options.finds_entry && options.slang.is_none() && options.entry.is_none() {
+        options.entry = entries::only_of_stage(&options, &tree, &names);
+    }
     let (module, _) = runner.time("lower", || lower(session, options, &tree, &names));
     finish(session, module)
 }
@@ -67,7 +72,7 @@ pub fn draft(session: &mut Session, file: FileId) -> (Option<Module>, Places) {
     };
     let mut options = session.options.clone();
     if options.slang.is_none() && options.entry.is_none() && !options.is_library {
-        guess_entry(&mut options, &tree, &names);
+        entries::guess_entry(&mut options, &tree, &names);
     }
     let known = session.diagnostics.len();
     let (module, places) = lower(session, options, &tree, &names);
@@ -77,25 +82,6 @@ pub fn draft(session: &mut Session, file: FileId) -> (Option<Module>, Places) {
         session.diagnostics.push(fault);
     }
     (finish(session, module), places)
-}
-
-fn guess_entry(options: &mut Options, tree: &syntax::Tree, names: &Interner) {
-    let mut entries = Vec::new();
-    for declaration in &tree.declarations {
-        if let syntax::Declaration::Function(function) = declaration {
-            let name = &names[function.path.last.name.symbol];
-            let is_staged = interface::stated_stage(function, tree, names).is_some();
-            if name == "main" && (is_staged || options.stage.is_some()) {
-                return;
-            }
-            entries.extend(is_staged.then_some(name));
-        }
-    }
-    options.stage = None;
-    match entries[..] {
-        [only] => options.entry = Some(only.into()),
-        _ => options.is_library = true,
-    }
 }
 
 fn finish(session: &mut Session, mut module: Module) -> Option<Module> {
@@ -186,44 +172,6 @@ fn lower(
         return (module, places);
     }
     unreachable!("the last walk returns")
-}
-
-/// The stage that the entry point's attributes tell. A file that cannot be parsed counts as a compute shader, so that a
-/// compile goes on to report what is wrong with it.
-pub fn stated_stage(session: &mut Session, file: FileId) -> Option<glisten_caps::Stage> {
-    let mut names = Interner::default();
-    let Some(tree) = read(session, &mut names, file) else {
-        return Some(glisten_caps::Stage::Compute);
-    };
-    let mut functions: Vec<&syntax::Function> = Vec::new();
-    for declaration in &tree.declarations {
-        if let syntax::Declaration::Function(function) = declaration {
-            functions.push(function);
-        }
-    }
-    for item in tree
-        .program
-        .modules
-        .first()
-        .into_iter()
-        .flat_map(|module| &module.items)
-    {
-        if let syntax::slang::ItemKind::Function(function, _) = &item.kind {
-            functions.push(function);
-        }
-    }
-    // Slang's entry points may have any name.
-    let wanted = session.options.entry.as_deref().or(session
-        .options
-        .slang
-        .is_none()
-        .then_some("main"));
-    functions.retain(|function| {
-        wanted.is_none_or(|wanted| &names[function.path.last.name.symbol] == wanted)
-    });
-    functions
-        .into_iter()
-        .find_map(|function| interface::stated_stage(function, &tree, &names))
 }
 
 /// A problem has been reported, so whatever depends on the construct is given up in silence.

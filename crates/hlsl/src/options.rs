@@ -12,6 +12,8 @@ pub struct Options {
     pub edition: Edition,
     /// The function at which the shader starts; by default `main`.
     pub entry: Option<String>,
+    /// Where there is no `main`, it is the only function whose attributes tell the stage.
+    pub finds_entry: bool,
     /// What that is called in the module; by default its own name.
     pub entry_name: Option<String>,
     /// `half` and the minimum-precision types have 16 bits, and `int16_t` and its kin exist.

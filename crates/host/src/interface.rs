@@ -141,7 +141,10 @@ impl Interface {
         let known: Vec<String> = self
             .resources()
             .filter(|(slot, _)| slot.set != OWN_SET)
-            .map(|(slot, id)| format!("{} ({slot})", self.0.global_name(id)))
+            .map(|(slot, id)| match self.0.global_name(id) {
+                "" => slot.to_string(),
+                name => format!("{name} ({slot})"),
+            })
             .collect();
         Err(format!(
             "{problem} called `{name}`; the shader has: {}",

@@ -1,4 +1,4 @@
-//! Compiles GLSL to SPIR-V as a Rust program is built. The program itself links none of the compiler.
+//! Compiles shaders to SPIR-V as a Rust program is built. The program itself links none of the compiler.
 #![deny(missing_docs)]
 
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use glisten_base::{Code, Diagnostic, Severity, Span};
 use glisten_caps::{Client, Platform, Stage, Vocabulary};
-use glisten_compiler::{Compilation, Least, Options, Shader};
+use glisten_compiler::{Compilation, Least, Options, Shader, name_of};
 use glisten_device::{Backend, ComputePipeline};
 
 use crate::files;
@@ -116,7 +116,8 @@ fn check(
     for path in paths {
         shaders.push(compilation.apart(|compilation| read(args, path, compilation, options))?);
     }
-    let shaders: Option<Vec<Shader>> = shaders.into_iter().collect();
+    let shaders: Option<Vec<Vec<Shader>>> = shaders.into_iter().collect();
+    let shaders: Option<Vec<Shader>> = shaders.map(|each| each.into_iter().flatten().collect());
     let fits = shaders.as_ref().map(|shaders| {
         let mut fits = |platform| all_fit(args, &mut compilation, shaders, platform, options);
         if platforms.is_empty() {
@@ -127,6 +128,7 @@ fn check(
             .map(|platform| fits(Some(platform)))
             .collect()
     });
+    compilation.drop_repeats();
     args.source.warnings().apply(&mut compilation.diagnostics);
     let shaders = shaders.unwrap_or_default();
     let mut least = Vec::new();
@@ -150,22 +152,25 @@ fn check(
     })
 }
 
-/// `None` if the shader is at fault, or cannot be read.
+/// One for each entry point. `None` if a shader is at fault, or the file cannot be read.
 fn read(
     args: &Args,
     path: &Path,
     compilation: &mut Compilation,
     options: &Options,
-) -> Outcome<Option<Shader>> {
+) -> Outcome<Option<Vec<Shader>>> {
     let read = files::read(path).and_then(|bytes| {
         if glisten_spirv::is_spirv(&bytes) {
-            Ok(compilation.read_spirv(&bytes))
+            Ok(compilation.read_spirv(&bytes).map(|only| vec![only]))
         } else {
             args.source.read_source(compilation, path, &bytes, options)
         }
     });
     match read {
         Err(Failure::Other(why)) => {
+            // The diagnostic is shown after the file's name.
+            let name = format!("'{}': ", name_of(path));
+            let why = why.strip_prefix(&name).unwrap_or(&why);
             Ok(compilation.report(Err(Code::Usage.refusal(Span::NONE, why))))
         }
         read => read,
@@ -182,7 +187,20 @@ fn all_fit(
     if args.pipeline {
         return compilation.check_stages(shaders, platform, options);
     }
-    let Some(module) = compilation.check(&shaders[0], platform, options) else {
+    let mut all = true;
+    for shader in shaders {
+        all &= fits(compilation, shader, platform, options);
+    }
+    all
+}
+
+fn fits(
+    compilation: &mut Compilation,
+    shader: &Shader,
+    platform: Option<&Platform>,
+    options: &Options,
+) -> bool {
+    let Some(module) = compilation.check(shader, platform, options) else {
         return false;
     };
     let Some(platform) = platform else {

@@ -27,7 +27,7 @@ impl Job<'_> {
         };
         args.inputs
             .iter()
-            .map(|(name, _)| Outputs::of(args, name))
+            .map(|input| Outputs::of(args, &input.name))
             .collect()
     }
 }
@@ -105,7 +105,12 @@ fn refuse_shared_outputs(jobs: &mut [Job]) {
         let Ok(args) = &job.args else {
             continue;
         };
-        for name in args.inputs.iter().map(|(name, _)| name).chain(&args.units) {
+        for name in args
+            .inputs
+            .iter()
+            .map(|input| &input.name)
+            .chain(&args.units)
+        {
             if written_names.contains(folder_and_name(name).1) {
                 readers.insert(folders.identity(name), index);
             }

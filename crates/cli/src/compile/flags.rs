@@ -1,5 +1,6 @@
 //! glslc's flags, and those that `glisten compile` adds.
 
+use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -17,8 +18,7 @@ use crate::source_flags::{parse_spirv_version, parse_version, platforms};
 #[derive(Clone, Default)]
 pub struct Args {
     pub options: Options,
-    /// Each with the stage that `-fshader-stage` gave it.
-    pub inputs: Vec<(String, Option<Stage>)>,
+    pub inputs: Vec<InputFile>,
     /// More units of the input's stage.
     pub units: Vec<String>,
     /// Files of slots, on which the outputs depend.
@@ -42,6 +42,14 @@ pub struct Args {
     pub threads: Option<NonZeroUsize>,
     pub query: Option<Query>,
     pub passes: PassFlags,
+}
+
+/// With what the `-fshader-stage` and the `-fentry-point` before it gave it.
+#[derive(Clone)]
+pub struct InputFile {
+    pub name: String,
+    pub stage: Option<Stage>,
+    pub entry: Option<String>,
 }
 
 /// Where several are asked for, the one that stops soonest, and is greatest here, wins.
@@ -79,7 +87,11 @@ impl Args {
         static SPELLINGS: LazyLock<Vec<flags::Spelling<Args>>> =
             LazyLock::new(|| flags::spellings(FLAGS));
         flags::parse(words, &SPELLINGS, LongFlags::Exact, self, |args, word| {
-            args.inputs.push((word, args.stage))
+            args.inputs.push(InputFile {
+                name: word,
+                stage: args.stage,
+                entry: args.options.hlsl.entry.clone(),
+            })
         })
     }
 
@@ -87,6 +99,23 @@ impl Args {
     pub fn finish(&mut self) {
         self.options.strip_if_optimizing(self.preserves_bindings);
         self.options.runner = self.passes.runner();
+    }
+
+    /// An input with no `-fentry-point` before it takes the last.
+    pub fn options_of(&self, input: &InputFile) -> Cow<'_, Options> {
+        let mut options = Cow::Borrowed(&self.options);
+        if input.entry.is_some() && input.entry != options.hlsl.entry {
+            options.to_mut().hlsl.entry.clone_from(&input.entry);
+        }
+        options
+    }
+
+    /// The form in which SPIR-V is written.
+    pub fn format(&self) -> Format {
+        match self.product {
+            Product::Assembly => Format::Assembly,
+            _ => self.format.clone().unwrap_or_default(),
+        }
     }
 
     fn slots(&mut self, value: &str) -> Applied {
@@ -172,7 +201,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-flimit-file <file>", "Resource limits from a file", |a, v, _| a.options.glsl.resource_limits.apply(&flags::file_text(Path::new(v))?)),
     ("--show-limits", "Print the resource limits", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-fpreserve-bindings", "With -O, keep the resources that no code uses", |a, _, _| set(&mut a.preserves_bindings, true)),
-    ("-fentry-point=<name>", "The entry point of HLSL or Slang; by default main", |a, v, _| set(&mut a.options.hlsl.entry, Some(v.into()))),
+    ("-fentry-point=<name>", "The entry point of the HLSL or Slang that follows; by default main, or the only one", |a, v, _| set(&mut a.options.hlsl.entry, Some(v.into()))),
     ("-fhlsl-version=<year>", "The edition of HLSL: 2018, 2021 (the default) or 202x", |a, v, _| set(&mut a.options.hlsl.edition, crate::dxc::edition(v)?)),
     ("-fhlsl-16bit-types", "HLSL's half has 16 bits", |a, _, _| set(&mut a.options.hlsl.has_16_bit_types, true)),
     ("-fhlsl_functionality1 | -fhlsl-functionality1", "Record HLSL's semantics in decorations", |a, _, _| set(&mut a.options.hlsl.reflects, true)),

@@ -2,23 +2,23 @@
 
 mod batch;
 mod flags;
+mod job;
 mod outputs;
 mod pipeline;
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
 pub use flags::{Args, FLAGS};
-use flags::{Product, Query};
-use glisten_caps::Stage;
-use glisten_compiler::{Compilation, IncludeCache, Input, Options, name_of, with_real_names};
+use flags::{InputFile, Product, Query};
+use glisten_compiler::{Compilation, IncludeCache, Language, name_of};
 use glisten_glsl::Includer;
-use glisten_ir::Module;
+use job::Job;
+pub use job::found_stage;
 use outputs::Outputs;
 
-use crate::output::{self, Format};
+use crate::output;
 use crate::report::{self, Failure, Outcome, Style, Warnings};
 use crate::{files, watch};
 
@@ -111,9 +111,12 @@ fn run(args: &Args, context: &Context) -> Outcome {
         return pipeline::run(args, context);
     }
     warn_of_shared_outputs(args, context.identity);
+    if context.identity == Identity::Glisten {
+        warn_of_misleading_ending(args);
+    }
     let mut worst = Ok(());
-    for (name, stage) in &args.inputs {
-        match compile(args, name, *stage, context) {
+    for input in &args.inputs {
+        match compile(args, input, context) {
             failure @ Err(Failure::Other(_)) => return failure,
             outcome => worst = worst.and(outcome),
         }
@@ -172,7 +175,7 @@ fn warn_of_shared_outputs(args: &Args, identity: Identity) {
         return;
     }
     let mut writers = glisten_base::HashMap::default();
-    for (name, _) in &args.inputs {
+    for InputFile { name, .. } in &args.inputs {
         if let Some(output) = Outputs::of(args, name).files().next()
             && let Some(earlier) = writers.insert(output.to_owned(), name)
             && earlier != name
@@ -185,7 +188,28 @@ fn warn_of_shared_outputs(args: &Args, identity: Identity) {
     }
 }
 
-fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> Outcome {
+/// The name of an output does not choose its language.
+fn warn_of_misleading_ending(args: &Args) {
+    let is_module = args.product <= Product::Module && args.format.is_none();
+    let is_chosen = args.options.language.is_some() || args.options.platform.is_some();
+    if !is_module || is_chosen || args.warnings == Warnings::Hidden {
+        return;
+    }
+    let Some(output) = &args.output else {
+        return;
+    };
+    for language in Language::ALL {
+        if output.ends_with(language.pick([".glsl", ".hlsl", ".metal", ".wgsl"])) {
+            let name = language.name();
+            report::print_error(&format!(
+                "glisten: warning: {output} will hold SPIR-V; for source, add --emit {name}\n"
+            ));
+        }
+    }
+}
+
+fn compile(args: &Args, input: &InputFile, context: &Context) -> Outcome {
+    let name = input.name.as_str();
     let inputs: Vec<&str> = [name]
         .into_iter()
         .chain(args.units.iter().chain(&args.settings).map(String::as_str))
@@ -193,7 +217,7 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
     let bytes = files::read(Path::new(name))?;
     let mut units = vec![files::as_source(name, &bytes)?];
     let mut compilation = Compilation::default();
-    let mut options = Cow::Borrowed(&args.options);
+    let mut options = args.options_of(input);
     for name in &args.units {
         let bytes = files::read(Path::new(name))?;
         if !glisten_spirv::is_spirv(&bytes) {
@@ -207,7 +231,7 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
         options: &options,
         units,
         bytes,
-        stage,
+        stage: input.stage,
         includer: &context.includer(args),
     };
     let product = job.product(&mut compilation)?;
@@ -319,127 +343,4 @@ fn report(args: &Args, input: &str, compilation: &mut Compilation, context: &Con
     }
     report::print_error(&text);
     report::outcome(&*diagnostics)
-}
-
-/// One input, and the units that are linked with it.
-struct Job<'a> {
-    args: &'a Args,
-    options: &'a Options,
-    units: Vec<Input>,
-    /// Of the first unit, which may be SPIR-V.
-    bytes: Vec<u8>,
-    stage: Option<Stage>,
-    includer: &'a dyn Includer,
-}
-
-impl Job<'_> {
-    /// `None` if the shader is at fault.
-    fn product(&self, compilation: &mut Compilation) -> Outcome<Option<Vec<u8>>> {
-        let options = self.options;
-        if self.args.product >= Product::Preprocessed {
-            return Ok(self.listing(compilation));
-        }
-        let module = if self.is_spirv() {
-            let Some(words) = self.words(compilation)? else {
-                return Ok(None);
-            };
-            if options.source_language().is_none() {
-                return self.encode(compilation.rewrite(words, options));
-            }
-            compilation.spirv_to_ir(&words, options)
-        } else {
-            self.source(compilation)?
-        };
-        let Some(module) = module else {
-            return Ok(None);
-        };
-        if options.source_language().is_some() {
-            Ok(compilation
-                .ir_to_source(module, options)
-                .map(String::into_bytes))
-        } else {
-            self.encode(compilation.ir_to_spirv(module, options))
-        }
-    }
-
-    /// Whether the first unit is a module, as a binary or in assembly.
-    fn is_spirv(&self) -> bool {
-        glisten_spirv::is_spirv(&self.bytes) || self.units[0].name.ends_with(".spvasm")
-    }
-
-    /// That module. `None` if it is at fault.
-    fn words(&self, compilation: &mut Compilation) -> Outcome<Option<Vec<u32>>> {
-        let words = if glisten_spirv::is_spirv(&self.bytes) {
-            compilation.report(glisten_spirv::words(&self.bytes))
-        } else {
-            compilation.assemble(&self.units[0], self.options)
-        };
-        if self.units.len() > 1 {
-            return Err(Failure::other("--link joins only SPIR-V to SPIR-V"));
-        }
-        Ok(words)
-    }
-
-    fn source(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
-        let stage = match self.stage {
-            Some(stage) => stage,
-            None => stage_of(&self.units[0], self.options, self.includer)?,
-        };
-        Ok(compilation.source_to_ir(&self.units, stage, self.options, self.includer))
-    }
-
-    /// `None` if the shader is at fault.
-    fn module(&self, compilation: &mut Compilation) -> Outcome<Option<Module>> {
-        if !self.is_spirv() {
-            return self.source(compilation);
-        }
-        let words = self.words(compilation)?;
-        Ok(words.and_then(|words| compilation.spirv_stage_to_ir(&words, self.options)))
-    }
-
-    /// For a shader that has compiled, and so has nothing more to report.
-    fn reflection(&self) -> Outcome<Option<String>> {
-        let Some(module) = self.module(&mut Compilation::default())? else {
-            return Ok(None);
-        };
-        let version = self.options.version_to_reflect([&module]);
-        let reflection = glisten_compiler::reflect(&module, version, &self.options.slots);
-        Ok(Some(
-            reflection
-                .map_err(|error| Failure::Other(error.message))?
-                .to_json(),
-        ))
-    }
-
-    fn listing(&self, compilation: &mut Compilation) -> Option<Vec<u8>> {
-        let stage = self
-            .stage
-            .or(Stage::from_file_name(&self.units[0].name))
-            .unwrap_or(Stage::Vertex);
-        let mut text = String::new();
-        for unit in &self.units {
-            text += &compilation
-                .preprocess(unit, stage, &self.args.options, self.includer)?
-                .text;
-        }
-        Some(with_real_names(&text).into_owned())
-    }
-
-    fn encode(&self, words: Option<Vec<u32>>) -> Outcome<Option<Vec<u8>>> {
-        let format = match self.args.product {
-            Product::Assembly => Format::Assembly,
-            _ => self.args.format.clone().unwrap_or_default(),
-        };
-        words.map(|words| format.encode(&words)).transpose()
-    }
-}
-
-/// The stage that `#pragma shader_stage` names, or else the file's name.
-pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Outcome<Stage> {
-    glisten_compiler::stage_of(unit, options, includer).ok_or_else(|| {
-        Failure::other(format!(
-            "'{}': the stage is unknown: use an ending such as .frag, -fshader-stage or #pragma shader_stage",
-            unit.name
-        ))
-    })
 }

@@ -140,7 +140,9 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
 /// Running out of time is the shader's fault, and a missing resource is not.
 pub fn failure(error: DispatchError, compilation: &mut Compilation) -> Failure {
     match error {
-        DispatchError::Bindings(_) => Failure::other(error),
+        DispatchError::Bindings(_) => Failure::other(format!(
+            "{error}\nnote: --bind gives a buffer or an image, --set a member's value, and in `render` --mesh an acceleration structure"
+        )),
         DispatchError::TimedOut(_) => {
             compilation
                 .diagnostics

@@ -115,6 +115,11 @@ fn compile(args: &Args, unit: &Input, compilation: &mut Compilation) -> Outcome<
         .for_target(module, &[], options)
         .ok_or(Failure::Shader)?;
     if let Target::Source(_) = target {
+        if module.entry_points.len() > 1 {
+            return Err(Failure::other(
+                "source holds one entry point; name it with -entry",
+            ));
+        }
         let text = compilation.ir_to_source(module, options);
         return Ok(Some(text.ok_or(Failure::Shader)?.into()));
     }

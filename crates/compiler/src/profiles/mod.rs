@@ -33,7 +33,7 @@ pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
         None => {
             let names: Vec<_> = Platform::names().collect();
             let hint = nearest(base, names.iter().map(String::as_str)).map_or_else(
-                || "name a target, a version, vulkan1.0 to vulkan1.4, cpu, or a JSON file".into(),
+                || "name one such as vulkan1.1, essl_300, sm_6_0, metal_2_3, wgsl or cpu, or a JSON file".into(),
                 |near| format!("did you mean `{near}`?"),
             );
             return Err(format!("there is no profile `{base}`: {hint}"));
