@@ -271,6 +271,7 @@ fn declare_buffer(
     plain: &mut PlainTypes,
     blocks: &mut HashMap<(Type, Vec<Vec<u32>>), Fitted>,
 ) -> Legal<Plan> {
+    let is_written = shader.usage_of(Handle::Global(id)).written;
     let Shader {
         module,
         support,
@@ -343,6 +344,17 @@ fn declare_buffer(
         }
     };
     let scalar_layout = formula![(GL EXT_scalar_block_layout) & vulkan];
+    let is_narrow = |ty: Type| ty.shape().is_some_and(|shape| shape.scalar.bytes() < 4);
+    // An array of words would not do, since it cannot take a store to a part of one.
+    if language == Language::Glsl
+        && support.is_vulkan()
+        && fitted.is_none()
+        && is_written
+        && holds(module, block, &is_narrow)
+    {
+        let what = format!("the layout of `{}`", module.global_name(id));
+        support.require(scalar_layout, module.globals[id].span, &what)?;
+    }
     if language == Language::Glsl
         && support.has(scalar_layout)
         && fitted.as_ref().is_none_or(|(_, form)| form.changes() > 0)
