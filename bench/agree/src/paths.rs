@@ -132,9 +132,14 @@ pub fn check(program: &Program, only_path: Option<&str>) -> Result<(), Fault> {
         reference.run_spirv(&reference.spirv(false)?, 1)
     })?;
     reference.expect("-O", || reference.run_spirv(&reference.spirv(true)?, 2))?;
+    reference.expect("GLSL", || {
+        reference.run_spirv(&reference.through_glsl()?, 3)
+    })?;
     if program.suits_hlsl {
         for (path, name) in [("HLSL", "program.hlsl"), ("Slang", "program.slang")] {
-            reference.expect(path, || reference.run_spirv(&reference.read_back(name)?, 4))?;
+            reference.expect(path, || {
+                reference.run_spirv(&reference.through_hlsl(name)?, 4)
+            })?;
         }
     }
     Ok(())
