@@ -42,3 +42,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     };
     glisten_compiler::with_deep_stack(compile).unwrap();
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    glisten_fuzz::words::mutate(data, size, max_size, seed)
+});

@@ -1,5 +1,7 @@
 //! What the targets share: the way from a module to each output, with the checks along it.
 
+pub mod words;
+
 use glisten_base::{Diagnostic, Sources};
 use glisten_caps::{Atom, Client};
 use glisten_compiler::{Compilation, DebugInfo, Options};
