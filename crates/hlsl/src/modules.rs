@@ -27,6 +27,7 @@ pub(crate) static PRELUDE: &[(&str, &str)] = parts![
     "packing.slang",
     "stages.slang",
     "tuples.slang",
+    "texels.slang",
     "numbers.slang",
     "arrays.slang",
     "interfaces.slang",

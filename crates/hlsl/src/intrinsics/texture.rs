@@ -305,6 +305,14 @@ impl Checker<'_> {
             }
             _ if texture.dim == Dim::SubpassData => return Ok(None),
             "Load" if texture.dim != Dim::Cube => self.load_texel(object, texture, given)?,
+            "Store" if self.is_slang() && texture.access != Access::Read => {
+                let [place, value] = given.terms else {
+                    return self.no_overload(given);
+                };
+                let texel = self.subscript_texture(object, place, given.span)?;
+                self.assign(&texel, value)?;
+                return Ok(Some(Term::void(given.span)));
+            }
             "GetDimensions" => return self.dimensions(object, texture, given).map(Some),
             "GetSamplePosition" if texture.is_multisampled => {
                 return self.sample_position(object, given).map(Some);
