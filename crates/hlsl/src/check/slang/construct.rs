@@ -77,6 +77,11 @@ impl<'a> Checker<'a> {
         if ty == Ty::Void {
             return Ok(Term::void(span));
         }
+        if let [only] = arguments
+            && self.is_optional_of(ty, only.ty)
+        {
+            return self.make_optional(only, ty);
+        }
         match self.declared_constructor(ty, arguments, span)? {
             Some(made) => Ok(made),
             None => self.construct_implicitly(ty, arguments, span),
@@ -318,9 +323,23 @@ impl<'a> Checker<'a> {
         if let Some(made) = self.default_constructed(ty, span)? {
             return Ok(made);
         }
+        match ty {
+            Ty::Struct(id) if self.is_kind(ty, Kind::Struct) => {
+                self.initial_fields(id, &[], true, span)
+            }
+            _ => self.default_element(ty, span),
+        }
+    }
+
+    /// An element that a list leaves out. As in slangc, neither its own constructor runs nor that of its base.
+    fn default_element(&mut self, ty: Ty, span: Span) -> Checked<Term> {
         match (ty, self.types.as_array(ty)) {
             (Ty::Struct(id), _) if self.is_kind(ty, Kind::Struct) => {
-                self.initial_fields(id, &[], true, span)
+                let base = self
+                    .base_struct(ty)
+                    .map(|base| self.default_element(base, span))
+                    .transpose()?;
+                self.initial_fields(id, &[base], true, span)
             }
             (
                 _,
@@ -330,7 +349,7 @@ impl<'a> Checker<'a> {
                 }),
             ) if matches!(self.types.without_arrays(ty), Ty::Struct(_)) => {
                 self.require_few_scalars(ty, span)?;
-                let each = self.default_value(element, span)?;
+                let each = self.default_element(element, span)?;
                 let parts = vec![self.load(&each)?; length as usize];
                 let lowered = self.lower(ty);
                 Ok(Term::value(ty, self.construct(lowered, &parts), span))
@@ -511,7 +530,11 @@ impl<'a> Checker<'a> {
         let mut parts = Vec::new();
         while length.map_or(!items.is_empty(), |length| parts.len() < length as usize) {
             let left = items.len();
-            let part = self.read_value(element, items, span)?;
+            let part = if items.is_empty() {
+                self.default_element(element, span)?
+            } else {
+                self.read_value(element, items, span)?
+            };
             if length.is_none() && items.len() == left {
                 break;
             }

@@ -268,6 +268,9 @@ impl<'a> Checker<'a> {
         {
             return Ok(self.unknown(to, span));
         }
+        if self.is_optional_of(to, from) {
+            return self.make_optional(term, to);
+        }
         if let Some((constructor, _)) = self.implicit_constructor(term, to)? {
             return self.invoke(constructor, None, std::slice::from_ref(term), span);
         }

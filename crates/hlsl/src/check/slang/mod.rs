@@ -33,6 +33,7 @@ mod members;
 mod names;
 mod nominal;
 mod operators;
+mod optional;
 mod overload;
 mod packs;
 mod parameters;
@@ -82,6 +83,8 @@ pub(crate) struct Slang<'a> {
     site: Option<ExprId>,
     /// The callee that the first walk chose for a name in an expression of a generic.
     pins: HashMap<(ExprId, Symbol), &'a Item>,
+    /// For each value that a generic makes optional, how many `Optional`s its type has in the definition.
+    optional_depths: HashMap<Span, u32>,
     /// The shader defines an operator, which may then apply to numbers too.
     has_operators: bool,
     nominals: nominal::Nominals,
