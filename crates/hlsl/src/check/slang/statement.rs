@@ -24,8 +24,8 @@ pub(super) struct Flow<'a> {
     pub erased: Vec<Value>,
     deferred: Vec<Deferred<'a>>,
     labels: Vec<(Symbol, Target)>,
-    /// What each handler catches, and where it starts. The innermost is the last.
-    handlers: Vec<(Option<Ty>, Target)>,
+    /// The innermost is the last.
+    handlers: Vec<OpenHandler>,
     /// A call may throw here.
     is_trying: bool,
     /// A `defer` is running, which cannot leave the constructs that were there before it.
@@ -34,6 +34,13 @@ pub(super) struct Flow<'a> {
     inferred: Option<Checked<Option<Ty>>>,
     /// The flag for `None`, and the variable for each type of error.
     errors: HashMap<Option<Ty>, GlobalId>,
+}
+
+struct OpenHandler {
+    caught: Option<Ty>,
+    start: Target,
+    /// For each throw that it catches, the outermost `defer` that runs on the way.
+    passed: Vec<Option<Span>>,
 }
 
 #[derive(Clone, Copy)]
@@ -326,8 +333,8 @@ impl<'a> Checker<'a> {
             .flow
             .handlers
             .iter()
-            .rfind(|handler| handler.0.is_none_or(|caught| caught == ty));
-        handler.map(|handler| (ty, handler.1)).or(self
+            .rfind(|handler| handler.caught.is_none_or(|caught| caught == ty));
+        handler.map(|handler| (ty, handler.start)).or(self
             .slang
             .flow
             .thrown
@@ -337,12 +344,19 @@ impl<'a> Checker<'a> {
     /// Goes to the handler of an error that is in its variable, or else to the caller.
     fn raise(&mut self, ty: Ty, span: Span) -> Checked<()> {
         let Some((_, target)) = self.error_target(ty).filter(|found| found.0 == ty) else {
-            return self.fail(
-                Code::ControlFlow,
-                span,
-                format!("nothing catches this `{}`, and the function does not declare that it throws one", self.spell(ty)),
+            let message = format!(
+                "nothing catches this `{}`, and the function does not declare that it throws one",
+                self.spell(ty)
             );
+            return self.fail(Code::ControlFlow, span, message);
         };
+        let Flow {
+            handlers, deferred, ..
+        } = &mut self.slang.flow;
+        if let Some(handler) = handlers.iter_mut().find(|handler| handler.start == target) {
+            let outermost = deferred.iter().find(|own| own.stamp.is_left_by(target));
+            handler.passed.push(outermost.map(|own| own.body.span));
+        }
         self.unwind(target, span)?;
         let flag = self.error_variable(None);
         let is_passed_on = self.b.module.bool(target == Target::Return);
@@ -396,10 +410,16 @@ impl<'a> Checker<'a> {
         let outer = self.slang.flow.handlers.len();
         for &ty in types.iter().rev() {
             let block = self.begin_block();
-            self.slang.flow.handlers.push((ty, Target::After(block)));
+            self.slang.flow.handlers.push(OpenHandler {
+                caught: ty,
+                start: Target::After(block),
+                passed: Vec::new(),
+            });
         }
         self.nested(body);
-        self.slang.flow.handlers.truncate(outer);
+        for handler in self.slang.flow.handlers.split_off(outer) {
+            _ = self.refuse_late_defer(&handler);
+        }
         for (handler, ty) in handlers.iter().zip(types) {
             self.close_block_at(done);
             self.in_new_scope(|this| {
@@ -412,6 +432,18 @@ impl<'a> Checker<'a> {
             });
         }
         self.close_block_at(done);
+        Ok(())
+    }
+
+    /// A `defer` is to run as control leaves its block. But where every throw to a handler passes it, slangc runs it
+    /// after the handler or not at all, so a shader that has one has no single meaning.
+    fn refuse_late_defer(&mut self, handler: &OpenHandler) -> Checked<()> {
+        if let [Some(first), rest @ ..] = &handler.passed[..]
+            && rest.iter().all(|other| *other == Some(*first))
+        {
+            let message = "a `defer` that every throw of its `do` block passes is not supported, since slangc runs it after the handler; put it before the `do`";
+            return self.refuse(*first, message);
+        }
         Ok(())
     }
 }
