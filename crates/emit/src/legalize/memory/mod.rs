@@ -302,16 +302,8 @@ fn declare_buffer(
         Language::Glsl => vec![glsl(Packing::Std430), glsl(Packing::Std140)],
         Language::Hlsl if class == StorageClass::StorageBuffer => Vec::new(),
         Language::Hlsl => {
-            // `packoffset` counts in words.
-            let members = module
-                .types
-                .as_struct(block)
-                .into_iter()
-                .flat_map(|it| &it.members);
-            let mut offsets =
-                members.filter_map(|member| member.decorations.literal(Decoration::Offset));
             let is_marked = is_marked_for_vulkan(support, class);
-            let is_template = is_marked || dimensions > 0 || offsets.any(|offset| offset % 4 != 0);
+            let is_template = is_marked || dimensions > 0 || !suits_packoffset(module, block);
             vec![Rules::Hlsl {
                 has_offsets: !is_template,
                 is_tight: is_marked,
@@ -377,6 +369,18 @@ fn declare_buffer(
         dimensions,
         form,
     })
+}
+
+/// `packoffset` counts in words, and DXC takes each component of a vector of halves for one.
+fn suits_packoffset(module: &Module, block: Type) -> bool {
+    let suits = |member: &Member| {
+        let offset = member.decorations.literal(Decoration::Offset).unwrap_or(0);
+        let vector = member.ty.shape().filter(|shape| shape.is_vector());
+        let components = vector.map_or(1, |shape| u32::from(shape.rows));
+        offset.is_multiple_of(4) && offset % 16 / 4 + components <= 4
+    };
+    let definition = module.types.as_struct(block);
+    definition.is_none_or(|block| block.members.iter().all(suits))
 }
 
 /// Whether HLSL declares a block as a `ConstantBuffer` with one of the `[[vk::...]]` attributes.
