@@ -4,7 +4,6 @@
 mod peer;
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -12,7 +11,7 @@ use glisten_agree::paths::{self, Fault, Reference};
 use glisten_agree::program::Program;
 use glisten_agree::{generate, reduce};
 use glisten_vulkan_host::Result;
-use peer::Peers;
+use peer::{Peers, Tools};
 
 #[derive(Parser)]
 struct Args {
@@ -20,12 +19,8 @@ struct Args {
     first: u64,
     /// The seed after the last
     end: u64,
-    /// A build of bench/shaderc_batch.c, which compiles the GLSL too
-    #[arg(long)]
-    shaderc: Option<PathBuf>,
-    /// DXC, which compiles the HLSL too
-    #[arg(long)]
-    dxc: Option<PathBuf>,
+    #[command(flatten)]
+    tools: Tools,
     /// Print each program that fails, made as short as it can be
     #[arg(long)]
     reduce: bool,
@@ -36,7 +31,7 @@ struct Args {
 
 fn main() -> Result<ExitCode> {
     let args = Args::parse();
-    let mut peers = Peers::start(args.shaderc.as_deref(), args.dxc.as_deref())?;
+    let mut peers = Peers::start(&args.tools)?;
     let mut check = |program: &Program, only_path: Option<&str>| {
         paths::check(program, only_path)
             .and_then(|()| peers.check(program, only_path))
@@ -67,10 +62,10 @@ fn main() -> Result<ExitCode> {
             }));
         }
     }
-    if !peers.dxc_faults.is_empty() {
+    for (compiler, seeds) in &peers.faults {
         println!(
-            "DXC made an invalid module for the seeds {:?}",
-            peers.dxc_faults
+            "{compiler} crashed or made an invalid module for {} seeds: {seeds:?}",
+            seeds.len()
         );
     }
     Ok(status)

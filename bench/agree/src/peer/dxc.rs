@@ -19,7 +19,7 @@ const FLAGS: [&str; 7] = [
 pub fn compile(dxc: &Path, source: &str) -> Result<Option<Vec<u32>>> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("program.hlsl"), source)?;
-    let output = Command::new(dxc)
+    let output = Command::new(std::path::absolute(dxc)?)
         .current_dir(&folder)
         .args(FLAGS)
         .args(["program.hlsl", "-Fo", "program.spv"])

@@ -4,7 +4,9 @@ mod driver;
 mod dxc;
 mod shaderc;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use driver::Driver;
 use glisten_agree::paths::{Fault, Reference, attempt};
@@ -15,21 +17,35 @@ use shaderc::Shaderc;
 /// That of lavapipe and of glisten's driver, unless they are told otherwise.
 const SUBGROUP_SIZE: u32 = 8;
 
-pub struct Peers {
-    shaderc: Option<Shaderc>,
+/// The outside programs. The paths that need one are taken only if it is given.
+#[derive(clap::Args)]
+pub struct Tools {
+    /// A build of bench/shaderc_batch.c, which compiles the GLSL too
+    #[arg(long)]
+    shaderc: Option<PathBuf>,
+    /// spirv-val, which decides who is at fault if glisten cannot read that module
+    #[arg(long)]
+    spirv_val: Option<PathBuf>,
+    /// DXC, which compiles the HLSL too
+    #[arg(long)]
     dxc: Option<PathBuf>,
-    drivers: Vec<Driver>,
-    /// The seeds for which DXC has found its own module invalid.
-    pub dxc_faults: Vec<u64>,
 }
 
-impl Peers {
-    pub fn start(shaderc: Option<&Path>, dxc: Option<&Path>) -> Result<Peers> {
+pub struct Peers<'a> {
+    tools: &'a Tools,
+    shaderc: Option<Shaderc>,
+    drivers: Vec<Driver>,
+    /// The seeds for which each compiler has crashed, or made a module that spirv-val rejects.
+    pub faults: BTreeMap<&'static str, Vec<u64>>,
+}
+
+impl<'a> Peers<'a> {
+    pub fn start(tools: &'a Tools) -> Result<Peers<'a>> {
         Ok(Peers {
-            shaderc: shaderc.map(Shaderc::start).transpose()?,
-            dxc: dxc.map(std::path::absolute).transpose()?,
+            tools,
+            shaderc: tools.shaderc.as_deref().map(Shaderc::start).transpose()?,
             drivers: Driver::open_all()?,
-            dxc_faults: Vec::new(),
+            faults: BTreeMap::new(),
         })
     }
 
@@ -42,9 +58,8 @@ impl Peers {
     ) -> std::result::Result<(), Fault> {
         let mut reference = Reference::new(program, SUBGROUP_SIZE)?;
         reference.only_path = only_path;
-        let words = match &mut self.shaderc {
-            Some(shaderc) => {
-                let words = attempt("glslc", || described(shaderc.compile(&program.source)))?;
+        let words = match attempt("glslc", || described(self.glslc(program)))? {
+            Some(words) => {
                 reference.expect("glslc's module", || reference.run_spirv(&words, 3))?;
                 words
             }
@@ -54,7 +69,7 @@ impl Peers {
             let path = format!("the driver {}", driver.name());
             reference.expect(&path, || described(driver.run(program, &words)))?;
         }
-        if let Some(dxc) = &self.dxc
+        if let Some(dxc) = &self.tools.dxc
             && program.suits_hlsl
             && only_path.is_none_or(|path| path.starts_with("DXC"))
         {
@@ -63,10 +78,42 @@ impl Peers {
                 Some(words) => {
                     reference.expect("DXC's module", || reference.run_spirv(&words, 3))?
                 }
-                None => self.dxc_faults.push(program.seed),
+                None => self.faults.entry("DXC").or_default().push(program.seed),
             }
         }
         Ok(())
+    }
+
+    /// `None` without glslc, or if it is at fault.
+    fn glslc(&mut self, program: &Program) -> Result<Option<Vec<u32>>> {
+        let Some(shaderc) = &mut self.shaderc else {
+            return Ok(None);
+        };
+        if let Some(words) = shaderc.compile(&program.source)?
+            && !self.is_invalid(&words)?
+        {
+            return Ok(Some(words));
+        }
+        self.faults.entry("glslc").or_default().push(program.seed);
+        Ok(None)
+    }
+
+    /// spirv-val is asked only about a module that glisten refuses.
+    fn is_invalid(&self, words: &[u32]) -> Result<bool> {
+        let Some(validator) = &self.tools.spirv_val else {
+            return Ok(false);
+        };
+        if glisten_spirv::read_words(words, None).is_ok() {
+            return Ok(false);
+        }
+        let file = tempfile::NamedTempFile::new()?;
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        std::fs::write(&file, bytes)?;
+        let output = Command::new(validator)
+            .args(["--target-env", "vulkan1.3", "--scalar-block-layout"])
+            .arg(file.path())
+            .output()?;
+        Ok(!output.status.success())
     }
 }
 

@@ -31,7 +31,8 @@ impl Shaderc {
         })
     }
 
-    pub fn compile(&mut self, source: &str) -> Result<Vec<u32>> {
+    /// `None` if the compiler crashes.
+    pub fn compile(&mut self, source: &str) -> Result<Option<Vec<u32>>> {
         let [input, output] =
             ["program.comp", "program.spv"].map(|name| self.folder.path().join(name));
         std::fs::write(&input, source)?;
@@ -41,11 +42,15 @@ impl Shaderc {
             input.display(),
             output.display()
         )?;
-        if self.answers.next().ok_or("it crashed")??.starts_with('-') {
+        let Some(answer) = self.answers.next() else {
+            *self = Shaderc::start(&self.program)?;
+            return Ok(None);
+        };
+        if answer?.starts_with('-') {
             // It may have run out of memory, after which it refuses everything.
             *self = Shaderc::start(&self.program)?;
             return Err("it refused the program".into());
         }
-        super::read_module(&output)
+        super::read_module(&output).map(Some)
     }
 }
