@@ -167,15 +167,14 @@ impl<'a> Checker<'a> {
         let widened: Vec<_> = deduction.found.iter().zip(&given).map(widen).collect();
         let mut found = deduction.found;
         // The library says so with an attribute, since a constraint would need all of its interfaces to be read.
-        if self.has_attribute(item, "__takesFloats") {
-            found = widened;
-        } else if widened != found
-            && self
-                .attempt(|this| this.complete_arguments(decl, &found, span))?
-                .is_none()
-            && self
-                .attempt(|this| this.complete_arguments(decl, &widened, span))?
-                .is_some()
+        if self.has_attribute(item, "__takesFloats")
+            || widened != found
+                && self
+                    .attempt(|this| this.complete_arguments(decl, &found, span))?
+                    .is_none()
+                && self
+                    .attempt(|this| this.complete_arguments(decl, &widened, span))?
+                    .is_some()
         {
             found = widened;
         }
