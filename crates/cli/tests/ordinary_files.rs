@@ -427,3 +427,11 @@ fn pictures_of_every_kind_give_their_colours() {
         assert_eq!(seen.collect::<Vec<_>>(), wanted, "{color:?} {depth:?}");
     }
 }
+
+#[test]
+fn a_comment_that_is_continued_across_blanks_draws_a_warning() {
+    let text = "// C:\\dir\\ \nhidden\n[numthreads(1, 1, 1)] void main() {}";
+    let ran = Folder::with(&[("a.hlsl", text)]).run("compile a.hlsl");
+    assert_eq!(ran.status, 0);
+    assert!(ran.err.starts_with("a.hlsl:1:10: warning: this backslash"));
+}

@@ -272,6 +272,19 @@ impl<'a> Preprocessor<'a> {
         let start = source.start;
         let mended = mending::mend(&source.text, self.dialect.switches().forgives_blanks);
         let is_mended = mended.is_some();
+        if is_mended && self.dialect.switches().forgives_blanks {
+            for offset in mending::loosely_continued_comments(&source.text) {
+                let start = start + offset as u32;
+                let message = "this backslash makes the next line a part of the comment";
+                self.diagnostics.push(Code::Macro.warning(
+                    Span {
+                        start,
+                        end: start + 1,
+                    },
+                    message,
+                ));
+            }
+        }
         let text = mended.unwrap_or_else(|| source.text.clone());
         if text.chars().take(3).any(|letter| letter == '\0') {
             let message = "this file seems to be UTF-16 without a byte order mark, or UTF-32; save it as UTF-8";

@@ -30,6 +30,24 @@ pub(super) fn mend(text: &str, forgives_blanks: bool) -> Option<Arc<str>> {
     }
 }
 
+/// The offsets of backslashes that continue a `//` comment only because the blanks after them are forgiven.
+pub(super) fn loosely_continued_comments(text: &str) -> Vec<usize> {
+    let mut found = Vec::new();
+    let mut start = 0;
+    for line in text.split('\n') {
+        let trimmed = line.trim_end_matches([' ', '\t']);
+        if trimmed.len() < line.len()
+            && let Some(before) = trimmed.strip_suffix('\\')
+            && before.contains("//")
+            && !is_half_of_character(before)
+        {
+            found.push(start + before.len());
+        }
+        start += line.len() + 1;
+    }
+    found
+}
+
 /// Of a backslash that follows this text. In Shift JIS, Big5 and GBK, the second byte of a character may be that of a
 /// backslash. A comment that ended in one would swallow the next line.
 fn is_half_of_character(before: &str) -> bool {
