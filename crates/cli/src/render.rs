@@ -174,7 +174,7 @@ fn compile(
     compilation: &mut Compilation,
 ) -> Outcome<Stages> {
     let name = name_of(&args.input);
-    if Stage::from_file_name(&name) == Some(Stage::Compute) {
+    if Stage::from_file_name(&name) == Some(Stage::Compute) && !args.source.names_stage() {
         return Err(Failure::other(format!(
             "{name} is named as a compute shader, which `glisten run` runs; `render` needs a fragment shader"
         )));
@@ -195,9 +195,10 @@ fn compile(
         .as_deref()
         .map(|path| read(path, &SourceFlags::default()))
         .transpose()?;
+    let fragment = read(&args.input, &args.source)?;
     let shaders = Shaders {
-        vertex,
-        fragment: read(&args.input, &args.source)?,
+        vertex: vertex.or_else(|| own_vertex_shader(args, &fragment, options)),
+        fragment,
         passes: args.passes()?,
     };
     let stages = Stages::compile(
@@ -278,6 +279,26 @@ fn draw(
         files::write(path, &file)?;
     }
     Ok(())
+}
+
+/// A file of HLSL or Slang may hold both stages.
+fn own_vertex_shader(
+    args: &Args,
+    fragment: &Source,
+    options: &glisten_compiler::Options,
+) -> Option<Source> {
+    let Source::Glsl(units) = fragment else {
+        return None;
+    };
+    if !units[0].is_hlsl(options) {
+        return None;
+    }
+    let entries = Compilation::default().entries(&units[0], options, &args.source.includer());
+    let has_vertex = entries
+        .ok()?
+        .iter()
+        .any(|entry| entry.stage == Stage::Vertex);
+    has_vertex.then(|| Source::Glsl(units.clone()))
 }
 
 fn scene(args: &Args) -> Outcome<Scene> {

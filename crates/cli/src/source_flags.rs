@@ -162,6 +162,10 @@ impl SourceFlags {
             .collect()
     }
 
+    pub fn names_stage(&self) -> bool {
+        self.meaning().stage.is_some()
+    }
+
     pub fn names_target(&self) -> bool {
         self.target_env.is_some() || self.target_spv.is_some()
     }

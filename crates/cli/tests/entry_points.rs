@@ -97,3 +97,52 @@ fn an_output_that_is_named_as_source_draws_a_warning() {
     );
     folder.ok("compile a.hlsl --emit wgsl -o a.wgsl");
 }
+
+#[test]
+fn a_later_name_leaves_an_earlier_input_alone() {
+    let text = KERNELS.replace("first", "main");
+    let folder = Folder::with(&[("a.hlsl", &text), ("b.hlsl", &text)]);
+    folder.ok("compile -S -DBOTH a.hlsl -fentry-point=second b.hlsl");
+    assert!(folder.text("a.spvasm").contains("\"main\""));
+    assert!(folder.text("b.spvasm").contains("\"second\""));
+}
+
+#[test]
+fn check_finds_an_entry_point_in_a_namespace() {
+    let inner = "[shader(\"compute\")] [numthreads(1, 1, 1)] void f() { data[0] = int(double(data[1]) * 0.3); }";
+    let text = format!("{KERNELS}namespace n {{ {inner} }}");
+    for name in ["a.hlsl", "a.slang"] {
+        let line = format!("check {name} --profile wgsl");
+        folder(name, &text).fails(&line, 1, &format!("{name}:7:"));
+    }
+}
+
+#[test]
+fn numbers_that_differ_between_the_stages_are_errors() {
+    let text = r#"
+        [shader("vertex")] float4 vs(uniform Texture2D height) : SV_Position { return height.Load(int3(0)); }
+        [shader("pixel")] float4 fs(uniform Texture2D albedo) : SV_Target { return albedo.Load(int3(0)); }"#;
+    folder("a.slang", text).fails("compile --pipeline a.slang", 1, "would both have binding 0");
+    let text = r#"
+        struct V { float4 position : SV_Position; float3 color : COLOR; float3 normal : NORMAL; };
+        [shader("vertex")] V vs() { return (V)1; }
+        [shader("pixel")] float4 fs(float3 normal : NORMAL) : SV_Target { return normal.xyzz; }"#;
+    folder("a.hlsl", text).fails(
+        "compile --pipeline a.hlsl",
+        1,
+        "`NORMAL` is read at location 0",
+    );
+}
+
+#[test]
+fn render_takes_the_vertex_shader_of_the_file() {
+    let text = r#"
+        struct V { float4 position : SV_Position; float4 color : COLOR; };
+        [shader("vertex")] V vs(uint i : SV_VertexID) { V v = { float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1), (float4)0.375 }; return v; }
+        [shader("pixel")] float4 fs(V v) : SV_Target { return v.color; }"#;
+    assert!(
+        folder("a.hlsl", text)
+            .ok("render a.hlsl --size 2x2 --pixel 0,0")
+            .contains("0.375")
+    );
+}

@@ -19,7 +19,7 @@ pub fn stated_entries(session: &mut Session, file: FileId) -> Option<Vec<(String
         None => None,
     };
     let mut entries = staged(&tree, &names);
-    entries.retain(|(name, _)| wanted.is_none_or(|wanted| name == wanted));
+    entries.retain(|(name, _)| wanted.is_none_or(|wanted| *name == wanted.replace('.', "::")));
     Some(entries)
 }
 
@@ -49,15 +49,16 @@ pub(crate) fn guess_entry(options: &mut Options, tree: &Tree, names: &Interner) 
 }
 
 fn has_main(tree: &Tree, names: &Interner) -> bool {
-    let is_main = |function: &Function| &names[function.path.last.name.symbol] == "main";
-    functions(tree).into_iter().any(is_main)
+    functions(tree, names)
+        .iter()
+        .any(|(name, _)| name == "main")
 }
 
 fn staged(tree: &Tree, names: &Interner) -> Vec<(String, Stage)> {
     let mut entries = Vec::new();
-    for function in functions(tree) {
+    for (name, function) in functions(tree, names) {
         if let Some(stage) = interface::stated_stage(function, tree, names) {
-            entries.push((names[function.path.last.name.symbol].to_string(), stage));
+            entries.push((name, stage));
         }
     }
     // A prototype may have the attributes too.
@@ -66,20 +67,38 @@ fn staged(tree: &Tree, names: &Interner) -> Vec<(String, Stage)> {
     entries
 }
 
-/// Those at the top level of the file itself, in either language.
-fn functions(tree: &Tree) -> Vec<&Function> {
-    let mut functions: Vec<&Function> = Vec::new();
-    for declaration in &tree.declarations {
-        if let Declaration::Function(function) = declaration {
-            functions.push(function);
-        }
-    }
-    if let Some(module) = tree.program.modules.first() {
-        for item in &module.items {
-            if let ItemKind::Function(function, _) = &item.kind {
-                functions.push(function);
+/// Those of the file itself that are no members, in either language. A name has the namespaces around it.
+fn functions<'a>(tree: &'a Tree, names: &Interner) -> Vec<(String, &'a Function)> {
+    let mut found = Vec::new();
+    let mut add = |prefix: &str, function: &'a Function| {
+        let name = &names[function.path.last.name.symbol];
+        found.push((format!("{prefix}{name}"), function));
+    };
+    let mut pending = vec![(String::new(), &tree.declarations)];
+    while let Some((prefix, declarations)) = pending.pop() {
+        for declaration in declarations {
+            match declaration {
+                Declaration::Function(function) => add(&prefix, function),
+                Declaration::Namespace(None, inner) => pending.push((prefix.clone(), inner)),
+                Declaration::Namespace(Some(name), inner) => {
+                    pending.push((format!("{prefix}{}::", &names[name.symbol]), inner));
+                }
+                _ => {}
             }
         }
     }
-    functions
+    let own = tree.program.modules.first();
+    let mut pending = Vec::from_iter(own.map(|module| (String::new(), &module.items)));
+    while let Some((prefix, items)) = pending.pop() {
+        for item in items {
+            match &item.kind {
+                ItemKind::Function(function, _) => add(&prefix, function),
+                ItemKind::Namespace(inner) => {
+                    pending.push((format!("{prefix}{}::", &names[item.name.symbol]), inner));
+                }
+                _ => {}
+            }
+        }
+    }
+    found
 }

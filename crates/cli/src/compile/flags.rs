@@ -101,10 +101,11 @@ impl Args {
         self.options.runner = self.passes.runner();
     }
 
-    /// An input with no `-fentry-point` before it takes the last.
+    /// A `-fentry-point` that no input follows holds for all.
     pub fn options_of(&self, input: &InputFile) -> Cow<'_, Options> {
         let mut options = Cow::Borrowed(&self.options);
-        if input.entry.is_some() && input.entry != options.hlsl.entry {
+        let is_followed = self.inputs.iter().any(|other| other.entry.is_some());
+        if is_followed && input.entry != options.hlsl.entry {
             options.to_mut().hlsl.entry.clone_from(&input.entry);
         }
         options

@@ -1,5 +1,6 @@
 //! Several stages as one pipeline: what only a driver would otherwise find, and outputs that fit together.
 
+mod numbering;
 mod resources;
 mod varyings;
 
@@ -65,11 +66,13 @@ impl Compilation {
         let (positions, mut modules): (Vec<_>, Vec<_>) = numbered.into_iter().unzip();
         self.report(check_stages(&modules))?;
         let mut found = resources::check(&modules);
+        found.extend(numbering::shared_bindings(&modules, &self.sources));
         for index in 1..modules.len() {
             let [writer, reader] = modules
                 .get_disjoint_mut([index - 1, index])
                 .expect("the two differ");
             if entry(reader).stage <= Stage::Fragment {
+                found.extend(numbering::crossed_semantics(writer, reader));
                 found.extend(varyings::connect(writer, reader));
             }
         }
