@@ -143,7 +143,9 @@ def try_installed(folder: Path) -> None:
 
 
 def git(folder: Path) -> None:
-    cargo(f"install --debug --locked --root root --git {ROOT.as_uri()} glisten-cli", folder)
+    # Without a revision, Cargo takes what it built from an earlier commit for fresh.
+    commit = run(["git", "rev-parse", "HEAD"], ROOT).strip()
+    cargo(f"install --debug --locked --root root --git {ROOT.as_uri()} --rev {commit} glisten-cli", folder)
     try_installed(folder)
 
 
